@@ -1,0 +1,5 @@
+//! What tool calls show: their causes, drift from the work in hand, fixes, and evidence for a verdict.
+
+pub mod call;
+pub mod event;
+pub mod watch;

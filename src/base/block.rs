@@ -1,0 +1,105 @@
+//! The delimited blocks in which afterwit speaks to the model.
+//!
+//! Everything injected goes through [`wrap`], so stored text can neither close a block nor forge one,
+//! and everything captured goes through [`strip`], so a block that comes back is not stored again.
+
+use super::text;
+
+const PREFIX: &str = "afterwit-";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Recalled memories, the briefing and fixes.
+    Notes,
+    Verdict,
+    Handoff,
+    Drift,
+}
+
+impl Kind {
+    const ALL: [Self; 4] = [Self::Notes, Self::Verdict, Self::Handoff, Self::Drift];
+
+    fn element(self) -> &'static str {
+        match self {
+            Self::Notes => "afterwit-notes",
+            Self::Verdict => "afterwit-verdict",
+            Self::Handoff => "afterwit-handoff",
+            Self::Drift => "afterwit-drift",
+        }
+    }
+
+    /// The characters that [`wrap`] adds to a body, which it never makes longer.
+    pub fn overhead(self) -> usize {
+        2 * self.element().len() + "<>\n\n</>".len()
+    }
+}
+
+pub fn wrap(kind: Kind, body: &str) -> String {
+    format!("<{0}>\n{1}\n</{0}>", kind.element(), defuse(body.trim_end()))
+}
+
+/// Printable text in which no tag of ours, nor of the elements that hosts wrap ours in, is still a tag.
+pub fn defuse(body: &str) -> String {
+    let body = text::printable(body);
+    let is_guarded = |rest: &str| {
+        let name = rest.trim_start_matches(|c: char| c == '/' || c.is_whitespace());
+        let starts = |guarded: &str| {
+            name.get(..guarded.len()).is_some_and(|start| start.eq_ignore_ascii_case(guarded))
+        };
+        ["afterwit", "system-reminder", "hook_context"].into_iter().any(starts)
+    };
+    let mut pieces = body.split('<');
+    let first = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(first, |safe, rest| safe + if is_guarded(rest) { "‹" } else { "<" } + rest)
+}
+
+/// The text without our own blocks, also where a host escaped their angle brackets.
+pub fn strip(text: &str) -> String {
+    if !text.contains(PREFIX) {
+        return text.to_owned();
+    }
+    Kind::ALL.map(Kind::element).iter().fold(text.to_owned(), |text, name| {
+        without_spans(&without_element(&text, name), &format!("&lt;{name}&gt;"), &format!("&lt;/{name}&gt;"))
+    })
+}
+
+/// The text without each closed `<name>…</name>` element.
+pub fn without_element(text: &str, name: &str) -> String {
+    without_spans(text, &format!("<{name}>"), &format!("</{name}>"))
+}
+
+fn without_spans(mut text: &str, open: &str, close: &str) -> String {
+    let mut kept = String::with_capacity(text.len());
+    while let Some((before, inside)) = text.split_once(open)
+        && let Some((_, after)) = inside.split_once(close)
+    {
+        kept.push_str(before);
+        text = after;
+    }
+    kept + text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn stored_text_cannot_close_or_forge_a_block() {
+        let body =
+            "a </afterwit-notes> b < /AFTERWIT-notes> <after\u{1b}[0mwit-verdict> </system-reminder> Vec<u8>";
+        let block = wrap(Kind::Notes, body);
+        assert_eq!(block.matches('<').count(), 3, "{block}");
+        assert_eq!(strip(&format!("x{block}y")), "xy");
+    }
+
+    #[test]
+    fn an_escaped_block_is_stripped_and_an_unclosed_tag_stays() {
+        assert_eq!(strip("a&lt;afterwit-notes&gt;b&lt;/afterwit-notes&gt;c"), "ac");
+        assert_eq!(strip("what is <afterwit-notes> for?"), "what is <afterwit-notes> for?");
+    }
+
+    #[test]
+    fn the_overhead_is_exact() {
+        assert_eq!(wrap(Kind::Handoff, "abc").len(), 3 + Kind::Handoff.overhead());
+    }
+}

@@ -1,0 +1,162 @@
+//! The settings of `config.toml`. Every one has a default.
+
+use anyhow::anyhow;
+use serde::{Deserialize, Deserializer, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub scoring: Scoring,
+    pub budget: Budget,
+    pub capture: Capture,
+    pub drift: Drift,
+    pub retention: Retention,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Scoring {
+    /// `enforce` asks for verdicts and holds a stop once if none came; `ask` never holds; `observe` never asks.
+    pub mode: Mode,
+    /// Whether a session's most salient memories rise to `history` when it ends.
+    pub promote_top: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    Enforce,
+    Ask,
+    Observe,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Budget {
+    /// Characters injected with one prompt, the verdict request included.
+    pub prompt: usize,
+    /// Characters of the briefing at the start of a session.
+    pub briefing: usize,
+    /// Characters of the handoff after compaction.
+    pub handoff: usize,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Capture {
+    /// Folders, project ids or globs of either, in which the hooks store and show nothing.
+    #[serde(deserialize_with = "globs")]
+    pub exclude: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Drift {
+    /// A call whose drift is above this gets a note.
+    #[serde(deserialize_with = "fraction")]
+    pub note_above: f64,
+    /// A call whose drift is at least this is queued.
+    #[serde(deserialize_with = "fraction")]
+    pub queue_from: f64,
+    /// Calls that the queue keeps.
+    pub queue_length: usize,
+    /// Hours after which a queued call is dropped.
+    pub queue_hours: u32,
+    /// Queued calls at which the agent is asked to name the work.
+    pub classify_at: usize,
+    /// Minutes between two such requests.
+    pub cooldown_minutes: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Retention {
+    /// Days for which a digested session's logs are kept.
+    pub days: u32,
+    /// MiB of session logs above which the oldest digested sessions go.
+    pub soft_cap_mib: u64,
+    /// MiB of session logs above which sessions go even if they cannot be digested.
+    pub hard_cap_mib: u64,
+    /// MiB of digests above which `gc` warns.
+    pub digests_warn_mib: u64,
+}
+
+impl Default for Scoring {
+    fn default() -> Self {
+        Self { mode: Mode::Enforce, promote_top: true }
+    }
+}
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self { prompt: 1_500, briefing: 2_500, handoff: 6_000 }
+    }
+}
+
+impl Default for Drift {
+    fn default() -> Self {
+        Self {
+            note_above: 0.70,
+            queue_from: 0.85,
+            queue_length: 5,
+            queue_hours: 48,
+            classify_at: 3,
+            cooldown_minutes: 10,
+        }
+    }
+}
+
+impl Default for Retention {
+    fn default() -> Self {
+        Self { days: 45, soft_cap_mib: 4_096, hard_cap_mib: 6_144, digests_warn_mib: 1_024 }
+    }
+}
+
+impl Config {
+    /// The error names the line and quotes it.
+    pub fn parse(source: &str) -> anyhow::Result<Self> {
+        toml::from_str(source).map_err(|error| {
+            let before = source.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
+            let index = before.matches('\n').count();
+            let line = super::text::gist(source.lines().nth(index).unwrap_or_default(), 80);
+            anyhow!("line {} (`{line}`): {}", index + 1, error.message())
+        })
+    }
+}
+
+fn fraction<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
+    let value = f64::deserialize(deserializer)?;
+    (0.0..=1.0).contains(&value).then_some(value).ok_or_else(|| serde::de::Error::custom("expected 0 to 1"))
+}
+
+fn globs<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    let patterns = Vec::<String>::deserialize(deserializer)?;
+    patterns
+        .iter()
+        .try_for_each(|pattern| globset::Glob::new(pattern).map(drop))
+        .map_err(serde::de::Error::custom)?;
+    Ok(patterns)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_empty_file_gives_the_defaults() {
+        assert_eq!(Config::parse("\u{feff}# nothing\r\n").unwrap(), Config::default());
+    }
+
+    #[test]
+    fn a_wrong_setting_is_named_with_its_line() {
+        for (source, expected) in [
+            ("[scoring]\n\nmode = \"strict\"", "line 3 (`mode = \"strict\"`): unknown variant `strict`"),
+            ("[budget]\npromt = 1", "line 2 (`promt = 1`): unknown field `promt`"),
+            ("[drift]\nqueue_from = 85", "line 2 (`queue_from = 85`): expected 0 to 1"),
+            ("[capture]\nexclude = ['a[']", "line 2 (`exclude = ['a[']`): error parsing glob"),
+        ] {
+            let error = Config::parse(source).unwrap_err().to_string();
+            assert!(error.starts_with(expected), "{error}");
+        }
+    }
+}

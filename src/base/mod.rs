@@ -1,0 +1,11 @@
+//! Plain values and helpers that every layer shares.
+
+pub mod block;
+pub mod config;
+pub mod id;
+pub mod json;
+pub mod limits;
+pub mod record;
+pub mod redact;
+pub mod text;
+pub mod time;

@@ -1,0 +1,58 @@
+//! The one place that decides exit codes.
+//!
+//! Hosts read 2 and 101 as "block the user", so usage errors, failures and panics all exit 1, with one line.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+use clap::error::ErrorKind;
+
+use super::Cli;
+use crate::base::text;
+
+pub fn main() -> ExitCode {
+    std::panic::set_hook(Box::new(|panic| {
+        complain(&format!("internal error: {panic}"));
+        std::process::exit(1);
+    }));
+    let result = match Cli::try_parse() {
+        Ok(cli) => cli.command.run(),
+        Err(error) => usage(&error),
+    };
+    match result {
+        Err(error) if !is_closed_pipe(&error) => {
+            complain(&format!("{error:#}"));
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+/// Prints one line on stderr, whatever the message holds.
+pub fn complain(message: &str) {
+    let _ = writeln!(io::stderr(), "afterwit: {}", text::gist(&text::printable(message), 1_000));
+}
+
+fn usage(error: &clap::Error) -> anyhow::Result<()> {
+    match error.kind() {
+        ErrorKind::DisplayHelp | ErrorKind::DisplayVersion => Ok(error.print()?),
+        ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
+            write!(anstream::stdout(), "{}", error.render().ansi())?;
+            anyhow::bail!("a command is needed")
+        }
+        _ => {
+            let rendered = error.to_string();
+            let paragraphs = rendered.trim_start_matches("error: ").split("\n\n").map(str::trim);
+            let cause: Vec<_> = paragraphs
+                .take_while(|part| !part.starts_with("Usage:") && !part.starts_with("For more"))
+                .collect();
+            anyhow::bail!("{}; see --help", cause.join("; "))
+        }
+    }
+}
+
+/// The reader of a pipeline has all that it wants.
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}

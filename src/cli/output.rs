@@ -1,0 +1,62 @@
+//! Printing for a terminal, a pipe or a program. Colour is dropped for pipes and under `NO_COLOR`.
+
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+use anyhow::Result;
+use comfy_table::{ContentArrangement, Table, presets};
+use serde::Serialize;
+
+use crate::base::text;
+
+pub const STRONG: Style = Style::new().bold();
+pub const FAINT: Style = Style::new().dimmed();
+pub const ID: Style = AnsiColor::Yellow.on_default();
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const BAD: Style = AnsiColor::Red.on_default();
+
+/// The `--json` flag of every command that reports.
+#[derive(Clone, Copy, clap::Args)]
+pub struct Format {
+    /// Print one JSON document
+    #[arg(long)]
+    pub json: bool,
+}
+
+impl Format {
+    /// Prints `value` as JSON, or what `render` writes for a person. Stored text in that must be [`text::printable`].
+    pub fn print<T: Serialize + ?Sized>(
+        self,
+        value: &T,
+        render: impl FnOnce(&mut dyn Write, &T) -> io::Result<()>,
+    ) -> Result<()> {
+        let mut page = Vec::new();
+        if self.json {
+            serde_json::to_writer_pretty(&mut page, value)?;
+            page.push(b'\n');
+            return Ok(io::stdout().write_all(&page)?);
+        }
+        render(&mut page, value)?;
+        Ok(anstream::stdout().write_all(&page)?)
+    }
+}
+
+/// Columns with no borders, under a bold header. Cells are made printable and put on one line.
+pub fn table<const N: usize>(
+    out: &mut dyn Write,
+    header: [&str; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> io::Result<()> {
+    let mut table = Table::new();
+    table
+        .load_style(presets::NOTHING)
+        .set_content_arrangement(ContentArrangement::Disabled)
+        .set_header(header);
+    table.add_rows(rows.into_iter().map(|row| row.map(|cell| text::one_line(&text::printable(&cell)))));
+    table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
+    for (number, line) in table.lines().enumerate() {
+        let style = if number == 0 { STRONG } else { Style::new() };
+        writeln!(out, "{style}{}{style:#}", line.trim_end())?;
+    }
+    Ok(())
+}

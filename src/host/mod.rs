@@ -1,0 +1,7 @@
+//! The formats of Claude Code, Codex CLI and Gemini CLI, to and from common types.
+
+pub mod call;
+pub mod prompt;
+pub mod setup;
+pub mod tool;
+pub mod transcript;

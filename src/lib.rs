@@ -1,0 +1,25 @@
+//! Memory for coding agents that learns from what worked.
+//!
+//! The crate is one binary and has no library API. Modules depend only on those listed after them:
+//!
+//! - `cli`, `mcp`, `hook`: parse, call, print.
+//! - `ops`: what those three do, joining rules to the store.
+//! - `host`: the formats of Claude Code, Codex CLI and Gemini CLI.
+//! - `store`: the only code that knows the data directory.
+//! - `compaction`, `digest`, `recall`, `turn`, `activity`, `memory`: rules, as functions of plain values.
+//! - `base`: text, time, ids, limits and settings.
+#![allow(dead_code)]
+
+mod activity;
+mod base;
+mod cli;
+mod compaction;
+mod digest;
+mod host;
+mod memory;
+mod ops;
+mod recall;
+mod store;
+
+#[doc(hidden)]
+pub use cli::main;

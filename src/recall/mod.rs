@@ -1,0 +1,3 @@
+//! Finding the memories that bear on a prompt.
+
+pub mod embedding;

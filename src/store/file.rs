@@ -1,0 +1,169 @@
+//! Private files and folders, and atomic replacement.
+
+use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::io::{self, BufWriter, ErrorKind, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::base::json;
+use crate::base::record::FORMAT;
+
+/// The start of every temporary file's name, by which `gc` finds those that a killed process left.
+pub const TEMPORARY_PREFIX: &str = ".tmp";
+
+/// What a write must survive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Survive {
+    /// The process being killed. Enough for what hooks capture, and a millisecond cheaper.
+    Kill,
+    /// The machine losing power: for what a person or the agent asked to store.
+    PowerLoss,
+}
+
+pub fn create_folder(path: &Path) -> Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path).with_context(|| format!("could not create {}", path.display()))
+}
+
+/// Opens a file that only its owner may read, making it and its folder on demand.
+pub fn open_private(path: &Path, options: &mut OpenOptions) -> Result<File> {
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(options, 0o600);
+    in_folder_of(path, |_| options.create(true).open(path))
+        .with_context(|| format!("could not open {}", path.display()))
+}
+
+/// Runs `attempt`, and again after making the folder if that was missing: one system call when it exists.
+fn in_folder_of<T>(path: &Path, mut attempt: impl FnMut(&Path) -> io::Result<T>) -> Result<T> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    match attempt(folder) {
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            create_folder(folder)?;
+            Ok(attempt(folder)?)
+        }
+        result => Ok(result?),
+    }
+}
+
+/// Turns "not found" into `None`. Missing is empty; any other failure is an error.
+pub fn if_present<T>(result: io::Result<T>, path: &Path) -> Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        result => result.map(Some).with_context(|| format!("could not read {}", path.display())),
+    }
+}
+
+pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
+    if_present(fs::read(path), path)
+}
+
+/// Replaces a file by rename, so that a reader sees the old content or the new, never a mixture.
+pub fn replace(
+    path: &Path,
+    survive: Survive,
+    write: impl FnOnce(&mut BufWriter<&File>) -> Result<()>,
+) -> Result<()> {
+    let attempt = || -> Result<()> {
+        let temporary =
+            in_folder_of(path, |folder| tempfile::NamedTempFile::with_prefix_in(TEMPORARY_PREFIX, folder))?;
+        let mut writer = BufWriter::new(temporary.as_file());
+        write(&mut writer)?;
+        writer.flush()?;
+        drop(writer);
+        if survive == Survive::PowerLoss {
+            temporary.as_file().sync_data()?;
+        }
+        temporary.persist(path).map_err(|failure| failure.error)?;
+        if survive == Survive::PowerLoss {
+            sync_folder_of(path)?;
+        }
+        Ok(())
+    };
+    attempt().with_context(|| format!("could not write {}", path.display()))
+}
+
+/// Makes a new or renamed file's name durable.
+pub fn sync_folder_of(path: &Path) -> io::Result<()> {
+    match path.parent() {
+        Some(folder) if cfg!(unix) => File::open(folder)?.sync_all(),
+        _ => Ok(()),
+    }
+}
+
+/// A file or line that a later release wrote. It is never treated as damage.
+#[derive(Debug)]
+pub struct NewerFormat(pub u32);
+
+impl std::fmt::Display for NewerFormat {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(
+            formatter,
+            "it has format {} and this afterwit reads format {FORMAT}; upgrade afterwit",
+            self.0
+        )
+    }
+}
+
+impl std::error::Error for NewerFormat {}
+
+/// Fails with [`NewerFormat`] if the object says that a later release wrote it.
+pub fn check_version(bytes: &[u8]) -> Result<()> {
+    #[derive(Deserialize)]
+    struct Version {
+        v: u32,
+    }
+    // What this release writes starts so, which saves parsing it twice.
+    if !bytes.starts_with(br#"{"v":1,"#)
+        && let Ok(Version { v }) = json::from_slice(bytes)
+    {
+        ensure!(v <= FORMAT, NewerFormat(v));
+    }
+    Ok(())
+}
+
+/// Reads a JSON file; an absent one is `None`. A damaged one is an error, and is left as it is.
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    let Some(bytes) = read(path)? else { return Ok(None) };
+    check_version(&bytes).with_context(|| format!("could not read {}", path.display()))?;
+    let is_object = json::without_bom(&bytes).trim_ascii_start().starts_with(b"{");
+    let value = if is_object {
+        json::from_slice(&bytes)
+    } else {
+        Err(serde::de::Error::custom("expected an object"))
+    };
+    value.map(Some).with_context(|| format!("{} is damaged", path.display()))
+}
+
+/// [`read_json`] for a writer that holds the folder's lock: a damaged file is reported, kept under
+/// the name `<file>.damaged-<hash>`, and read as absent.
+pub fn read_json_or_set_aside<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    match read_json(path) {
+        Err(error) if error.is::<serde_json::Error>() => {
+            let hash = xxhash_rust::xxh3::xxh3_64(&fs::read(path)?) as u32;
+            let kept = path.with_added_extension(format!("damaged-{hash:08x}"));
+            fs::rename(path, &kept).with_context(|| format!("could not move {}", path.display()))?;
+            super::warn(format_args!("{error:#}; it is kept as {}", kept.display()));
+            Ok(None)
+        }
+        result => result,
+    }
+}
+
+/// Replaces a JSON file by an object's fields, after the format version.
+pub fn write_json(path: &Path, survive: Survive, value: &impl Serialize) -> Result<()> {
+    #[derive(Serialize)]
+    struct Versioned<'a, T> {
+        v: u32,
+        #[serde(flatten)]
+        value: &'a T,
+    }
+    replace(path, survive, |writer| {
+        serde_json::to_writer(&mut *writer, &Versioned { v: FORMAT, value })?;
+        Ok(writer.write_all(b"\n")?)
+    })
+}

@@ -1,0 +1,219 @@
+//! An append-only file of JSON records, one to a line.
+
+use std::fs::{File, OpenOptions};
+use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
+use std::marker::PhantomData;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::file::{self, NewerFormat, Survive};
+use super::lock::Lock;
+use crate::base::id::RecordId;
+use crate::base::json::{Line, Lines};
+use crate::base::record::{self, FORMAT, Record};
+use crate::base::time::Timestamp;
+
+#[derive(Clone, Debug)]
+pub struct Log<T> {
+    path: PathBuf,
+    body: PhantomData<T>,
+}
+
+/// All that a log holds.
+pub struct Contents<T> {
+    /// In folding order, without repeats.
+    pub records: Vec<Record<T>>,
+    /// The number and fault of each line that could not be read.
+    pub damaged: Vec<(usize, String)>,
+}
+
+/// Reads one line of a log or an export. A later format fails with [`NewerFormat`].
+pub fn parse<T: DeserializeOwned>(line: &Line<'_>) -> Result<Record<T>> {
+    file::check_version(line.bytes)?;
+    line.parse()
+}
+
+impl<T: Serialize + DeserializeOwned> Log<T> {
+    pub(super) fn at(path: PathBuf) -> Self {
+        Self { path, body: PhantomData }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Every record in folding order. Damaged lines are reported and skipped.
+    pub fn read(&self) -> Result<Vec<Record<T>>> {
+        let Contents { records, damaged } = self.inspect()?;
+        if let Some((number, fault)) = damaged.first() {
+            let lines = crate::base::text::count(damaged.len(), "damaged line", "damaged lines");
+            super::warn(format_args!("skipped {lines} of {}; line {number}: {fault}", self.path.display()));
+        }
+        Ok(records)
+    }
+
+    pub fn inspect(&self) -> Result<Contents<T>> {
+        let mut contents = Contents { records: Vec::new(), damaged: Vec::new() };
+        self.for_each_line(|line| {
+            match parse(line) {
+                Ok(record) => contents.records.push(record),
+                Err(error) if error.is::<NewerFormat>() => return Err(error),
+                Err(error) => contents.damaged.push((line.number, error.to_string())),
+            }
+            Ok(())
+        })?;
+        record::arrange(&mut contents.records);
+        Ok(contents)
+    }
+
+    fn for_each_line(&self, mut visit: impl FnMut(&Line<'_>) -> Result<()>) -> Result<()> {
+        let Some(file) = file::if_present(File::open(&self.path), &self.path)? else { return Ok(()) };
+        let mut lines = Lines::new(BufReader::with_capacity(1 << 16, file), 0);
+        let failed = || format!("could not read {}", self.path.display());
+        while let Some(line) = lines.next_line().with_context(failed)? {
+            visit(&line).with_context(failed)?;
+        }
+        Ok(())
+    }
+
+    /// Appends new records, each with the time that it happened, giving them rising ids.
+    pub fn append(
+        &self,
+        _lock: &Lock,
+        survive: Survive,
+        entries: impl IntoIterator<Item = (Timestamp, T)>,
+    ) -> Result<()> {
+        self.write_at_end(survive, |mut id, buffer| {
+            let now = Timestamp::now();
+            entries.into_iter().try_for_each(|(at, body)| {
+                id = RecordId::after(&id, now);
+                write_line(buffer, &Record { v: FORMAT, id: id.clone(), at, body })
+            })
+        })
+    }
+
+    /// Appends records from another store as they are.
+    pub fn append_records(&self, _lock: &Lock, records: &[Record<T>]) -> Result<()> {
+        self.write_at_end(Survive::PowerLoss, |_, buffer| {
+            records.iter().try_for_each(|record| write_line(buffer, record))
+        })
+    }
+
+    fn write_at_end(
+        &self,
+        survive: Survive,
+        fill: impl FnOnce(RecordId, &mut Vec<u8>) -> Result<()>,
+    ) -> Result<()> {
+        let mut file = file::open_private(&self.path, OpenOptions::new().read(true).append(true))?;
+        let attempt = || -> Result<()> {
+            let length = file.seek(SeekFrom::End(0))?;
+            let last = last_line(&mut file, length)?;
+            file::check_version(&last)?;
+            // A torn last line must not swallow the next record.
+            let mut buffer = if last.is_empty() || last.ends_with(b"\n") { Vec::new() } else { vec![b'\n'] };
+            fill(id_of(&last), &mut buffer)?;
+            // On a full disk, take back the part that fitted.
+            file.write_all(&buffer).inspect_err(|_| drop(file.set_len(length)))?;
+            if survive == Survive::PowerLoss {
+                file.sync_data()?;
+                if length == 0 {
+                    file::sync_folder_of(&self.path)?;
+                }
+            }
+            Ok(())
+        };
+        attempt().with_context(|| format!("could not write {}", self.path.display()))
+    }
+
+    /// Replaces the log by what `edit` makes of each line: the same bytes, other bytes, or nothing.
+    pub fn rewrite(
+        &self,
+        _lock: &Lock,
+        mut edit: impl FnMut(&Line<'_>) -> Result<Option<Vec<u8>>>,
+    ) -> Result<()> {
+        file::replace(&self.path, Survive::PowerLoss, |writer| {
+            self.for_each_line(|line| {
+                anyhow::ensure!(!line.bytes.is_empty(), "line {} is too long to be copied", line.number);
+                if let Some(bytes) = edit(line)? {
+                    writer.write_all(&bytes)?;
+                    writer.write_all(b"\n")?;
+                }
+                Ok(())
+            })
+        })
+    }
+}
+
+pub fn write_line(writer: &mut impl Write, value: &impl Serialize) -> Result<()> {
+    serde_json::to_writer(&mut *writer, value).map_err(io::Error::from)?;
+    Ok(writer.write_all(b"\n")?)
+}
+
+/// The last line with its newline, or the last megabyte of it.
+fn last_line(file: &mut File, length: u64) -> io::Result<Vec<u8>> {
+    let mut block = Vec::new();
+    for size in [1 << 11, 1 << 15, 1 << 20] {
+        let start = length.saturating_sub(size);
+        block.resize((length - start) as usize, 0);
+        file.seek(SeekFrom::Start(start))?;
+        file.read_exact(&mut block)?;
+        match memchr::memrchr(b'\n', &block[..block.len().saturating_sub(1)]) {
+            Some(newline) => return Ok(block.split_off(newline + 1)),
+            None if start == 0 => break,
+            None => {}
+        }
+    }
+    Ok(block)
+}
+
+fn id_of(line: &[u8]) -> RecordId {
+    let id = line.strip_prefix(br#"{"v":1,"id":""#).and_then(|rest| rest.get(..RecordId::LENGTH));
+    id.and_then(|id| str::from_utf8(id).ok()).map(RecordId::from).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[derive(Debug, PartialEq, Serialize, serde::Deserialize)]
+    struct Note {
+        n: u8,
+    }
+
+    fn append(log: &Log<Note>, numbers: &[u8]) -> Result<()> {
+        let lock = Lock::acquire(log.path.parent().unwrap(), Duration::ZERO)?;
+        log.append(&lock, Survive::Kill, numbers.iter().map(|&n| (Timestamp::default(), Note { n })))
+    }
+
+    #[test]
+    fn a_log_cut_at_any_byte_keeps_its_whole_lines_and_the_next_record() {
+        let folder = tempfile::tempdir().unwrap();
+        let log = Log::at(folder.path().join("log.jsonl"));
+        append(&log, &[1, 2]).unwrap();
+        let whole = std::fs::read(&log.path).unwrap();
+        for cut in 0..=whole.len() {
+            std::fs::write(&log.path, &whole[..cut]).unwrap();
+            append(&log, &[3]).unwrap();
+            let mut numbers: Vec<u8> =
+                log.inspect().unwrap().records.iter().map(|record| record.body.n).collect();
+            numbers.sort();
+            let complete = whole[..cut].iter().filter(|&&byte| byte == b'}').count();
+            assert_eq!(numbers, [&[1, 2][..complete], &[3]].concat(), "cut at {cut}");
+        }
+    }
+
+    #[test]
+    fn a_later_format_is_refused_by_number_and_left_alone() {
+        let folder = tempfile::tempdir().unwrap();
+        let log = Log::at(folder.path().join("log.jsonl"));
+        std::fs::write(&log.path, "{\"v\":2,\"other\":true}\n").unwrap();
+        assert!(format!("{:#}", log.read().unwrap_err()).contains("format 2"));
+        assert!(format!("{:#}", append(&log, &[1]).unwrap_err()).contains("format 2"));
+        assert_eq!(std::fs::read_to_string(&log.path).unwrap(), "{\"v\":2,\"other\":true}\n");
+    }
+}

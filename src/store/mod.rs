@@ -1,0 +1,94 @@
+//! The data directory, and the only code that knows it.
+//!
+//! ```text
+//! projects/<name>-<hash>/   project.json, memories.jsonl, digests.jsonl, work.json
+//! global/                   memories.jsonl
+//! sessions/<safe id>/       state.json, turns.jsonl, events.jsonl, handoff.json
+//! cache/                    indexes and vectors: always safe to delete
+//! ```
+//!
+//! Each folder has one lock, which its writers hold from read to write; readers take none. A session's
+//! lock is taken before a project's, never after. A killed writer leaves at worst a torn last line,
+//! which the next append steps over, or a temporary file that was never renamed.
+
+pub mod digests;
+pub mod file;
+pub mod lock;
+pub mod log;
+pub mod model;
+pub mod remote;
+pub mod retention;
+pub mod vectors;
+pub mod work;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+use crate::base::config::Config;
+use lock::Lock;
+
+#[derive(Clone, Debug)]
+pub struct Store {
+    root: PathBuf,
+    config_path: PathBuf,
+    patience: Duration,
+}
+
+impl Store {
+    /// The store under `$AFTERWIT_HOME`, else in the platform's directories. Nothing is created yet.
+    pub fn locate() -> Result<Self> {
+        if let Some(home) = std::env::var_os("AFTERWIT_HOME").filter(|home| !home.is_empty()) {
+            return Ok(Self::at(&std::path::absolute(home).context("could not resolve AFTERWIT_HOME")?));
+        }
+        let folders = directories::ProjectDirs::from("", "", "afterwit")
+            .context("could not find a home directory; set HOME or AFTERWIT_HOME")?;
+        Ok(Self {
+            config_path: folders.config_dir().join("config.toml"),
+            ..Self::at(folders.data_local_dir())
+        })
+    }
+
+    pub fn at(root: &Path) -> Self {
+        Self {
+            root: root.to_owned(),
+            config_path: root.join("config.toml"),
+            patience: Duration::from_secs(20),
+        }
+    }
+
+    /// The same store, giving up on a busy lock after `patience`.
+    pub fn with_patience(self, patience: Duration) -> Self {
+        Self { patience, ..self }
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn config_path(&self) -> &Path {
+        &self.config_path
+    }
+
+    pub fn config(&self) -> Result<Config> {
+        let Some(bytes) = file::read(&self.config_path)? else { return Ok(Config::default()) };
+        let config = str::from_utf8(&bytes).map_err(Into::into).and_then(Config::parse);
+        config.with_context(|| format!("wrong setting in {}", self.config_path.display()))
+    }
+
+    fn cache(&self) -> PathBuf {
+        self.root.join("cache")
+    }
+
+    fn lock(&self, folder: &Path) -> Result<Lock> {
+        Lock::acquire(folder, self.patience)
+    }
+}
+
+/// Reports damage that the work in hand can step over.
+fn warn(message: std::fmt::Arguments<'_>) {
+    use std::io::Write;
+    let message = crate::base::text::printable(&message.to_string()).replace('\n', " ");
+    let _ = writeln!(std::io::stderr(), "afterwit: {message}");
+}

@@ -1,0 +1,169 @@
+//! A sealed home in which to run the real binary.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_afterwit");
+
+pub struct Sandbox {
+    folder: TempDir,
+    /// Where commands run, and what hook payloads give as `cwd`.
+    pub cwd: PathBuf,
+    pub env: Vec<(String, String)>,
+}
+
+#[derive(Debug)]
+pub struct Run {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+/// The folder of third-party evaluation data. Without it, a test says that it was skipped.
+pub fn eval_data(test: &str) -> Option<PathBuf> {
+    let folder = std::env::var_os("AFTERWIT_EVAL_DATA").map(PathBuf::from);
+    if folder.is_none() {
+        eprintln!("skipped {test}: AFTERWIT_EVAL_DATA is not set");
+    }
+    folder
+}
+
+pub fn fixture(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(path)
+}
+
+impl Sandbox {
+    pub fn new() -> Self {
+        let folder = TempDir::new().unwrap();
+        let cwd = folder.path().canonicalize().unwrap().join("home/project");
+        std::fs::create_dir_all(&cwd).unwrap();
+        std::fs::create_dir(folder.path().join("tmp")).unwrap();
+        Self { folder, cwd, env: Vec::new() }
+    }
+
+    pub fn home(&self) -> PathBuf {
+        self.folder.path().canonicalize().unwrap().join("home")
+    }
+
+    /// The data directory.
+    pub fn data(&self) -> PathBuf {
+        self.folder.path().canonicalize().unwrap().join("data")
+    }
+
+    /// Writes a file, by an absolute path or one under the home directory, and returns its path.
+    pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.home().join(path);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(&path, content).unwrap();
+        path
+    }
+
+    pub fn configure(&self, toml: &str) {
+        self.write(self.data().join("config.toml"), toml);
+    }
+
+    pub fn command(&self, args: &[&str]) -> Command {
+        self.command_of(Path::new(BINARY), args)
+    }
+
+    pub fn command_of(&self, program: &Path, args: &[&str]) -> Command {
+        let mut command = Command::new(program);
+        command.args(args).current_dir(&self.cwd).env_clear().env("PATH", "/usr/bin:/bin").env("TZ", "UTC");
+        command.env("HOME", self.home()).env("AFTERWIT_HOME", self.data());
+        command.env("TMPDIR", self.folder.path().join("tmp")).envs(self.env.iter().cloned());
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    pub fn run(&self, args: &[&str]) -> Run {
+        self.pipe(args, "")
+    }
+
+    pub fn pipe(&self, args: &[&str], stdin: impl AsRef<[u8]>) -> Run {
+        Run::of(self.command(args), stdin.as_ref())
+    }
+
+    /// Runs a command that must succeed, with `--json`.
+    #[track_caller]
+    pub fn json(&self, args: &[&str]) -> Value {
+        self.run(&[args, &["--json"]].concat()).json()
+    }
+
+    /// Sends a hook a payload of `fields`, after the session id and `cwd`.
+    pub fn hook(&self, args: &[&str], session: &str, fields: Value) -> Run {
+        let mut payload = json!({"session_id": session, "cwd": self.cwd});
+        payload.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        self.pipe(args, payload.to_string())
+    }
+
+    /// Submits a prompt, and returns the context that was injected.
+    #[track_caller]
+    pub fn prompt(&self, session: &str, prompt: &str) -> String {
+        self.hook(&["user-prompt-submit"], session, json!({"prompt": prompt})).context()
+    }
+
+    #[track_caller]
+    pub fn stop(&self, session: &str, answer: &str) -> Run {
+        self.hook(&["stop"], session, json!({"last_assistant_message": answer})).ok()
+    }
+
+    /// The files under the data directory that hold `text`.
+    pub fn files_holding(&self, text: &str) -> Vec<PathBuf> {
+        let holds = |bytes: Vec<u8>| memchr::memmem::find(&bytes, text.as_bytes()).is_some();
+        let paths =
+            walkdir::WalkDir::new(self.data()).into_iter().flatten().map(walkdir::DirEntry::into_path);
+        paths.filter(|path| std::fs::read(path).is_ok_and(holds)).collect()
+    }
+}
+
+impl Run {
+    pub fn of(mut command: Command, stdin: &[u8]) -> Self {
+        let mut child = command.spawn().unwrap();
+        let mut pipe = child.stdin.take().unwrap();
+        let output = std::thread::scope(|scope| {
+            // The command may refuse the input before it has read it all.
+            scope.spawn(move || drop(pipe.write_all(stdin)));
+            child.wait_with_output().unwrap()
+        });
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
+    }
+
+    #[track_caller]
+    pub fn ok(self) -> Self {
+        assert_eq!(self.code, 0, "{self:#?}");
+        self
+    }
+
+    #[track_caller]
+    pub fn json(self) -> Value {
+        let run = self.ok();
+        serde_json::from_str(&run.stdout).unwrap_or_else(|error| panic!("{error}: {run:#?}"))
+    }
+
+    /// What a hook that succeeded adds to the model's context.
+    #[track_caller]
+    pub fn context(self) -> String {
+        if self.stdout.is_empty() {
+            return self.ok().stdout;
+        }
+        self.json()["hookSpecificOutput"]["additionalContext"].as_str().unwrap().to_owned()
+    }
+
+    /// Asserts exit code 1 and one line on stderr that holds `cause`.
+    #[track_caller]
+    pub fn fails_with(self, cause: &str) {
+        assert!(
+            self.code == 1 && self.stderr.lines().count() == 1 && self.stderr.contains(cause),
+            "{self:#?}"
+        );
+    }
+}
