@@ -1,0 +1,56 @@
+//! Recognising an error when it comes back.
+//!
+//! `lines` finds the lines of an output that state an error, and `key` takes out of such a line all that
+//! differs between two runs of one fault: places, numbers and ids. What is missing stays in, so another
+//! module, symbol or file is another error.
+
+mod key;
+mod lines;
+
+use serde::{Deserialize, Serialize};
+
+use super::output;
+use crate::base::redact::redact;
+use crate::base::text;
+
+const SAMPLE_CHARS: usize = 200;
+/// How many errors of one output are told apart.
+const MAX_ERRORS: usize = 5;
+
+/// Both fields are redacted.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fingerprint {
+    /// Equal for two runs of one fault.
+    pub key: String,
+    /// The error as it was printed, on one line.
+    pub sample: String,
+}
+
+/// The main error in the output of a call that is known to have failed.
+pub fn of(output: &str) -> Option<Fingerprint> {
+    let output = readable(output);
+    let error = lines::stated(&output).next().or_else(|| lines::likeliest(&output).map(str::to_owned))?;
+    Some(Fingerprint::new(&error))
+}
+
+/// The distinct errors that an output states in a form that tools use for nothing else, first to last.
+pub fn stated(output: &str) -> Vec<Fingerprint> {
+    let mut errors: Vec<Fingerprint> = Vec::new();
+    for error in lines::stated(&readable(output)).take(4 * MAX_ERRORS).map(|line| Fingerprint::new(&line)) {
+        if errors.len() < MAX_ERRORS && errors.iter().all(|known| known.key != error.key) {
+            errors.push(error);
+        }
+    }
+    errors
+}
+
+fn readable(output: &str) -> String {
+    redact(&text::printable(&output::ends(output))).into_owned()
+}
+
+impl Fingerprint {
+    fn new(error: &str) -> Self {
+        let key = key::of(text::head(error, 4 * SAMPLE_CHARS));
+        Self { key: text::head(&key, SAMPLE_CHARS).to_owned(), sample: text::gist(error, SAMPLE_CHARS) }
+    }
+}

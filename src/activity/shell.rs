@@ -1,0 +1,234 @@
+//! Reading a shell command line well enough to tell which programs it runs.
+//!
+//! Quotes, comments and here-documents are skipped, so `git commit -m "run cargo test"` runs only git.
+//! Nothing is expanded, and a line that a shell would reject still gives its best reading.
+
+/// Steps after this many are ignored: a longer line is a script.
+const MAX_STEPS: usize = 64;
+
+/// Words that only introduce the command after them.
+const WRAPPERS: [&str; 22] = [
+    "!",
+    "{",
+    "bunx",
+    "caffeinate",
+    "do",
+    "elif",
+    "else",
+    "env",
+    "exec",
+    "gtimeout",
+    "if",
+    "nice",
+    "nohup",
+    "npx",
+    "sudo",
+    "then",
+    "time",
+    "timeout",
+    "until",
+    "uvx",
+    "while",
+    "xvfb-run",
+];
+
+/// Pairs of words that do the same.
+const RUNNERS: [(&str, &str); 11] = [
+    ("bundle", "exec"),
+    ("hatch", "run"),
+    ("mise", "exec"),
+    ("npm", "exec"),
+    ("pdm", "run"),
+    ("pipenv", "run"),
+    ("pixi", "run"),
+    ("pnpm", "exec"),
+    ("poetry", "run"),
+    ("uv", "run"),
+    ("yarn", "exec"),
+];
+
+/// Options of those words that take the next word as their value.
+const WRAPPER_OPTIONS: [&str; 7] =
+    ["-u", "--directory", "--extra", "--group", "--project", "--python", "--with"];
+
+/// One simple command of a line.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Step<'a> {
+    /// As written.
+    pub text: &'a str,
+    /// Without redirections, and without the quotes around a word.
+    pub words: Vec<&'a str>,
+    /// The file that its output is redirected to.
+    pub writes: Option<&'a str>,
+    /// Whether it reads the output of the step before.
+    pub piped: bool,
+}
+
+impl<'a> Step<'a> {
+    /// The program's name and its arguments, past assignments and wrappers such as `sudo` or `python -m`.
+    pub fn invocation(&self) -> Option<(&'a str, &[&'a str])> {
+        let mut words = &self.words[..];
+        loop {
+            let (first, rest) = words.split_first()?;
+            let name = first.rsplit(['/', '\\']).next().unwrap_or(first).trim_end_matches(".exe");
+            let second = rest.first().copied().unwrap_or_default();
+            let is_duration = first.trim_end_matches(['s', 'm', 'h']).parse::<f32>().is_ok();
+            let runs_module = name.starts_with("python") && second == "-m";
+            words = if runs_module || RUNNERS.contains(&(name, second)) || WRAPPER_OPTIONS.contains(first) {
+                rest.get(1..)?
+            } else if is_assignment(first)
+                || first.starts_with('-')
+                || is_duration
+                || WRAPPERS.contains(&name)
+            {
+                rest
+            } else {
+                return Some((name, rest));
+            };
+        }
+    }
+}
+
+pub fn is_assignment(word: &str) -> bool {
+    let is_name =
+        |name: &str| !name.is_empty() && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_');
+    word.split_once('=').is_some_and(|(name, _)| is_name(name))
+}
+
+pub fn steps(line: &str) -> Vec<Step<'_>> {
+    let mut reader = Reader { line, at: 0, here_document: None };
+    let mut steps = Vec::new();
+    let mut piped = false;
+    while reader.at < line.len() && steps.len() < MAX_STEPS {
+        let step = reader.step(piped);
+        if !step.words.is_empty() {
+            steps.push(step);
+            piped = false;
+        }
+        piped |= reader.separator() == "|";
+    }
+    steps
+}
+
+struct Reader<'a> {
+    line: &'a str,
+    at: usize,
+    /// The word that ends the here-document which starts on the next line.
+    here_document: Option<&'a str>,
+}
+
+impl<'a> Reader<'a> {
+    fn rest(&self) -> &'a str {
+        &self.line[self.at..]
+    }
+
+    fn take_while(&mut self, wanted: impl Fn(char) -> bool) -> &'a str {
+        let rest = self.rest();
+        let taken = &rest[..rest.find(|c| !wanted(c)).unwrap_or(rest.len())];
+        self.at += taken.len();
+        taken
+    }
+
+    fn step(&mut self, piped: bool) -> Step<'a> {
+        let mut step = Step { piped, ..Step::default() };
+        let start = self.at;
+        loop {
+            step.text = self.line[start..self.at].trim();
+            self.take_while(|c| matches!(c, ' ' | '\t' | '\r'));
+            match self.rest().as_bytes() {
+                [b'\\', b'\n', ..] => self.at += 2,
+                [b'<' | b'>', ..] | [b'0'..=b'9' | b'&', b'>', ..] => {
+                    step.writes = self.redirection().or(step.writes)
+                }
+                [] | [b'\n' | b';' | b'&' | b'|' | b'(' | b')' | b'#', ..] => return step,
+                _ => step.words.push(self.word()),
+            }
+        }
+    }
+
+    /// Reads past a redirection, and gives its file if that receives the standard output.
+    fn redirection(&mut self) -> Option<&'a str> {
+        let stream = self.take_while(|c| c.is_ascii_digit());
+        let operator = self.take_while(|c| matches!(c, '<' | '>' | '&' | '-'));
+        self.take_while(|c| c == ' ');
+        let target = self.word();
+        if matches!(operator, "<<" | "<<-") {
+            self.here_document = Some(target);
+        }
+        (stream != "2" && operator.ends_with('>') && !target.starts_with("/dev/")).then_some(target)
+    }
+
+    fn word(&mut self) -> &'a str {
+        let rest = self.rest();
+        let (mut quote, mut depth, mut previous) = (None, 0_usize, ' ');
+        let end = rest.find(|c: char| {
+            let before = std::mem::replace(&mut previous, c);
+            match (quote, c) {
+                _ if before == '\\' && quote != Some('\'') => previous = ' ',
+                (Some(open), _) => quote = (c != open).then_some(open),
+                (None, '\'' | '"' | '`') => quote = Some(c),
+                (None, '(') if before == '$' || depth > 0 => depth += 1,
+                (None, ')') if depth > 0 => depth -= 1,
+                (None, ' ' | '\t' | '\r' | '\n' | ';' | '&' | '|' | '(' | ')' | '<' | '>') => {
+                    return depth == 0;
+                }
+                _ => {}
+            }
+            false
+        });
+        let word = &rest[..end.unwrap_or(rest.len())];
+        self.at += word.len();
+        ['\'', '"'].iter().find_map(|&quote| word.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(word)
+    }
+
+    fn separator(&mut self) -> &'a str {
+        match self.rest().as_bytes().first() {
+            Some(b'#') => self.take_while(|c| c != '\n'),
+            Some(b'\n') => {
+                self.at += 1;
+                if let Some(end) = self.here_document.take() {
+                    let rest = self.rest();
+                    let found = rest.split_inclusive('\n').find(|line| {
+                        self.at += line.len();
+                        line.trim() == end
+                    });
+                    return found.unwrap_or_default();
+                }
+                "\n"
+            }
+            _ => self.take_while(|c| matches!(c, ';' | '&' | '|' | '(' | ')')),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn programs(line: &str) -> Vec<&str> {
+        steps(line).iter().filter_map(|step| Some(step.invocation()?.0)).collect()
+    }
+
+    #[test]
+    fn a_line_splits_at_operators_outside_quotes() {
+        assert_eq!(
+            programs("cd a && cargo test 2>&1 | tail -5; (ls) & wait"),
+            ["cd", "cargo", "tail", "ls", "wait"]
+        );
+        assert_eq!(programs("git commit -m 'a; pytest' -m \"b \\\" && c\" # then; make"), ["git"]);
+        assert_eq!(programs("echo $(date; id) \\\n  more\nls"), ["echo", "ls"]);
+    }
+
+    #[test]
+    fn a_here_document_is_not_read_as_commands() {
+        let line = "cat > run.sh <<'EOF'\npytest -x\nit's\nEOF\nsh run.sh >/dev/null 2>log";
+        assert_eq!(programs(line), ["cat", "sh"]);
+        assert_eq!(steps(line).iter().map(|step| step.writes).collect::<Vec<_>>(), [Some("run.sh"), None]);
+    }
+
+    #[test]
+    fn wrappers_are_looked_through() {
+        assert_eq!(programs("CI=1 timeout 60s uv run --with x .venv/bin/python3 -m pytest -q"), ["pytest"]);
+        assert_eq!(programs("for f in a b; do sudo -u pg psql; done"), ["for", "psql", "done"]);
+    }
+}
