@@ -1,1 +1,3 @@
-//! Not built yet.
+//! What a session cost and how it ended.
+
+pub mod entry;

@@ -1,1 +1,341 @@
-//! Not built yet.
+//! Reading the hosts' transcripts as one stream of [`Entry`] values.
+//!
+//! A [`Transcript`] is how far one file has been read and what it has said about its session. A [`Ledger`]
+//! knows which messages and calls were counted, so the files of one session share one. Both can be saved,
+//! hold no text of the conversation, and let a growing file be read on from where reading stopped.
+
+mod claude;
+mod codex;
+mod gemini;
+mod ledger;
+mod wire;
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+
+use crate::base::id::Host;
+use crate::base::json::{self, Lines};
+use crate::base::time::Timestamp;
+use crate::base::{redact, text};
+pub use crate::digest::entry::{Entry, Event};
+pub use ledger::Ledger;
+
+/// Bytes of a transcript that is one JSON document, and so has to be held whole.
+pub const DOCUMENT_BYTES: usize = 256 << 20;
+
+/// What a transcript says about its session.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Header {
+    /// For a subagent's own file, the id of the session that started it, where the file gives that.
+    pub id: Option<String>,
+    pub is_subagent: bool,
+    /// The folder in which the session started. Gemini CLI gives only `folder_hash`, its SHA-256.
+    pub folder: Option<PathBuf>,
+    pub folder_hash: Option<String>,
+    /// The git remote, which only Codex CLI records.
+    pub remote: Option<String>,
+    /// The model that answered last.
+    pub model: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Transcript {
+    pub header: Header,
+    format: Option<Format>,
+    offset: u64,
+    /// A hash of the bytes before `offset`, which tells a file that grew from one that was replaced.
+    anchor: u64,
+    lines: usize,
+    has_messages: bool,
+    broken_lines: usize,
+    first_broken_line: Option<usize>,
+    /// The last line is incomplete, and is left to be read again.
+    is_cut: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Format {
+    Claude(claude::Reader),
+    Codex(codex::Reader),
+    Gemini(gemini::Reader),
+}
+
+/// A host's transcript in which nothing was said, or whose messages have a form that is not known.
+#[derive(Debug)]
+pub struct NoMessages(Host);
+
+impl std::fmt::Display for NoMessages {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "it is from {} but holds no messages in a known format", self.0.title())
+    }
+}
+
+impl std::error::Error for NoMessages {}
+
+/// Reads a whole file, counted alone.
+pub fn read(path: &Path, mut visit: impl FnMut(Entry)) -> Result<Transcript> {
+    let mut transcript = Transcript::default();
+    let _ = transcript.read_on(path, &mut Ledger::default(), |entry| {
+        visit(entry);
+        ControlFlow::Continue(())
+    })?;
+    Ok(transcript)
+}
+
+impl Transcript {
+    /// Claude Code until the format is known, which it is after any read that succeeded.
+    pub fn host(&self) -> Host {
+        match self.format {
+            Some(Format::Claude(_)) | None => Host::Claude,
+            Some(Format::Codex(_)) => Host::Codex,
+            Some(Format::Gemini(_)) => Host::Gemini,
+        }
+    }
+
+    pub fn skipped_lines(&self) -> usize {
+        self.broken_lines + usize::from(self.is_cut)
+    }
+
+    /// What was skipped, in words.
+    pub fn damage(&self) -> Option<String> {
+        let lines = text::count(self.skipped_lines(), "line", "lines");
+        match self.first_broken_line {
+            Some(first) => Some(format!("skipped {lines} that could not be read, starting at line {first}")),
+            None => self.is_cut.then(|| "skipped the last line, which is cut short".to_owned()),
+        }
+    }
+
+    /// Reads what the file has gained since the last call, or all of it if it was replaced.
+    /// When `visit` breaks, reading stops after the entries of the line in hand.
+    pub fn read_on(
+        &mut self,
+        path: &Path,
+        ledger: &mut Ledger,
+        visit: impl FnMut(Entry) -> ControlFlow<()>,
+    ) -> Result<ControlFlow<()>> {
+        let attempt = || {
+            let mut file = File::open(path)?;
+            if !file.metadata()?.is_file() {
+                return self.read_stream(BufReader::new(file), ledger, visit);
+            }
+            if anchor(&mut file, self.offset)? != self.anchor {
+                *self = Self::default();
+                file.rewind()?;
+            }
+            let flow = self.read_stream(BufReader::with_capacity(1 << 17, &file), ledger, visit);
+            self.anchor = anchor(&mut file, self.offset)?;
+            flow
+        };
+        attempt().with_context(|| format!("could not read {}", path.display()))
+    }
+
+    /// [`Self::read_on`] for a stream that stands where reading last stopped.
+    pub fn read_stream(
+        &mut self,
+        stream: impl BufRead,
+        ledger: &mut Ledger,
+        mut visit: impl FnMut(Entry) -> ControlFlow<()>,
+    ) -> Result<ControlFlow<()>> {
+        let mut lines = Lines::new(stream, self.offset);
+        let mut out = Output::new(ledger, std::mem::take(&mut self.header));
+        let mut stopped = false;
+        let mut deliver = |out: &mut Output| {
+            out.entries.drain(..).fold(false, |stopped, entry| visit(entry).is_break() || stopped)
+        };
+        let lines_before = self.lines;
+        self.is_cut = false;
+        while !stopped && let Some(line) = lines.next_line()? {
+            let (bytes, number) = (json::without_bom(line.bytes).trim_ascii(), lines_before + line.number);
+            if self.offset == 0 && bytes == b"{" {
+                // A document is rewritten whole, so the offset stays at 0; the ledger drops what is not new.
+                self.read_document(&mut lines, &mut out)?;
+                break;
+            }
+            if !self.read_line(bytes, &mut out) {
+                if !line.ended {
+                    self.is_cut = true;
+                    break;
+                }
+                self.broken_lines += 1;
+                self.first_broken_line.get_or_insert(number);
+            }
+            // The newline of a last line that lacked one will be read as a blank line.
+            self.lines = number - usize::from(!line.ended);
+            self.offset = lines.offset();
+            stopped = deliver(&mut out);
+        }
+        if let Some(Format::Gemini(reader)) = &mut self.format {
+            reader.flush(&mut out);
+        }
+        deliver(&mut out);
+        self.has_messages |= out.has_messages;
+        self.header = out.header;
+        if stopped { Ok(ControlFlow::Break(())) } else { self.check().map(ControlFlow::Continue) }
+    }
+
+    /// False if the line is broken.
+    fn read_line(&mut self, line: &[u8], out: &mut Output) -> bool {
+        if !line.starts_with(b"{") {
+            return false;
+        }
+        if self.format.is_none() {
+            self.format = json::from_slice(line).ok().and_then(Signs::format);
+        }
+        let result = match &mut self.format {
+            Some(Format::Claude(reader)) => json::from_slice(line).map(|record| reader.read(record, out)),
+            Some(Format::Codex(reader)) => json::from_slice(line).map(|record| reader.read(record, out)),
+            Some(Format::Gemini(reader)) => json::from_slice(line).map(|record| reader.read(record, out)),
+            None => json::from_slice::<IgnoredAny>(line).map(drop),
+        };
+        // A record of a new type may use a familiar field in another way.
+        result.is_ok() || json::from_slice(line).is_ok_and(|signs: Signs| !signs.is_message())
+    }
+
+    fn read_document(&mut self, lines: &mut Lines<impl BufRead>, out: &mut Output) -> Result<()> {
+        let mut document = b"{".to_vec();
+        while let Some(line) = lines.next_line()? {
+            document.resize(document.len() + 1, b'\n');
+            document.extend(line.bytes);
+            ensure!(document.len() <= DOCUMENT_BYTES, "it is over the limit of {} MiB", DOCUMENT_BYTES >> 20);
+        }
+        match json::from_slice::<IgnoredAny>(&document) {
+            Err(error) if error.is_eof() => bail!("it is cut short"),
+            Err(error) => bail!("it is not valid JSON: {error}"),
+            Ok(_) => (self.lines, _) = (1, self.read_line(&document, out)),
+        }
+        Ok(())
+    }
+
+    fn check(&self) -> Result<()> {
+        if self.has_messages {
+            return Ok(());
+        }
+        match (&self.format, self.damage()) {
+            (Some(_), None) => bail!(NoMessages(self.host())),
+            (Some(_), Some(damage)) => bail!("it holds no whole message: {damage}"),
+            (None, None) if self.lines == 0 && self.offset == 0 => bail!("it is empty"),
+            (None, Some(_)) if self.offset == 0 => bail!("it is cut short, or not a transcript"),
+            (None, _) => bail!("it is not a transcript of Claude Code, Codex CLI or Gemini CLI"),
+        }
+    }
+}
+
+/// Leaves the file at `offset`.
+fn anchor(file: &mut File, offset: u64) -> std::io::Result<u64> {
+    let start = offset.saturating_sub(256);
+    let mut bytes = Vec::new();
+    file.seek(SeekFrom::Start(start))?;
+    file.take(offset - start).read_to_end(&mut bytes)?;
+    Ok(xxhash_rust::xxh3::xxh3_64(&bytes))
+}
+
+/// The fields by which a record gives its host away.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Signs {
+    r#type: Option<String>,
+    session_id: Option<IgnoredAny>,
+    leaf_uuid: Option<IgnoredAny>,
+    message_id: Option<IgnoredAny>,
+    message: Option<IgnoredAny>,
+    messages: Option<IgnoredAny>,
+    payload: Option<IgnoredAny>,
+    start_time: Option<IgnoredAny>,
+    project_hash: Option<IgnoredAny>,
+}
+
+impl Signs {
+    fn format(self) -> Option<Format> {
+        let is_gemini = self.session_id.and(self.project_hash.or(self.start_time).or(self.messages));
+        let is_claude = self.session_id.or(self.leaf_uuid).or(self.message_id).is_some();
+        match self.r#type.as_deref() {
+            Some("session_meta" | "response_item" | "event_msg" | "turn_context") => {
+                self.payload.map(|_| Format::Codex(codex::Reader::default()))
+            }
+            Some(kind) if is_claude || (matches!(kind, "user" | "assistant") && self.message.is_some()) => {
+                Some(Format::Claude(claude::Reader::default()))
+            }
+            _ => is_gemini.map(|_| Format::Gemini(gemini::Reader::default())),
+        }
+    }
+
+    fn is_message(&self) -> bool {
+        matches!(self.r#type.as_deref(), Some("user" | "assistant" | "response_item" | "gemini"))
+    }
+}
+
+/// Where a host's reader puts what it finds in one record.
+struct Output<'a> {
+    ledger: &'a mut Ledger,
+    header: Header,
+    entries: Vec<Entry>,
+    has_messages: bool,
+    /// Of the record in hand.
+    at: Option<Timestamp>,
+    aside: bool,
+    /// The folder that was last announced.
+    folder: Option<String>,
+}
+
+impl<'a> Output<'a> {
+    fn new(ledger: &'a mut Ledger, header: Header) -> Self {
+        Self {
+            ledger,
+            header,
+            entries: Vec::new(),
+            has_messages: false,
+            at: None,
+            aside: false,
+            folder: None,
+        }
+    }
+
+    fn push(&mut self, event: Event) {
+        self.entries.push(Entry { at: self.at, aside: self.aside, event });
+    }
+
+    /// Hosts repeat records when they resume, fork or update, so an event counts once for each `id`.
+    fn push_once(&mut self, id: Option<&str>, event: Event) {
+        let (kind, content) = match &event {
+            Event::Prompt(text) => ("prompt", text.as_str()),
+            Event::Answer(text) => ("answer", text.as_str()),
+            Event::Call { .. } => (ledger::CALL, ""),
+            Event::Result { .. } => ("result", ""),
+            Event::Thinking => ("thinking", ""),
+            _ => ("other", ""),
+        };
+        if id.is_none_or(|id| self.ledger.admit(&[kind, id, content])) {
+            self.push(event);
+        }
+    }
+
+    /// A message in the user's role, whoever wrote it.
+    fn user_message(&mut self, id: Option<&str>, message: &str) {
+        self.push_once(id, super::prompt::typed(message).map_or(Event::Injected, Event::Prompt));
+    }
+
+    fn answer(&mut self, id: Option<&str>, answer: String) {
+        if !answer.trim().is_empty() {
+            self.push_once(id, Event::Answer(answer));
+        }
+    }
+
+    fn enter(&mut self, folder: Option<String>) {
+        if let Some(path) = folder.as_deref().filter(|path| !path.is_empty() && folder != self.folder) {
+            self.header.folder.get_or_insert_with(|| path.into());
+            self.push(Event::Folder(path.into()));
+            self.folder = folder;
+        }
+    }
+
+    fn set_remote(&mut self, url: &str) {
+        self.header.remote = Some(redact::redact(url).into_owned());
+    }
+}

@@ -1,0 +1,73 @@
+//! What a transcript says, in the same terms for every host.
+
+use std::iter::Sum;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::activity::call::{Call, CallResult};
+use crate::base::time::Timestamp;
+
+/// One thing that happened in a session. Its text is as the host wrote it: not yet redacted.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Entry {
+    pub at: Option<Timestamp>,
+    /// A subagent did it, inside its parent's session.
+    pub aside: bool,
+    pub event: Event,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Event {
+    /// The working directory, when it is first known and whenever it changes.
+    Folder(PathBuf),
+    /// What the user typed.
+    Prompt(String),
+    /// A message in the user's role that a host or a hook wrote.
+    Injected,
+    /// One block of the agent's text. The last of a turn is its answer.
+    Answer(String),
+    Thinking,
+    Call {
+        call: Call,
+        /// The arguments, as JSON without spaces.
+        input: String,
+    },
+    /// Unlike a hook's, a transcript's result holds the output of every tool.
+    Result {
+        call_id: Option<String>,
+        result: CallResult,
+    },
+    /// The host itself failed, as when the model's API refuses a request.
+    Error(String),
+    /// The user stopped the turn.
+    Interrupt,
+    Compaction,
+    /// The host says that the turn is over.
+    Completion,
+}
+
+/// Tokens in four parts that do not overlap.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tokens {
+    /// Input that was neither read from the cache nor written to it.
+    pub input: u64,
+    /// Reasoning included.
+    pub output: u64,
+    pub cache_creation: u64,
+    pub cache_read: u64,
+    /// Some reply's final count was never written, so `output` may be too low.
+    pub incomplete: bool,
+}
+
+impl Sum for Tokens {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        parts.fold(Self::default(), |sum, part| Self {
+            input: sum.input.saturating_add(part.input),
+            output: sum.output.saturating_add(part.output),
+            cache_creation: sum.cache_creation.saturating_add(part.cache_creation),
+            cache_read: sum.cache_read.saturating_add(part.cache_read),
+            incomplete: sum.incomplete || part.incomplete,
+        })
+    }
+}

@@ -1,0 +1,226 @@
+//! Claude Code: one record to a line, and one line to each block of a reply.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::wire::{self, Parts, Text};
+use super::{Event, Output};
+use crate::activity::call::Status;
+use crate::base::json::or_default;
+use crate::base::time::Timestamp;
+use crate::digest::entry::Tokens;
+
+/// `is_error` covers failures and refusals alike; only these words tell them apart.
+const REFUSALS: [&str; 7] = [
+    "The user doesn't want to ",
+    "[Request interrupted by user",
+    "Claude requested permissions to ",
+    "Permission to use ",
+    "requires approval",
+    "require approval",
+    "was blocked. For security",
+];
+/// Introduces what the user typed when rejecting a call.
+const CORRECTION: &str = "the user said:\n";
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Reader {
+    has_begun: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Record {
+    r#type: String,
+    subtype: Option<String>,
+    uuid: Option<String>,
+    #[serde(deserialize_with = "wire::time")]
+    timestamp: Option<Timestamp>,
+    session_id: Option<String>,
+    agent_id: Option<String>,
+    cwd: Option<String>,
+    is_sidechain: Option<bool>,
+    is_meta: Option<bool>,
+    is_compact_summary: Option<bool>,
+    is_api_error_message: Option<bool>,
+    message: Option<Message>,
+    attachment: Option<Attachment>,
+    tool_use_result: Parts<Details>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Message {
+    id: Option<String>,
+    model: Option<String>,
+    content: Parts<Block>,
+    stop_reason: Option<String>,
+    usage: Option<Usage>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Block {
+    r#type: String,
+    text: Option<String>,
+    id: Option<String>,
+    name: Option<String>,
+    input: Value,
+    tool_use_id: Option<String>,
+    content: Parts<Text>,
+    is_error: Option<bool>,
+}
+
+impl From<String> for Block {
+    fn from(text: String) -> Self {
+        Self { r#type: "text".to_owned(), text: Some(text), ..Self::default() }
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Usage {
+    #[serde(deserialize_with = "or_default")]
+    input_tokens: u64,
+    #[serde(deserialize_with = "or_default")]
+    output_tokens: u64,
+    #[serde(deserialize_with = "or_default")]
+    cache_creation_input_tokens: u64,
+    #[serde(deserialize_with = "or_default")]
+    cache_read_input_tokens: u64,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Attachment {
+    r#type: String,
+    prompt: Parts<Text>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Details {
+    agent_id: Option<String>,
+}
+
+impl From<String> for Details {
+    fn from(_: String) -> Self {
+        Self::default()
+    }
+}
+
+impl Reader {
+    pub(super) fn read(&mut self, mut record: Record, out: &mut Output) {
+        let (message, is_sidechain) = (record.message.take(), record.is_sidechain == Some(true));
+        if message.is_some() && !self.has_begun {
+            self.has_begun = true;
+            out.header.is_subagent = is_sidechain;
+        }
+        // Older versions open a resumed session's file with the records, and the id, of the one before.
+        out.header.id = record.session_id.take().or(out.header.id.take());
+        (out.at, out.aside) = (record.timestamp, is_sidechain && !out.header.is_subagent);
+        if !out.aside {
+            out.enter(record.cwd.take());
+        }
+        let uuid = record.uuid.as_deref();
+        match (record.r#type.as_str(), message, record.attachment.take()) {
+            ("user", Some(message), _) => user(&mut record, message, out),
+            ("assistant", Some(message), _) => assistant(&record, message, out),
+            // A prompt typed while a tool runs has no `user` record.
+            ("attachment", _, Some(attachment)) if attachment.r#type == "queued_command" => {
+                out.user_message(uuid, &attachment.prompt.into_text().unwrap_or_default());
+            }
+            ("system", ..) => match record.subtype.as_deref() {
+                Some("compact_boundary") => out.push_once(uuid, Event::Compaction),
+                Some("turn_duration") => out.push_once(uuid, Event::Completion),
+                _ => {}
+            },
+            _ => {}
+        }
+    }
+}
+
+fn user(record: &mut Record, message: Message, out: &mut Output) {
+    out.has_messages = true;
+    let uuid = record.uuid.as_deref();
+    let mut texts = Vec::new();
+    for block in message.content.0 {
+        if block.r#type != "tool_result" {
+            texts.extend(block.text);
+            continue;
+        }
+        let output = block.content.into_text().unwrap_or_default();
+        let status = status(block.is_error == Some(true), &output);
+        if status == Status::Stopped {
+            texts.extend(output.split_once(CORRECTION).map(|(_, typed)| typed.to_owned()));
+        }
+        let agent = record.tool_use_result.0.pop().and_then(|details| details.agent_id);
+        let id = block.tool_use_id.as_deref();
+        out.push_once(id, wire::result(id, status, output, agent));
+    }
+    match wire::join(texts) {
+        None => {}
+        Some(_) if record.is_meta == Some(true) || record.is_compact_summary == Some(true) => {
+            out.push_once(uuid, Event::Injected);
+        }
+        Some(text) if text.starts_with("[Request interrupted by user") => {
+            out.push_once(uuid, Event::Interrupt)
+        }
+        Some(text) => out.user_message(uuid, &slash_command(&text).unwrap_or(text)),
+    }
+}
+
+fn status(is_error: bool, output: &str) -> Status {
+    let first_line = output.lines().next().unwrap_or_default();
+    match is_error {
+        false => Status::Succeeded,
+        true if REFUSALS.iter().any(|words| first_line.contains(words)) => Status::Stopped,
+        true => Status::Failed,
+    }
+}
+
+/// `/name arguments`, as it was typed. Commands that never reach the model start with their name instead.
+fn slash_command(text: &str) -> Option<String> {
+    let echo = text.strip_prefix("<command-message>")?;
+    let inside = |open, close| Some(echo.split_once(open)?.1.split_once(close)?.0);
+    let arguments = inside("<command-args>", "</command-args>").unwrap_or_default();
+    Some(format!("{} {arguments}", inside("<command-name>", "</command-name>")?))
+}
+
+fn assistant(record: &Record, message: Message, out: &mut Output) {
+    out.has_messages = true;
+    let uuid = record.uuid.as_deref();
+    if let Some(usage) = message.usage {
+        let tokens = Tokens {
+            input: usage.input_tokens,
+            output: usage.output_tokens,
+            cache_creation: usage.cache_creation_input_tokens,
+            cache_read: usage.cache_read_input_tokens,
+            incomplete: message.stop_reason.is_none(),
+        };
+        out.ledger.charge(message.id.as_deref().or(uuid), tokens);
+    }
+    if record.is_api_error_message == Some(true) {
+        let text = wire::join(message.content.0.into_iter().filter_map(|block| block.text));
+        return out.push_once(uuid, Event::Error(text.unwrap_or_default()));
+    }
+    // The host's own filler, such as "No response requested."
+    if message.model.as_deref() == Some("<synthetic>") {
+        return;
+    }
+    if !out.aside && message.model.is_some() {
+        out.header.model = message.model;
+    }
+    let agent = out.aside.then(|| record.agent_id.as_deref().unwrap_or("subagent"));
+    for block in message.content.0 {
+        let id = block.id.as_deref();
+        match block.r#type.as_str() {
+            "text" => out.answer(uuid, block.text.unwrap_or_default()),
+            "thinking" | "redacted_thinking" => out.push_once(uuid, Event::Thinking),
+            "tool_use" => {
+                out.push_once(id, wire::call(id, block.name.unwrap_or_default(), &block.input, agent))
+            }
+            _ => {}
+        }
+    }
+}

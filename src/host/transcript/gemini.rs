@@ -1,0 +1,150 @@
+//! Gemini CLI: one document with a list of messages or, in newer versions, a header and a message to a line.
+//!
+//! A message is written again under the same id whenever it changes, and the last version is the true one.
+
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::wire::{self, Parts, Text};
+use super::{Event, Output};
+use crate::activity::call::Status;
+use crate::base::json::or_default;
+use crate::base::time::Timestamp;
+use crate::digest::entry::Tokens;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Reader {
+    /// The latest message, held back in case the next line replaces it.
+    #[serde(skip)]
+    held: Option<Box<Record>>,
+}
+
+/// A header, a message, an update, or a whole document.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Record {
+    session_id: Option<String>,
+    project_hash: Option<String>,
+    kind: Option<String>,
+    messages: Vec<Record>,
+    #[serde(rename = "$set")]
+    set: Option<Box<Record>>,
+    id: Option<String>,
+    r#type: Option<String>,
+    #[serde(deserialize_with = "wire::time")]
+    timestamp: Option<Timestamp>,
+    content: Parts<Text>,
+    #[serde(deserialize_with = "or_default")]
+    thoughts: Vec<IgnoredAny>,
+    #[serde(deserialize_with = "or_default")]
+    tool_calls: Vec<ToolCall>,
+    tokens: Option<Usage>,
+    model: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+struct ToolCall {
+    id: Option<String>,
+    name: String,
+    args: Value,
+    status: String,
+    result: Value,
+}
+
+/// `input` includes `cached`, but `output` leaves out `thoughts`.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(default)]
+struct Usage {
+    input: u64,
+    output: u64,
+    cached: u64,
+    thoughts: u64,
+    tool: u64,
+}
+
+impl Reader {
+    pub(super) fn read(&mut self, record: Record, out: &mut Output) {
+        if record.r#type.is_some() {
+            if self.held.as_ref().is_some_and(|held| held.id != record.id || held.id.is_none()) {
+                self.flush(out);
+            }
+            self.held = Some(Box::new(record));
+            return;
+        }
+        out.header.id = record.session_id.or(out.header.id.take());
+        out.header.folder_hash = record.project_hash.or(out.header.folder_hash.take());
+        out.header.is_subagent |= record.kind.as_deref() == Some("subagent");
+        for inner in record.messages.into_iter().chain(record.set.map(|set| *set)) {
+            self.read(inner, out);
+        }
+    }
+
+    pub(super) fn flush(&mut self, out: &mut Output) {
+        let Some(message) = self.held.take() else { return };
+        let (id, text) = (message.id.as_deref(), message.content.into_text());
+        out.at = message.timestamp;
+        match (message.r#type.as_deref(), text) {
+            // One without text carries tool results, which the calls hold too.
+            (Some("user"), Some(text)) => {
+                out.has_messages = true;
+                out.user_message(id, &text);
+            }
+            (Some("gemini"), text) => {
+                out.has_messages = true;
+                out.header.model = message.model.or(out.header.model.take());
+                if let Some(usage) = message.tokens {
+                    out.ledger.charge(id, usage.tokens());
+                }
+                if !message.thoughts.is_empty() {
+                    out.push_once(id, Event::Thinking);
+                }
+                out.answer(id, text.unwrap_or_default());
+                message.tool_calls.into_iter().for_each(|call| call.read(out));
+            }
+            (Some("error"), Some(text)) => out.push_once(id, Event::Error(text)),
+            (Some("info"), Some(text)) if text == "Request cancelled." => out.push_once(id, Event::Interrupt),
+            _ => {}
+        }
+    }
+}
+
+impl Usage {
+    fn tokens(self) -> Tokens {
+        Tokens {
+            input: self.input.saturating_sub(self.cached).saturating_add(self.tool),
+            output: self.output.saturating_add(self.thoughts),
+            cache_read: self.cached,
+            ..Tokens::default()
+        }
+    }
+}
+
+impl ToolCall {
+    fn read(self, out: &mut Output) {
+        let id = self.id.as_deref();
+        let response = &self.result[0]["functionResponse"]["response"];
+        let text = response["error"].as_str().or(response["output"].as_str()).unwrap_or_default();
+        let (failed, output) = if self.name == "run_shell_command" { shell(text) } else { (false, text) };
+        out.push_once(id, wire::call(id, self.name, &self.args, None));
+        let status = match self.status.as_str() {
+            "success" if !failed => Status::Succeeded,
+            "success" | "error" => Status::Failed,
+            "cancelled" => Status::Stopped,
+            _ => return,
+        };
+        out.push_once(id, wire::result(id, status, output.to_owned(), None));
+    }
+}
+
+/// Whether a command failed, which only its report says, and what it printed.
+fn shell(report: &str) -> (bool, &str) {
+    let body = report.split_once("Output: ").map_or(report, |(_, body)| body);
+    let code =
+        body.rsplit_once("\nExit Code: ").and_then(|(_, rest)| rest.lines().next()?.parse::<i64>().ok());
+    let trailers = ["\n</untrusted_context>", "\nProcess Group PGID: ", "\nExit Code: ", "\nError: (none)"];
+    let output =
+        trailers.iter().fold(body, |body, trailer| body.rsplit_once(trailer).map_or(body, |cut| cut.0));
+    (code.is_some_and(|code| code != 0), output)
+}

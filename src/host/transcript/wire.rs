@@ -1,0 +1,103 @@
+//! Shapes that the hosts' records have in common.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{Error, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+
+use super::Event;
+use crate::activity::call::{Call, CallResult, Status};
+use crate::base::time::Timestamp;
+use crate::host::tool;
+
+/// A field that may be a string, an object, or a list of either. Unlike an untagged enum, it is read in
+/// one pass and skips unknown fields, such as images, without copying them.
+#[derive(Clone, Debug)]
+pub struct Parts<T>(pub Vec<T>);
+
+impl<T> Default for Parts<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<'de, T: Deserialize<'de> + From<String>> Deserialize<'de> for Parts<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(PartsVisitor(PhantomData)).map(Self)
+    }
+}
+
+struct PartsVisitor<T>(PhantomData<T>);
+
+impl<'de, T: Deserialize<'de> + From<String>> Visitor<'de> for PartsVisitor<T> {
+    type Value = Vec<T>;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("a string, an object or a list")
+    }
+
+    fn visit_str<E: Error>(self, text: &str) -> Result<Vec<T>, E> {
+        Ok(vec![text.to_owned().into()])
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Vec<T>, A::Error> {
+        Ok(vec![T::deserialize(MapAccessDeserializer::new(map))?])
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Vec<T>, A::Error> {
+        let mut parts = Vec::new();
+        while let Some(Parts(item)) = items.next_element()? {
+            parts.extend(item);
+        }
+        Ok(parts)
+    }
+
+    fn visit_unit<E: Error>(self) -> Result<Vec<T>, E> {
+        Ok(Vec::new())
+    }
+}
+
+/// A part of a message, of which only the text matters.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Text {
+    text: Option<String>,
+}
+
+impl From<String> for Text {
+    fn from(text: String) -> Self {
+        Self { text: Some(text) }
+    }
+}
+
+impl Parts<Text> {
+    pub fn into_text(self) -> Option<String> {
+        join(self.0.into_iter().filter_map(|part| part.text))
+    }
+}
+
+pub fn join(texts: impl IntoIterator<Item = String>) -> Option<String> {
+    texts.into_iter().reduce(|joined, text| joined + "\n" + &text)
+}
+
+/// For `#[serde(deserialize_with)]`: a time that cannot be read costs the record only its time.
+pub fn time<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Timestamp>, D::Error> {
+    Ok(Value::deserialize(deserializer)?.as_str().and_then(|text| text.parse().ok()))
+}
+
+pub fn call(id: Option<&str>, tool: String, input: &Value, agent: Option<&str>) -> Event {
+    let (id, agent) = (id.map(str::to_owned), agent.map(str::to_owned));
+    Event::Call {
+        call: Call { id, action: tool::action(&tool, input), tool, agent },
+        input: input.to_string(),
+    }
+}
+
+pub fn result(call_id: Option<&str>, status: Status, output: String, started_agent: Option<String>) -> Event {
+    Event::Result {
+        call_id: call_id.map(str::to_owned),
+        result: CallResult { status, output, started_agent },
+    }
+}
