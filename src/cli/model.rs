@@ -1,13 +1,82 @@
 //! `afterwit model`
 
-use anyhow::{Result, bail};
+use std::io::{self, Write};
+use std::path::PathBuf;
 
-/// One line of help
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::output::{BAD, FAINT, Format, GOOD};
+use crate::base::text;
+use crate::ops::Context;
+use crate::ops::model::{self, Source, State, Status};
+
+/// Show, install or remove the model that recalls by meaning
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(subcommand)]
+    action: Option<Action>,
+    /// Print one JSON document
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Download the model (23 MB) and embed the memories stored so far
+    Install {
+        /// Take model_quantized.onnx and vocab.txt from a folder, and download nothing
+        #[arg(long, value_name = "FOLDER")]
+        from: Option<PathBuf>,
+    },
+    /// Remove the model, and go back to recall by words
+    Remove,
+}
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        bail!("not built yet")
+        let context = Context::from_environment()?;
+        match self.action {
+            Some(Action::Install { from }) => install(&context, from)?,
+            Some(Action::Remove) => _ = context.store.remove_model()?,
+            None => {}
+        }
+        Format { json: self.json }.print(&model::status(&context.store), render)
     }
+}
+
+fn install(context: &Context, folder: Option<PathBuf>) -> Result<()> {
+    if folder.is_some() || model::status(&context.store).state != State::Installed {
+        let bar = progress("Fetching  {wide_bar} {decimal_bytes} of {decimal_total_bytes}")?;
+        bar.set_length(model::DOWNLOAD_BYTES);
+        let source = folder.map_or_else(Source::hub, Source::Folder);
+        model::install(&context.store, &source, &|bytes| bar.inc(bytes))?;
+    }
+    Ok(())
+}
+
+/// Drawn on stderr if that is a terminal, and wiped when dropped.
+fn progress(template: &str) -> Result<ProgressBar> {
+    let style = ProgressStyle::with_template(template)?;
+    Ok(ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear))
+}
+
+fn render(out: &mut dyn Write, Status { name, state, path }: &Status) -> io::Result<()> {
+    match state {
+        State::Absent => {
+            writeln!(out, "No model is installed, so recall is by words.")?;
+            return writeln!(
+                out,
+                "`afterwit model install` downloads {name} (23 MB) to recall by meaning too."
+            );
+        }
+        State::Installed => {
+            writeln!(out, "{name} is {GOOD}installed{GOOD:#}: recall is by words and meaning.")?
+        }
+        State::Damaged { problem } => {
+            writeln!(out, "{name} is {BAD}damaged{BAD:#}: {problem}.")?;
+            writeln!(out, "`afterwit model install` replaces it.")?;
+        }
+    }
+    writeln!(out, "{FAINT}{}{FAINT:#}", text::printable(&path.to_string_lossy()))
 }
