@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use unicode_general_category::{GeneralCategory as Category, get_general_category as category};
 use unicode_normalization::char::decompose_canonical;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use xxhash_rust::xxh3::xxh3_64;
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
 pub const PIECES: usize = 30_522;
@@ -28,6 +28,7 @@ impl Vocabulary {
             *entry = hash << 16 | token;
         }
         self.0.sort_unstable();
+        ensure!(self.0.is_sorted_by(|a, b| a >> 16 < b >> 16), "two pieces have the same hash");
         Ok(())
     }
 
@@ -90,7 +91,7 @@ impl Vocabulary {
 }
 
 fn hash(piece: &str, continues: bool) -> u64 {
-    xxh3_64_with_seed(piece.as_bytes(), continues.into()) >> 16
+    xxh3_64(piece.as_bytes()) >> 17 << 1 | u64::from(continues)
 }
 
 /// Gives the letters that stand for one as written: in lower case, without accents.
