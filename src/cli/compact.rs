@@ -1,13 +1,110 @@
 //! `afterwit compact`
 
-use anyhow::{Result, bail};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
-/// One line of help
+use anyhow::Result;
+use serde::Serialize;
+
+use super::exit::complain;
+use super::output::Format;
+use crate::base::text;
+use crate::compaction::session::{Role, Session};
+use crate::compaction::{self, Compaction, Limits, RoleCounts, Summary};
+use crate::host::transcript;
+
+/// Replace a conversation's older messages by a summary; as a hook, save a handoff
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// A {version, messages} document or a host's transcript, or - for stdin
+    file: PathBuf,
+    /// Messages to keep as they are
+    #[arg(long, value_name = "N", default_value_t = 4, requires = "file")]
+    keep: usize,
+    /// Compact only if the estimate of tokens reaches this
+    #[arg(long, value_name = "N", default_value_t = 10_000, requires = "file")]
+    max_tokens: usize,
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    summary: String,
+    formatted_summary: String,
+    compacted_session: &'a Session,
+    removed_message_count: usize,
+    facts: Facts<'a>,
+}
+
+#[derive(Serialize)]
+struct Facts<'a> {
+    estimated_tokens: usize,
+    should_compact: bool,
+    removed_count: usize,
+    messages_after: usize,
+    #[serde(flatten)]
+    summary: Option<SummaryFacts<'a>>,
+}
+
+#[derive(Serialize)]
+struct SummaryFacts<'a> {
+    role_counts: RoleCounts,
+    tools: &'a [String],
+    files: &'a BTreeSet<String>,
+    pending: &'a [String],
+    recent_requests: &'a [String],
+    current_work: Option<&'a str>,
+    timeline_roles: Vec<Role>,
+}
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        bail!("not built yet")
+        self.compact(&self.file)
+    }
+
+    fn compact(&self, file: &Path) -> Result<()> {
+        let (session, damage) = transcript::conversation::read(file)?;
+        damage.iter().for_each(|damage| complain(damage));
+        let compaction =
+            compaction::compact(session, Limits { keep: self.keep, max_tokens: self.max_tokens });
+        self.format.print(&Report::of(&compaction), |out, report| match report.removed_message_count {
+            0 => {
+                let messages = text::count(report.facts.messages_after, "message", "messages");
+                writeln!(
+                    out,
+                    "Nothing to compact: {messages}, about {} tokens.",
+                    report.facts.estimated_tokens
+                )
+            }
+            _ => writeln!(out, "{}", text::printable(&report.formatted_summary)),
+        })
+    }
+}
+
+impl<'a> Report<'a> {
+    fn of(compaction: &'a Compaction) -> Self {
+        let summary = compaction.summary.as_ref();
+        Self {
+            summary: summary.map(Summary::element).unwrap_or_default(),
+            formatted_summary: summary.map(Summary::formatted).unwrap_or_default(),
+            compacted_session: &compaction.session,
+            removed_message_count: compaction.removed,
+            facts: Facts {
+                estimated_tokens: compaction.estimated_tokens,
+                should_compact: compaction.was_due,
+                removed_count: compaction.removed,
+                messages_after: compaction.session.messages.len(),
+                summary: summary.map(|summary| SummaryFacts {
+                    role_counts: summary.role_counts,
+                    tools: &summary.tools,
+                    files: &summary.files,
+                    pending: &summary.pending,
+                    recent_requests: &summary.recent_requests,
+                    current_work: summary.current_work.as_deref(),
+                    timeline_roles: summary.timeline_roles(),
+                }),
+            },
+        }
     }
 }

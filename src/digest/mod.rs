@@ -1,3 +1,111 @@
-//! What a session cost and how it ended.
+//! What a session cost and how it ended, and what many sessions show together.
+//!
+//! A transcript's [`entry::Entry`] values go through a [`Tally`], which can be saved and resumed, and which
+//! gives a [`Digest`]. [`patterns`] and [`retention`] need only digests, so a session's logs can be dropped.
 
+mod ending;
 pub mod entry;
+pub mod patterns;
+pub mod retention;
+mod step;
+mod tally;
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::id::Host;
+use crate::base::time::Timestamp;
+pub use ending::Outcome;
+pub use step::Kind;
+pub use tally::Tally;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Digest {
+    /// `<flavor>:<the host's id>`
+    pub session_uid: String,
+    pub flavor: Host,
+    pub repo: Option<String>,
+    /// No host records one; it is kept for digests that other tools annotate.
+    pub domain: Option<String>,
+    pub model: Option<String>,
+    pub started_at: Option<Timestamp>,
+    pub ended_at: Option<Timestamp>,
+    pub outcome: Outcome,
+    pub cost: Cost,
+    pub event_count: u64,
+    pub kind_counts: BTreeMap<Kind, u64>,
+    pub tool_histogram: BTreeMap<String, u64>,
+    pub markers: Markers,
+    /// Calls that failed or were refused. `markers.errors` adds the host's own errors.
+    pub tool_errors: u64,
+    pub compactions: u64,
+    pub first_prompt: Option<String>,
+    pub last_assistant: Option<String>,
+    /// The commonest first.
+    pub error_snippets: Vec<ErrorSnippet>,
+    pub unparseable_lines: usize,
+    pub schema_version: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Cost {
+    /// Without cached input, for every host.
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+    /// The sum of the next two.
+    pub cache_tokens: u64,
+    pub cache_creation_tokens: u64,
+    pub cache_read_tokens: u64,
+    /// Some usage was never written down, so the counts are a lower bound.
+    pub incomplete: bool,
+    pub wall_clock_s: f64,
+    pub turns: u64,
+    pub retries: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Markers {
+    pub errors: u64,
+    pub retries: u64,
+    pub test_runs: u64,
+    pub edits: u64,
+    pub human_interventions: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ErrorSnippet {
+    pub fingerprint: String,
+    pub sample: String,
+    pub count: u64,
+    pub tool: Option<String>,
+}
+
+/// What a digest says that its session's entries do not.
+#[derive(Clone, Debug, Default)]
+pub struct Source {
+    pub host: Host,
+    pub id: String,
+    pub repo: Option<String>,
+    pub model: Option<String>,
+    pub tokens: entry::Tokens,
+    pub unparseable_lines: usize,
+}
+
+pub fn session_uid(host: Host, id: &str) -> String {
+    format!("{}:{id}", host.name())
+}
+
+impl Digest {
+    pub fn tool_calls(&self) -> u64 {
+        self.tool_histogram.values().copied().fold(0, u64::saturating_add)
+    }
+
+    /// Input and output. Cached input is left out, as it costs a fraction of either.
+    pub fn tokens(&self) -> u64 {
+        self.cost.input_tokens.saturating_add(self.cost.output_tokens)
+    }
+}

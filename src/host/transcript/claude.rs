@@ -130,11 +130,9 @@ impl Reader {
             ("attachment", _, Some(attachment)) if attachment.r#type == "queued_command" => {
                 out.user_message(uuid, &attachment.prompt.into_text().unwrap_or_default());
             }
-            ("system", ..) => match record.subtype.as_deref() {
-                Some("compact_boundary") => out.push_once(uuid, Event::Compaction),
-                Some("turn_duration") => out.push_once(uuid, Event::Completion),
-                _ => {}
-            },
+            ("system", ..) if record.subtype.as_deref() == Some("compact_boundary") => {
+                out.push_once(uuid, Event::Compaction)
+            }
             _ => {}
         }
     }

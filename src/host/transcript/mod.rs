@@ -6,6 +6,7 @@
 
 mod claude;
 mod codex;
+pub mod conversation;
 mod gemini;
 mod ledger;
 mod wire;
@@ -28,6 +29,7 @@ pub use ledger::Ledger;
 
 /// Bytes of a transcript that is one JSON document, and so has to be held whole.
 pub const DOCUMENT_BYTES: usize = 256 << 20;
+const BUFFER_BYTES: usize = 128 << 10;
 
 /// What a transcript says about its session.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -79,14 +81,29 @@ impl std::fmt::Display for NoMessages {
 
 impl std::error::Error for NoMessages {}
 
-/// Reads a whole file, counted alone.
-pub fn read(path: &Path, mut visit: impl FnMut(Entry)) -> Result<Transcript> {
-    let mut transcript = Transcript::default();
-    let _ = transcript.read_on(path, &mut Ledger::default(), |entry| {
+/// Reads a whole file, or stdin for `-`, counted alone.
+pub fn read(path: &Path, mut visit: impl FnMut(Entry)) -> Result<(Transcript, Ledger)> {
+    let (mut transcript, mut ledger) = (Transcript::default(), Ledger::default());
+    let visit = |entry| {
         visit(entry);
         ControlFlow::Continue(())
-    })?;
-    Ok(transcript)
+    };
+    let result = open(path).and_then(|stream| transcript.read_stream(stream, &mut ledger, visit));
+    result.map(|_| (transcript, ledger)).with_context(|| could_not_read(path))
+}
+
+fn open(path: &Path) -> Result<impl BufRead> {
+    let stream: Box<dyn Read> =
+        if path == "-" { Box::new(std::io::stdin()) } else { Box::new(File::open(path)?) };
+    Ok(BufReader::with_capacity(BUFFER_BYTES, stream))
+}
+
+fn could_not_read(path: &Path) -> String {
+    format!("could not read {}", name(path))
+}
+
+fn name(path: &Path) -> String {
+    if path == "-" { "stdin".to_owned() } else { path.display().to_string() }
 }
 
 impl Transcript {
@@ -104,7 +121,11 @@ impl Transcript {
     }
 
     /// What was skipped, in words.
-    pub fn damage(&self) -> Option<String> {
+    pub fn damage_in(&self, path: &Path) -> Option<String> {
+        self.damage().map(|damage| format!("{}: {damage}", name(path)))
+    }
+
+    fn damage(&self) -> Option<String> {
         let lines = text::count(self.skipped_lines(), "line", "lines");
         match self.first_broken_line {
             Some(first) => Some(format!("skipped {lines} that could not be read, starting at line {first}")),
@@ -121,23 +142,22 @@ impl Transcript {
         visit: impl FnMut(Entry) -> ControlFlow<()>,
     ) -> Result<ControlFlow<()>> {
         let attempt = || {
+            // Opening a named pipe would wait for ever.
+            ensure!(path.metadata()?.is_file(), "it is not a regular file");
             let mut file = File::open(path)?;
-            if !file.metadata()?.is_file() {
-                return self.read_stream(BufReader::new(file), ledger, visit);
-            }
             if anchor(&mut file, self.offset)? != self.anchor {
                 *self = Self::default();
                 file.rewind()?;
             }
-            let flow = self.read_stream(BufReader::with_capacity(1 << 17, &file), ledger, visit);
+            let flow = self.read_stream(BufReader::with_capacity(BUFFER_BYTES, &file), ledger, visit);
             self.anchor = anchor(&mut file, self.offset)?;
             flow
         };
-        attempt().with_context(|| format!("could not read {}", path.display()))
+        attempt().with_context(|| could_not_read(path))
     }
 
     /// [`Self::read_on`] for a stream that stands where reading last stopped.
-    pub fn read_stream(
+    fn read_stream(
         &mut self,
         stream: impl BufRead,
         ledger: &mut Ledger,
@@ -339,3 +359,6 @@ impl<'a> Output<'a> {
         self.header.remote = Some(redact::redact(url).into_owned());
     }
 }
+
+#[cfg(test)]
+mod tests;

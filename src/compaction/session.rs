@@ -1,0 +1,152 @@
+//! The document that `compact` reads and writes: `{version, messages}`.
+
+use std::collections::HashMap;
+
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::activity::call::Status;
+use crate::base::text;
+use crate::digest::entry::{Entry, Event};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Session {
+    pub version: u32,
+    pub messages: Vec<Message>,
+    #[serde(flatten)]
+    pub other: OtherFields,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Message {
+    pub role: Role,
+    pub blocks: Vec<Block>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    usage: Option<Usage>,
+    #[serde(flatten)]
+    other: OtherFields,
+}
+
+/// A pipeline's own fields, which are passed on unread.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct OtherFields(serde_json::Map<String, serde_json::Value>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    System,
+    User,
+    Assistant,
+    Tool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Block {
+    Text {
+        text: String,
+    },
+    ToolUse {
+        id: String,
+        name: String,
+        #[serde(deserialize_with = "as_text")]
+        input: String,
+    },
+    ToolResult {
+        tool_use_id: String,
+        tool_name: String,
+        output: String,
+        #[serde(default)]
+        is_error: bool,
+    },
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+struct Usage {
+    input_tokens: u64,
+    output_tokens: u64,
+    cache_creation_input_tokens: u64,
+    cache_read_input_tokens: u64,
+}
+
+/// A string as it is, and anything else as JSON without spaces.
+fn as_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    Ok(match serde_json::Value::deserialize(deserializer)? {
+        serde_json::Value::String(text) => text,
+        other => other.to_string(),
+    })
+}
+
+impl Default for Session {
+    fn default() -> Self {
+        Self { version: 1, messages: Vec::new(), other: OtherFields::default() }
+    }
+}
+
+impl Role {
+    pub const ALL: [Self; 4] = [Self::System, Self::User, Self::Assistant, Self::Tool];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::System => "system",
+            Self::User => "user",
+            Self::Assistant => "assistant",
+            Self::Tool => "tool",
+        }
+    }
+}
+
+impl Message {
+    pub fn new(role: Role, blocks: Vec<Block>) -> Self {
+        Self { role, blocks, usage: None, other: OtherFields::default() }
+    }
+
+    pub fn text(role: Role, text: String) -> Self {
+        Self::new(role, vec![Block::Text { text }])
+    }
+}
+
+/// Roughly the tokens that the messages take: a quarter of each block's characters, plus one.
+pub fn estimate(messages: &[Message]) -> usize {
+    let cost = |block: &Block| {
+        let (Block::Text { text }
+        | Block::ToolUse { input: text, .. }
+        | Block::ToolResult { output: text, .. }) = block;
+        text::length(text) / 4 + 1
+    };
+    messages.iter().flat_map(|message| &message.blocks).map(cost).sum()
+}
+
+/// The main agent's conversation in a host's transcript.
+impl FromIterator<Entry> for Session {
+    fn from_iter<I: IntoIterator<Item = Entry>>(entries: I) -> Self {
+        let mut messages: Vec<Message> = Vec::new();
+        let mut tools = HashMap::new();
+        for entry in entries.into_iter().filter(|entry| !entry.aside) {
+            let (role, block) = match entry.event {
+                Event::Prompt(text) => (Role::User, Block::Text { text }),
+                Event::Answer(text) => (Role::Assistant, Block::Text { text }),
+                Event::Call { call, input } => {
+                    tools.insert(call.id.clone(), call.tool.clone());
+                    (
+                        Role::Assistant,
+                        Block::ToolUse { id: call.id.unwrap_or_default(), name: call.tool, input },
+                    )
+                }
+                Event::Result { call_id, result } => {
+                    let Some(tool_name) = tools.remove(&call_id) else { continue };
+                    let is_error = matches!(result.status, Status::Failed | Status::Stopped);
+                    let (tool_use_id, output) = (call_id.unwrap_or_default(), result.output);
+                    (Role::Tool, Block::ToolResult { tool_use_id, tool_name, output, is_error })
+                }
+                _ => continue,
+            };
+            match messages.last_mut() {
+                Some(last) if last.role == role && role == Role::Assistant => last.blocks.push(block),
+                _ => messages.push(Message::new(role, vec![block])),
+            }
+        }
+        Self { messages, ..Self::default() }
+    }
+}

@@ -1,0 +1,213 @@
+//! The fold from a session's entries to its digest.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize, Serializer};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use super::ending::Ending;
+use super::entry::{Entry, Event};
+use super::step::{Kind, Step};
+use super::{Cost, Digest, ErrorSnippet, Markers, Source};
+use crate::activity::call::{Action, Call, CallResult, Status};
+use crate::activity::{check, fingerprint};
+use crate::base::record::FORMAT;
+use crate::base::redact::redact;
+use crate::base::text;
+use crate::base::time::Timestamp;
+
+const SNIPPET_CHARS: usize = 280;
+const ERRORS_TRACKED: usize = 500;
+const ERRORS_LISTED: usize = 20;
+
+/// What is saved of it is redacted.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Tally {
+    kinds: BTreeMap<Kind, u64>,
+    tools: BTreeMap<String, u64>,
+    tool_errors: u64,
+    compactions: u64,
+    span: Option<(Timestamp, Timestamp)>,
+    first_prompt: Option<Snippet>,
+    last_assistant: Option<Snippet>,
+    errors: Vec<ErrorSnippet>,
+    ending: Ending,
+    previous: Kind,
+    /// The tool and a hash of the input of each call that has no result yet, by id.
+    open: BTreeMap<String, (String, u64)>,
+    /// The hashes of the calls that have failed since the last edit.
+    failed: BTreeSet<u64>,
+}
+
+/// A whole message, of which only the start is ever shown or saved. Most are replaced by a later one,
+/// so redacting waits until then.
+#[derive(Clone, Debug, Deserialize)]
+struct Snippet(String);
+
+impl Snippet {
+    fn text(&self) -> String {
+        text::head(&redact(&self.0), SNIPPET_CHARS).to_owned()
+    }
+}
+
+impl Serialize for Snippet {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.text())
+    }
+}
+
+impl Tally {
+    pub fn add(&mut self, entry: &Entry) {
+        if let Some(at) = entry.at.filter(|_| !matches!(entry.event, Event::Folder(_))) {
+            self.span = Some(self.span.map_or((at, at), |(start, end)| (start.min(at), end.max(at))));
+        }
+        let step = |kind, body| Step { kind, body, aside: entry.aside, ..Step::default() };
+        match &entry.event {
+            Event::Call { call, input } => self.call(call, input, entry.aside),
+            Event::Result { call_id, result } => self.result(call_id.as_deref(), result, entry.aside),
+            Event::Error(message) => self.error(step(Kind::Error, message)),
+            _ if entry.aside => {}
+            Event::Folder(_) | Event::Injected => {}
+            Event::Prompt(prompt) => self.count(step(Kind::UserMsg, prompt)),
+            Event::Answer(answer) => self.count(step(Kind::AssistantMsg, answer)),
+            Event::Thinking => self.count(step(Kind::Thinking, "")),
+            // Rejecting a call also interrupts the turn, and is one intervention.
+            Event::Interrupt if self.previous == Kind::HumanIntervention => {}
+            Event::Interrupt => self.count(step(Kind::HumanIntervention, "")),
+            // Codex CLI closes a turn that failed as it does any other.
+            Event::Completion if self.previous == Kind::Error => {}
+            Event::Completion => self.count(step(Kind::Completion, "")),
+            Event::Compaction => {
+                self.compactions += 1;
+                self.count(step(Kind::Lifecycle, ""));
+            }
+        }
+    }
+
+    fn call(&mut self, call: &Call, input: &str, aside: bool) {
+        let (kind, input) = match &call.action {
+            Action::Edit { .. } => (Kind::Edit, input),
+            // The description that goes with a command varies from one try to the next.
+            Action::Shell { command, .. } if check::is_test_command(command) => {
+                (Kind::TestRun, command.as_str())
+            }
+            Action::Shell { command, .. } => (Kind::ToolCall, command.as_str()),
+            _ => (Kind::ToolCall, input),
+        };
+        let hash = xxh3_64_with_seed(input.as_bytes(), xxh3_64(call.tool.as_bytes()));
+        if self.failed.remove(&hash) {
+            self.count(Step { kind: Kind::Retry, aside, ..Step::default() });
+        }
+        if kind == Kind::Edit {
+            self.failed.clear();
+        }
+        self.open.insert(call.id.clone().unwrap_or_default(), (call.tool.clone(), hash));
+        self.count(Step {
+            kind,
+            tool: Some(&call.tool),
+            call_id: call.id.as_deref(),
+            aside,
+            ..Step::default()
+        });
+    }
+
+    fn result(&mut self, call_id: Option<&str>, result: &CallResult, aside: bool) {
+        let (tool, hash) = self.open.remove(call_id.unwrap_or_default()).unzip();
+        let (tool, body) = (tool.as_deref(), result.output.as_str());
+        let is_error = result.status == Status::Failed;
+        let step = Step { kind: Kind::ToolResult, tool, call_id, is_error, body, aside };
+        match result.status {
+            Status::Succeeded | Status::Unknown => return self.count(step),
+            Status::Failed => {
+                self.failed.extend(hash);
+                self.count(step);
+                self.error(Step { kind: Kind::Error, ..step });
+            }
+            // The host's words of refusal are no verdict on a test, and no error to learn from.
+            Status::Stopped => [Kind::ToolResult, Kind::Error, Kind::HumanIntervention]
+                .into_iter()
+                .for_each(|kind| self.count(Step { kind, body: "", ..step })),
+        }
+        self.tool_errors += 1;
+    }
+
+    fn error(&mut self, step: Step<'_>) {
+        self.count(step);
+        let Some(print) = fingerprint::of(step.body) else { return };
+        if let Some(known) = self.errors.iter_mut().find(|known| known.fingerprint == print.key) {
+            known.count += 1;
+        } else if self.errors.len() < ERRORS_TRACKED {
+            let tool = step.tool.map(str::to_owned);
+            self.errors.push(ErrorSnippet { fingerprint: print.key, sample: print.sample, count: 1, tool });
+        }
+    }
+
+    fn count(&mut self, step: Step<'_>) {
+        *self.kinds.entry(step.kind).or_default() += 1;
+        if let (Kind::ToolCall | Kind::Edit | Kind::TestRun, Some(tool)) = (step.kind, step.tool) {
+            *self.tools.entry(tool.to_owned()).or_default() += 1;
+        }
+        if step.aside {
+            return;
+        }
+        match step.kind {
+            Kind::UserMsg if self.first_prompt.is_none() => {
+                self.first_prompt = Some(Snippet(step.body.into()))
+            }
+            Kind::AssistantMsg => self.last_assistant = Some(Snippet(step.body.into())),
+            _ => {}
+        }
+        self.previous = step.kind;
+        self.ending.add(&step);
+    }
+
+    pub fn digest(&self, source: Source) -> Digest {
+        let count = |kind| self.kinds.get(&kind).copied().unwrap_or_default();
+        let mut error_snippets = self.errors.clone();
+        error_snippets.sort_by_key(|error| std::cmp::Reverse(error.count));
+        error_snippets.truncate(ERRORS_LISTED);
+        let (started_at, ended_at) = self.span.unzip();
+        Digest {
+            session_uid: super::session_uid(source.host, &source.id),
+            flavor: source.host,
+            repo: source.repo,
+            domain: None,
+            model: source.model,
+            started_at,
+            ended_at,
+            outcome: self.ending.outcome(),
+            cost: Cost {
+                input_tokens: source.tokens.input,
+                output_tokens: source.tokens.output,
+                cache_tokens: source.tokens.cache_creation.saturating_add(source.tokens.cache_read),
+                cache_creation_tokens: source.tokens.cache_creation,
+                cache_read_tokens: source.tokens.cache_read,
+                incomplete: source.tokens.incomplete,
+                wall_clock_s: self.span.map_or(0, |(start, end)| (end - start).num_milliseconds()) as f64
+                    / 1e3,
+                turns: count(Kind::UserMsg),
+                retries: count(Kind::Retry),
+            },
+            event_count: self.kinds.values().sum(),
+            kind_counts: self.kinds.clone(),
+            tool_histogram: self.tools.clone(),
+            markers: Markers {
+                errors: count(Kind::Error),
+                retries: count(Kind::Retry),
+                test_runs: count(Kind::TestRun),
+                edits: count(Kind::Edit),
+                human_interventions: count(Kind::HumanIntervention),
+            },
+            tool_errors: self.tool_errors,
+            compactions: self.compactions,
+            first_prompt: self.first_prompt.as_ref().map(Snippet::text),
+            last_assistant: self.last_assistant.as_ref().map(Snippet::text),
+            error_snippets,
+            unparseable_lines: source.unparseable_lines,
+            schema_version: FORMAT,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,44 @@
+//! The input of `compact`: a `{version, messages}` document, or any host's transcript.
+
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::ops::ControlFlow;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::de::IgnoredAny;
+
+use super::{DOCUMENT_BYTES, Ledger, Transcript};
+use crate::base::json;
+use crate::compaction::session::Session;
+
+/// The conversation in a file, or on stdin for `-`, and what had to be skipped.
+pub fn read(path: &Path) -> Result<(Session, Option<String>)> {
+    let attempt = || {
+        let mut bytes = Vec::new();
+        super::open(path)?.take(DOCUMENT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        ensure!(bytes.len() <= DOCUMENT_BYTES, "it is over the limit of {} MiB", DOCUMENT_BYTES >> 20);
+        let fields = json::from_slice::<BTreeMap<String, IgnoredAny>>(&bytes);
+        if fields.as_ref().is_ok_and(is_session) {
+            return Ok((json::from_slice(&bytes)?, None));
+        }
+        let (mut transcript, mut entries) = (Transcript::default(), Vec::new());
+        let result = transcript.read_stream(&bytes[..], &mut Ledger::default(), |entry| {
+            entries.push(entry);
+            ControlFlow::Continue(())
+        });
+        match (result, fields) {
+            (Ok(_), _) => Ok((entries.into_iter().collect(), transcript.damage_in(path))),
+            (Err(error), _) if transcript.format.is_some() || bytes.is_empty() => Err(error),
+            (_, Err(error)) if error.is_eof() => bail!("it is cut short"),
+            (_, Err(error)) => bail!("it is neither a transcript nor one JSON object: {error}"),
+            (_, Ok(_)) => bail!("it is neither a transcript nor a {{version, messages}} document"),
+        }
+    };
+    attempt().with_context(|| super::could_not_read(path))
+}
+
+fn is_session(fields: &BTreeMap<String, IgnoredAny>) -> bool {
+    let has = |name| fields.contains_key(name);
+    fields.is_empty() || ((has("messages") || has("version")) && !has("sessionId") && !has("type"))
+}
