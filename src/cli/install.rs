@@ -1,13 +1,96 @@
-//! `afterwit install`
+//! `afterwit install`, and what `uninstall` shares with it.
 
-use anyhow::{Result, bail};
+use std::io::{self, Write};
 
-/// One line of help
+use anstyle::Style;
+use anyhow::{Result, ensure};
+
+use super::output::{BAD, FAINT, Format, GOOD, ID, STRONG};
+use crate::base::id::Host;
+use crate::base::text::printable;
+use crate::host::setup::{Machine, Scope};
+use crate::ops::install::{self, Direction, Effect, FileReport, HostReport, Report, Request};
+use crate::store::Store;
+
+/// Add afterwit's hooks and MCP server to your coding agents
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Examples:
+  afterwit install                         Every agent found on this machine
+  afterwit install --host codex --dry-run  Show the changes for Codex CLI, and make none
+  afterwit install --project               This repository only")]
+pub struct Args {
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Only this host; may be repeated
+    #[arg(long, value_enum)]
+    host: Vec<Host>,
+    /// Edit the settings of this repository instead of your own
+    #[arg(long)]
+    project: bool,
+    /// Show the diff and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    format: Format,
+}
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        bail!("not built yet")
+        self.options.run(Direction::Install, |out, report| {
+            report.hosts.iter().try_for_each(|host| write_host(out, host, report.dry_run))?;
+            if !report.dry_run && report.hosts.iter().any(HostReport::has_changes) {
+                writeln!(out, "Memory starts with the next session. `afterwit doctor` checks the setup.")?;
+            }
+            Ok(())
+        })
     }
+}
+
+impl Options {
+    pub fn run(
+        self,
+        direction: Direction,
+        render: impl FnOnce(&mut dyn Write, &Report) -> io::Result<()>,
+    ) -> Result<()> {
+        let scope = if self.project { Scope::Project } else { Scope::User };
+        let request = Request { direction, hosts: self.host, scope, dry_run: self.dry_run };
+        let report = install::run(&Store::locate()?, &Machine::from_environment()?, &request)?;
+        self.format.print(&report, render)?;
+        let errors: Vec<_> = report.hosts.iter().filter_map(|host| host.error.as_deref()).collect();
+        ensure!(errors.is_empty(), "{}", errors.join("; "));
+        Ok(())
+    }
+}
+
+pub fn write_host(out: &mut dyn Write, host: &HostReport, dry_run: bool) -> io::Result<()> {
+    if host.error.is_some() {
+        return Ok(());
+    }
+    writeln!(out, "{STRONG}{}{STRONG:#}", host.host.title())?;
+    host.files.iter().try_for_each(|file| write_file(out, file, dry_run))?;
+    host.notes.iter().try_for_each(|note| writeln!(out, "  {ID}note{ID:#}       {}", printable(note)))
+}
+
+fn write_file(out: &mut dyn Write, file: &FileReport, dry_run: bool) -> io::Result<()> {
+    let (style, done, planned) = match file.effect {
+        Effect::Created => (GOOD, "created", "to create"),
+        Effect::Updated => (GOOD, "updated", "to update"),
+        Effect::Removed => (GOOD, "removed", "to remove"),
+        Effect::Unchanged => (FAINT, "unchanged", "unchanged"),
+    };
+    let word = if dry_run { planned } else { done };
+    writeln!(out, "  {style}{word:<9}{style:#}  {}", printable(&file.path.to_string_lossy()))?;
+    for line in printable(file.diff.as_deref().unwrap_or_default()).lines() {
+        let style = match line.chars().next() {
+            Some('+') => GOOD,
+            Some('-') => BAD,
+            _ => Style::new(),
+        };
+        writeln!(out, "{style}{line}{style:#}")?;
+    }
+    Ok(())
 }

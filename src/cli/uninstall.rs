@@ -1,13 +1,32 @@
 //! `afterwit uninstall`
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
-/// One line of help
+use super::install::{Options, write_host};
+use crate::base::text::printable;
+use crate::ops::install::Direction;
+
+/// Remove what `install` added, and keep the memories
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Examples:
+  afterwit uninstall                Every agent
+  afterwit uninstall --host gemini  Gemini CLI only
+  afterwit uninstall --project      Undo `install --project` in this repository")]
+pub struct Args {
+    #[command(flatten)]
+    options: Options,
+}
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        bail!("not built yet")
+        self.options.run(Direction::Uninstall, |out, report| {
+            for host in report.hosts.iter().filter(|host| host.has_changes()) {
+                write_host(out, host, report.dry_run)?;
+            }
+            if report.hosts.iter().all(|host| !host.has_changes() && host.error.is_none()) {
+                writeln!(out, "Nothing to remove.")?;
+            }
+            writeln!(out, "Your memories are kept in {}", printable(&report.memories.to_string_lossy()))
+        })
     }
 }

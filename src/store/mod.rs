@@ -13,6 +13,7 @@
 
 pub mod digests;
 pub mod file;
+pub mod installs;
 pub mod lock;
 pub mod log;
 pub mod model;

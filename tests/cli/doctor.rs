@@ -1,1 +1,224 @@
-//! Not written yet.
+//! Each of `doctor`'s findings, caused and then mended.
+#![cfg(unix)]
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::install::{CLAUDE, CLAUDE_STATE, CODEX_CONFIG, GEMINI};
+use crate::sandbox::Sandbox;
+
+const PROJECT_CODEX_HOOKS: &str = "project/.codex/hooks.json";
+const PROJECT_CODEX_CONFIG: &str = "project/.codex/config.toml";
+
+fn installed(host: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        ".gemini/trustedFolders.json",
+        json!({sandbox.cwd.to_str().unwrap(): "TRUST_PARENT"}).to_string(),
+    );
+    sandbox.run(&["install", "--host", "gemini", "--host", host]).ok();
+    assert_eq!(complaints(&sandbox), [] as [Value; 0]);
+    sandbox
+}
+
+fn trusted_codex() -> Sandbox {
+    let mut sandbox = Sandbox::new();
+    sandbox.install_trusted_codex_project();
+    assert_eq!(complaints(&sandbox), [] as [Value; 0]);
+    sandbox
+}
+
+/// The findings, once the exit code has been checked against them.
+fn findings(sandbox: &Sandbox) -> Vec<Value> {
+    let run = sandbox.run(&["doctor", "--json"]);
+    let diagnosis: Value = serde_json::from_str(&run.stdout).unwrap();
+    let findings = diagnosis["findings"].as_array().unwrap().clone();
+    let is_healthy = findings.iter().all(|finding| finding["level"] != "problem");
+    assert_eq!((run.code, &diagnosis["healthy"]), (i32::from(!is_healthy), &json!(is_healthy)), "{run:#?}");
+    findings
+}
+
+fn complaints(sandbox: &Sandbox) -> Vec<Value> {
+    findings(sandbox).into_iter().filter(|finding| finding["level"] != "ok").collect()
+}
+
+/// Asserts a finding, and returns its remedy.
+#[track_caller]
+fn finds(sandbox: &Sandbox, level: &str, check: &str, words: &str) -> String {
+    let findings = findings(sandbox);
+    let found = findings.iter().find(|finding| {
+        finding["level"] == level
+            && finding["check"] == check
+            && finding["message"].as_str().unwrap().contains(words)
+    });
+    let found = found.unwrap_or_else(|| panic!("{findings:#?}"));
+    assert_eq!(found["remedy"].is_string(), level != "ok", "{found}");
+    found["remedy"].as_str().unwrap_or_default().to_owned()
+}
+
+/// Asserts a finding, and that the command in its remedy leaves nothing to complain of.
+#[track_caller]
+fn finds_and_mends(sandbox: &Sandbox, level: &str, check: &str, words: &str) {
+    let remedy = finds(sandbox, level, check, words);
+    let command: Vec<_> = remedy.split('`').nth(1).unwrap().split(' ').skip(1).collect();
+    sandbox.run(&command).ok();
+    assert_eq!(complaints(sandbox), [] as [Value; 0]);
+}
+
+#[test]
+fn a_machine_with_no_hooks_is_unhealthy() {
+    let sandbox = Sandbox::new();
+    sandbox.write(CLAUDE, "{}");
+    let run = sandbox.run(&["doctor"]);
+    assert!(run.stdout.contains("remedy   run `afterwit install`"), "{run:#?}");
+    run.fails_with("unhealthy: 1 problem");
+    finds_and_mends(&sandbox, "problem", "hooks", "no host has");
+}
+
+#[test]
+fn a_host_that_was_left_out_is_a_warning() {
+    let sandbox = installed("gemini");
+    sandbox.write(CLAUDE, "{}");
+    finds_and_mends(&sandbox, "warning", "hooks", "not installed");
+}
+
+#[test]
+fn hooks_that_something_else_removed_are_reported_with_the_way_back() {
+    for (host, path) in [("claude", CLAUDE), ("gemini", GEMINI)] {
+        let sandbox = installed(host);
+        sandbox.write(path, "{\"theme\": \"dark\"}");
+        finds_and_mends(&sandbox, "problem", "hooks", "hooks are missing");
+    }
+}
+
+#[test]
+fn one_missing_hook_is_named() {
+    let sandbox = installed("claude");
+    sandbox.edit_settings(CLAUDE, |settings| settings["hooks"]["Stop"] = json!([]));
+    finds_and_mends(&sandbox, "problem", "hooks", "settings.json: Stop");
+}
+
+#[test]
+fn a_missing_server_is_a_problem() {
+    let sandbox = installed("claude");
+    sandbox.write(CLAUDE_STATE, "{}");
+    finds_and_mends(&sandbox, "problem", "server", "server is missing");
+}
+
+#[test]
+fn a_server_that_would_not_see_the_data_directory_is_pointed_out() {
+    let sandbox = trusted_codex();
+    sandbox.write(PROJECT_CODEX_CONFIG, sandbox.text(PROJECT_CODEX_CONFIG).replace("AFTERWIT_HOME", "MINE"));
+    finds_and_mends(&sandbox, "warning", "server", "hides AFTERWIT_HOME");
+    assert!(sandbox.text(PROJECT_CODEX_CONFIG).contains("MINE"));
+}
+
+#[test]
+fn a_missing_permission_is_a_problem_in_each_host() {
+    let sandbox = installed("claude");
+    sandbox.edit_settings(CLAUDE, |settings| settings["permissions"] = json!({}));
+    finds_and_mends(&sandbox, "problem", "permission", ".claude/settings.json");
+    sandbox.edit_settings(GEMINI, |settings| settings["mcpServers"]["afterwit"]["trust"] = json!(false));
+    finds_and_mends(&sandbox, "problem", "permission", ".gemini/settings.json");
+
+    let sandbox = trusted_codex();
+    sandbox
+        .write(PROJECT_CODEX_CONFIG, sandbox.text(PROJECT_CODEX_CONFIG).replace("\"approve\"", "\"prompt\""));
+    finds_and_mends(&sandbox, "problem", "permission", "config.toml");
+}
+
+#[test]
+fn codex_hooks_that_are_untrusted_changed_or_switched_off_are_a_problem() {
+    let sandbox = trusted_codex();
+    let config = sandbox.text(CODEX_CONFIG);
+    sandbox.write(CODEX_CONFIG, "");
+    assert!(finds(&sandbox, "problem", "trust", "SessionStart").contains("/hooks"));
+
+    sandbox.write(CODEX_CONFIG, config.replace(":stop:0:0\"]\n", ":stop:0:0\"]\nenabled = false\n"));
+    finds(&sandbox, "problem", "trust", "off: Stop");
+
+    sandbox.write(CODEX_CONFIG, config);
+    sandbox.edit_settings(PROJECT_CODEX_HOOKS, |file| {
+        file["hooks"]["PreCompact"][0]["hooks"][0]["timeout"] = json!(9)
+    });
+    finds(&sandbox, "problem", "trust", "off: PreCompact");
+}
+
+#[test]
+fn a_folder_that_gemini_does_not_trust_is_pointed_out() {
+    let sandbox = installed("gemini");
+    let rules = json!({"/": "TRUST_FOLDER", sandbox.cwd.to_str().unwrap(): "DO_NOT_TRUST"});
+    sandbox.write(".gemini/trustedFolders.json", rules.to_string());
+    finds(&sandbox, "warning", "trust", "folder is not trusted");
+    sandbox
+        .edit_settings(GEMINI, |settings| settings["security"] = json!({"folderTrust": {"enabled": false}}));
+    assert_eq!(complaints(&sandbox), [] as [Value; 0]);
+}
+
+#[test]
+fn a_setting_that_switches_afterwit_off_is_named() {
+    for (path, key, value, words) in [
+        (CLAUDE, "disableAllHooks", json!(true), "`disableAllHooks`"),
+        (CLAUDE, "disabledMcpjsonServers", json!(["afterwit"]), "`disabledMcpjsonServers`"),
+        (CLAUDE, "permissions", json!({"deny": ["mcp__afterwit__search"]}), "`permissions.deny`"),
+        (GEMINI, "hooksConfig", json!({"enabled": false}), "`hooksConfig.enabled`"),
+        (GEMINI, "hooksConfig", json!({"disabled": ["afterwit stop"]}), "`hooksConfig.disabled`"),
+        (GEMINI, "mcp", json!({"excluded": ["afterwit"]}), "`mcp.excluded`"),
+    ] {
+        let sandbox = installed("claude");
+        sandbox.edit_settings(path, |settings| settings[key] = value);
+        finds(&sandbox, "problem", "settings", words);
+    }
+    let sandbox = trusted_codex();
+    sandbox.write(
+        PROJECT_CODEX_CONFIG,
+        sandbox.text(PROJECT_CODEX_CONFIG) + "enabled = false\n[features]\nhooks = false",
+    );
+    finds(&sandbox, "problem", "settings", "`features.hooks`");
+    finds(&sandbox, "problem", "settings", "`mcp_servers.afterwit.enabled`");
+}
+
+#[test]
+fn a_hosts_file_that_it_cannot_read_is_named_with_its_line() {
+    let sandbox = installed("claude");
+    sandbox.write(CLAUDE, format!("\n// mine\n{}", sandbox.text(CLAUDE)));
+    finds(&sandbox, "problem", "settings", "settings.json: line 2");
+    sandbox.write(CLAUDE_STATE, "{\n\n!");
+    finds(&sandbox, "problem", "settings", ".claude.json: line 3");
+}
+
+#[test]
+fn a_binary_that_is_another_or_gone_is_found() {
+    let sandbox = installed("claude");
+    sandbox.run_copy("old/afterwit", &["install", "--host", "claude"]).ok();
+    finds(&sandbox, "warning", "binary", "old/afterwit, which is not this binary");
+    fs::remove_dir_all(sandbox.home().join("old")).unwrap();
+    finds_and_mends(&sandbox, "problem", "binary", "no such binary");
+}
+
+#[test]
+fn the_plugin_needs_the_binary_on_the_path() {
+    let mut sandbox = Sandbox::new();
+    sandbox.write(CLAUDE, json!({"enabledPlugins": {"afterwit@afterwit": true}}).to_string());
+    assert!(finds(&sandbox, "problem", "binary", "no such binary").contains("PATH"));
+    sandbox.put_on_path();
+    finds(&sandbox, "ok", "hooks", "through the plugin");
+}
+
+#[test]
+fn a_double_registration_is_found_in_each_form() {
+    let mut sandbox = installed("claude");
+    sandbox.put_on_path();
+    sandbox.edit_settings(CLAUDE, |settings| {
+        let group = settings["hooks"]["Stop"][0].clone();
+        settings["hooks"]["Stop"] = json!([group, group]);
+    });
+    finds_and_mends(&sandbox, "warning", "registration", "a hook is registered twice");
+
+    sandbox.edit_settings(CLAUDE, |settings| settings["enabledPlugins"] = json!({"afterwit@afterwit": true}));
+    finds_and_mends(&sandbox, "warning", "registration", "your settings and the plugin");
+
+    sandbox.run(&["install", "--host", "gemini", "--project"]).ok();
+    finds_and_mends(&sandbox, "warning", "registration", "your settings and this project's settings");
+}

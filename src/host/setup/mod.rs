@@ -1,1 +1,226 @@
-//! Not built yet.
+//! afterwit's entries in the hosts' settings.
+//!
+//! A [`Target`] is one settings file with the parts that belong in it: hooks, the MCP server, a permission.
+//! It adds them to the file's text and removes them again, and leaves the rest of that text as it is.
+//! [`Machine`] finds the targets, and [`inspect`] judges what they hold. Nothing here writes a file.
+
+mod command;
+pub mod inspect;
+mod json;
+mod machine;
+mod table;
+mod toml;
+pub mod trust;
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde_json::{Map, Value, json};
+
+use crate::base::id::Host;
+use command::{Invocation, Shell};
+pub use machine::{Machine, Scope};
+pub use table::NAME;
+use table::{Hook, Literal, Part, Row};
+
+/// JSON pointers of objects and lists, `""` being the document itself.
+pub type Containers = BTreeSet<String>;
+
+#[derive(Clone, Debug)]
+pub struct Target {
+    pub host: Host,
+    pub path: PathBuf,
+    /// The binary, as the entries name it.
+    pub program: String,
+    parts: &'static [Part],
+}
+
+/// One of our hooks, as a file has it.
+struct Installed<'a> {
+    event: &'a str,
+    matcher: Option<&'a str>,
+    /// The index of its group under the event, and its own in that group.
+    position: (usize, usize),
+    handler: &'a Value,
+    invocation: Invocation,
+}
+
+impl Target {
+    /// Whether anything of ours belongs in the file. Some are only read.
+    pub fn is_written(&self) -> bool {
+        !self.parts.is_empty()
+    }
+
+    /// The text with our entries, each once and up to date.
+    pub fn add(&self, text: &str) -> Result<String> {
+        keeping_bom(text, |text| if self.is_toml() { toml::add(self, text) } else { json::add(self, text) })
+    }
+
+    /// The text without our entries, nor the containers that this leaves empty, except those in `kept`.
+    pub fn remove(&self, text: &str, kept: &Containers) -> Result<String> {
+        keeping_bom(text, |text| {
+            if self.is_toml() { toml::remove(self, text) } else { json::remove(self, text, kept) }
+        })
+    }
+
+    /// Which of the containers that [`Self::add`] needs are in the text.
+    pub fn containers(&self, text: &str) -> Result<Containers> {
+        let document = self.read(text)?;
+        let mut paths = vec![vec![self.row().servers]];
+        paths.extend(self.row().hooks.iter().map(|hook| vec!["hooks", hook.event]));
+        paths.extend(self.allowances().map(|(keys, _)| keys.to_vec()));
+        let pointers = paths.iter().flat_map(|keys| (0..=keys.len()).map(|depth| pointer(&keys[..depth])));
+        Ok(pointers
+            .filter(|pointer| document.pointer(pointer).is_some_and(|value| !value.is_null()))
+            .collect())
+    }
+
+    /// Why the host will ignore a file that afterwit can read: it has comments or trailing commas.
+    pub fn objection(&self, text: &str) -> Option<String> {
+        let text = text.trim_start_matches(BOM);
+        let error =
+            json::parse_strictly(text, self.row().reads_comments).err().filter(|_| !self.is_toml())?;
+        Some(format!("{} ignores {}: {error}", self.host.title(), self.path.display()))
+    }
+
+    /// The file's values; null if it has none.
+    fn read(&self, text: &str) -> Result<Value> {
+        let text = text.trim_start_matches(BOM);
+        if self.is_toml() { toml::read(text) } else { json::read(text) }
+    }
+
+    fn row(&self) -> &'static Row {
+        table::row(self.host)
+    }
+
+    fn is_toml(&self) -> bool {
+        self.path.extension().is_some_and(|extension| extension == "toml")
+    }
+
+    fn has(&self, part: Part) -> bool {
+        self.parts.contains(&part)
+    }
+
+    fn allowances(&self) -> impl Iterator<Item = (&'static [&'static str], &'static str)> {
+        self.parts.iter().filter_map(|part| match *part {
+            Part::Allow(keys, item) => Some((keys, item)),
+            _ => None,
+        })
+    }
+
+    fn line(&self, hook: &Hook) -> String {
+        let invocation =
+            Invocation { program: self.program.clone(), command: hook.command.to_owned(), host: self.host };
+        invocation.line(Shell::of(self.host))
+    }
+
+    /// The element that `hook` adds to its event's list.
+    fn group(&self, hook: &Hook) -> Value {
+        let timeout = hook.timeout_seconds() * self.row().timeout_units_per_second;
+        let handlers = json!([{"type": "command", "command": self.line(hook), "timeout": timeout}]);
+        match hook.matcher {
+            Some(matcher) => json!({"matcher": matcher, "hooks": handlers}),
+            None => json!({"hooks": handlers}),
+        }
+    }
+
+    /// The fields of the server's entry that are ours to set. A person may add others.
+    fn server(&self) -> Map<String, Value> {
+        let mut fields = vec![("command", json!(self.program)), ("args", json!(["mcp"]))];
+        fields.extend(self.row().approval.map(|(key, value)| (key, value.into())));
+        fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
+    }
+
+    fn invocation(&self, handler: &Value) -> Option<Invocation> {
+        Invocation::parse(handler["command"].as_str()?, &self.program)
+    }
+
+    fn installed<'a>(&self, document: &'a Value) -> Vec<Installed<'a>> {
+        let mut found = Vec::new();
+        for (event, groups) in document["hooks"].as_object().into_iter().flatten() {
+            for (group_index, group) in elements(groups).enumerate() {
+                let matcher = group["matcher"].as_str();
+                found.extend(elements(&group["hooks"]).enumerate().filter_map(|(index, handler)| {
+                    let invocation = self.invocation(handler)?;
+                    Some(Installed { event, matcher, position: (group_index, index), handler, invocation })
+                }));
+            }
+        }
+        found
+    }
+}
+
+impl From<Literal> for Value {
+    fn from(literal: Literal) -> Self {
+        match literal {
+            Literal::Flag(flag) => flag.into(),
+            Literal::Text(text) => text.into(),
+        }
+    }
+}
+
+const BOM: char = '\u{feff}';
+
+fn keeping_bom(text: &str, edit: impl FnOnce(&str) -> Result<String>) -> Result<String> {
+    let body = text.trim_start_matches(BOM);
+    Ok(text[..text.len() - body.len()].to_owned() + &edit(body)?)
+}
+
+fn pointer(keys: &[&str]) -> String {
+    keys.iter().flat_map(|key| ["/", key]).collect()
+}
+
+fn elements(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use super::*;
+
+    /// Compares a file of the repository with `expected`, or rewrites it under `UPDATE_HOOKS=1`.
+    fn assert_current(path: &str, expected: &str) {
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(path);
+        if std::env::var_os("UPDATE_HOOKS").is_some() {
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(&path, expected).unwrap();
+        }
+        let found = std::fs::read_to_string(&path).unwrap();
+        assert_eq!(found, expected, "{} is stale; run the test with UPDATE_HOOKS=1", path.display());
+    }
+
+    fn target(host: Host, name: &str, parts: &'static [Part]) -> Target {
+        Target { host, path: name.into(), program: NAME.to_owned(), parts }
+    }
+
+    #[test]
+    fn the_hooks_folder_holds_what_install_writes() {
+        for host in Host::ALL {
+            for file in table::row(host).user_files {
+                let (table::Place::Inside(name) | table::Place::Beside(name)) = file.place;
+                let path = format!("hooks/{}/{}", host.name(), name.trim_start_matches('.'));
+                assert_current(&path, &target(host, name, file.parts).add("").unwrap());
+            }
+        }
+    }
+
+    #[test]
+    fn the_plugin_has_the_same_hooks_and_server() {
+        assert_current(
+            "hooks/hooks.json",
+            &target(Host::Claude, "hooks.json", &[Part::Hooks]).add("").unwrap(),
+        );
+        let manifest = json!({
+            "name": NAME,
+            "version": env!("CARGO_PKG_VERSION"),
+            "description": env!("CARGO_PKG_DESCRIPTION"),
+            "author": {"name": "The afterwit authors"},
+            "license": env!("CARGO_PKG_LICENSE"),
+        });
+        let plugin = target(Host::Claude, "plugin.json", &[Part::Server]);
+        assert_current(".claude-plugin/plugin.json", &plugin.add(&format!("{manifest:#}\n")).unwrap());
+    }
+}

@@ -1,0 +1,122 @@
+//! A hook's command line: written for a host's shell, and recognised again wherever the binary was then.
+
+use super::table::{self, NAME};
+use crate::base::id::Host;
+
+/// Turns the shell's 126 and 127 into the one failure that no host reads as "block".
+const GUARD: &str = " || exit 1";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shell {
+    Posix,
+    GitBash,
+    PowerShell,
+}
+
+impl Shell {
+    pub fn of(host: Host) -> Self {
+        if cfg!(windows) { table::row(host).windows_shell } else { Self::Posix }
+    }
+}
+
+/// A command line that runs one of afterwit's hooks, and nothing else.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Invocation {
+    pub program: String,
+    pub command: String,
+    pub host: Host,
+}
+
+impl Invocation {
+    pub fn line(&self, shell: Shell) -> String {
+        let quoted = |path: &str| {
+            let is_plain = path.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c));
+            if is_plain { path.to_owned() } else { format!("'{}'", path.replace('\'', r"'\''")) }
+        };
+        let program = match shell {
+            Shell::Posix => quoted(&self.program),
+            Shell::GitBash => quoted(&self.program.replace('\\', "/")),
+            Shell::PowerShell => format!("& '{}'", self.program.replace('\'', "''")),
+        };
+        let is_guarded = table::row(self.host).blocks_on_any_failure && shell != Shell::PowerShell;
+        format!(
+            "{program} {} --host {}{}",
+            self.command,
+            self.host.name(),
+            if is_guarded { GUARD } else { "" }
+        )
+    }
+
+    /// `None` for other tools' commands, and for a person's own scripts around ours. The binary may
+    /// have any name that starts with `afterwit`, or be `own_program`.
+    pub fn parse(line: &str, own_program: &str) -> Option<Self> {
+        let line = line.strip_suffix(GUARD).unwrap_or(line);
+        let words = match line.strip_prefix("& '") {
+            Some(rest) => {
+                let (program, arguments) = rest.rsplit_once('\'')?;
+                [vec![program.replace("''", "'")], shlex::split(arguments)?].concat()
+            }
+            None => shlex::split(line)?,
+        };
+        let (program, command, host) = match &words[..] {
+            [program, command] => (program, command, Host::default()),
+            [program, command, flag, name] if flag == "--host" => {
+                (program, command, Host::ALL.into_iter().find(|host| host.name() == name)?)
+            }
+            _ => return None,
+        };
+        let is_ours = file_name(program).starts_with(NAME) || file_name(program) == file_name(own_program);
+        let is_hook = table::row(host).hooks.iter().any(|hook| hook.command == command);
+        (is_ours && is_hook).then(|| Self { program: program.clone(), command: command.clone(), host })
+    }
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn stop(program: &str, host: Host) -> Invocation {
+        Invocation { program: program.to_owned(), command: "stop".to_owned(), host }
+    }
+
+    #[test]
+    fn a_windows_path_is_quoted_for_each_shell() {
+        let path = r"C:\Users\Ana O'Hara (dev)\afterwit.exe";
+        assert_eq!(
+            stop(path, Host::Gemini).line(Shell::PowerShell),
+            r"& 'C:\Users\Ana O''Hara (dev)\afterwit.exe' stop --host gemini"
+        );
+        assert_eq!(
+            stop(path, Host::Claude).line(Shell::GitBash),
+            r"'C:/Users/Ana O'\''Hara (dev)/afterwit.exe' stop --host claude"
+        );
+    }
+
+    #[test]
+    fn a_written_line_is_recognised_after_the_binary_moved() {
+        for program in ["afterwit", "/Ana María (dev)/it's $5 `x`/afterwit-0.1", r"C:\a b\afterwit.exe"] {
+            for (shell, host) in [(Shell::Posix, Host::Gemini), (Shell::PowerShell, Host::Codex)] {
+                let invocation = stop(program, host);
+                assert_eq!(Invocation::parse(&invocation.line(shell), "/new/afterwit"), Some(invocation));
+            }
+        }
+    }
+
+    #[test]
+    fn other_commands_are_not_ours() {
+        for line in [
+            "memtool stop --host claude",
+            "/opt/afterwit/notify stop",
+            "echo afterwit",
+            "afterwit stats",
+            "afterwit stop && notify-send done",
+            "afterwit 'stop",
+        ] {
+            assert_eq!(Invocation::parse(line, "afterwit"), None, "{line}");
+        }
+    }
+}

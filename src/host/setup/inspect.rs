@@ -1,0 +1,237 @@
+//! What a host's settings hold of afterwit, and what keeps it from working there.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use super::table::{Literal, NAME, Part};
+use super::trust::{self, HookStates};
+use super::{Machine, Scope, Target, elements, pointer};
+use crate::base::id::Host;
+use crate::store::file;
+
+#[derive(Debug, Default)]
+pub struct Inspection {
+    /// Where afterwit is registered, wholly or in part.
+    pub routes: Vec<Route>,
+    pub faults: Vec<Fault>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Route {
+    Settings(Scope),
+    Plugin,
+}
+
+#[derive(Debug)]
+pub enum Fault {
+    /// Afterwit cannot parse a file, or the host will not.
+    Unreadable(String),
+    HooksMissing {
+        scope: Scope,
+        file: PathBuf,
+        events: Vec<&'static str>,
+    },
+    HooksRepeated {
+        scope: Scope,
+        file: PathBuf,
+    },
+    ServerMissing {
+        scope: Scope,
+        file: PathBuf,
+    },
+    /// The server would not see these variables, and so might use another store than the hooks.
+    NotForwarded {
+        scope: Scope,
+        file: PathBuf,
+        variables: Vec<&'static str>,
+    },
+    PermissionMissing {
+        scope: Scope,
+        file: PathBuf,
+    },
+    SwitchedOff {
+        file: PathBuf,
+        setting: String,
+        effect: &'static str,
+    },
+    HooksUntrusted {
+        events: Vec<String>,
+    },
+    FolderUntrusted,
+    BinaryMissing {
+        route: Route,
+        program: String,
+    },
+    OtherBinary {
+        route: Route,
+        path: PathBuf,
+    },
+}
+
+struct Loaded {
+    target: Target,
+    text: String,
+    document: Value,
+}
+
+/// A settings file's text, if it exists.
+pub fn read_text(path: &Path) -> Result<Option<String>> {
+    file::if_present(std::fs::read_to_string(path), path)
+}
+
+/// `was_installed` says whether `install` wrote to a file, which may have lost every entry since.
+pub fn inspect(machine: &Machine, host: Host, was_installed: impl Fn(&Path) -> bool) -> Result<Inspection> {
+    let mut inspection = Inspection::default();
+    let mut scopes = Vec::new();
+    for scope in [Scope::User, Scope::Project] {
+        if scope == Scope::User || !machine.scopes_coincide(host) {
+            let targets = machine.targets(host, scope)?;
+            let is_expected = targets.iter().any(|target| was_installed(&target.path));
+            let files: Vec<_> = targets.into_iter().filter_map(|target| inspection.load(target)).collect();
+            scopes.push((scope, is_expected || files.iter().any(Loaded::has_entries), files));
+        }
+    }
+    let all_files = || scopes.iter().flat_map(|(_, _, files)| files);
+    for (scope, _, files) in scopes.iter().filter(|(_, is_installed, _)| *is_installed) {
+        inspection.routes.push(Route::Settings(*scope));
+        for file in files {
+            inspection.faults.extend(file.hook_faults(machine, *scope)?);
+            inspection.faults.extend(file.server_faults(*scope));
+        }
+        let programs: BTreeSet<_> = files.iter().flat_map(Loaded::programs).collect();
+        programs
+            .iter()
+            .for_each(|program| inspection.check_binary(machine, Route::Settings(*scope), program));
+    }
+    // The most local file that mentions the plugin decides.
+    if all_files().filter_map(Loaded::enables_plugin).next_back() == Some(true) {
+        inspection.routes.push(Route::Plugin);
+        inspection.check_binary(machine, Route::Plugin, NAME);
+    }
+    if !inspection.routes.is_empty() {
+        inspection.faults.extend(all_files().flat_map(Loaded::obstacles));
+        let user_settings = all_files().next().map_or(&Value::Null, |file| &file.document);
+        if host == Host::Gemini && !trust::gemini_trusts_project(machine, user_settings) {
+            inspection.faults.push(Fault::FolderUntrusted);
+        }
+    }
+    Ok(inspection)
+}
+
+impl Inspection {
+    fn load(&mut self, target: Target) -> Option<Loaded> {
+        let loaded = read_text(&target.path).and_then(|text| {
+            let text = text.unwrap_or_default();
+            let document =
+                target.read(&text).with_context(|| format!("could not parse {}", target.path.display()))?;
+            Ok(Loaded { target, text, document })
+        });
+        loaded.map_err(|error| self.faults.push(Fault::Unreadable(format!("{error:#}")))).ok()
+    }
+
+    fn check_binary(&mut self, machine: &Machine, route: Route, program: &str) {
+        match Machine::find_program(program) {
+            None => self.faults.push(Fault::BinaryMissing { route, program: program.to_owned() }),
+            Some(path) if !machine.is_this_binary(&path) => {
+                self.faults.push(Fault::OtherBinary { route, path })
+            }
+            Some(_) => {}
+        }
+    }
+}
+
+impl Loaded {
+    fn server(&self) -> &Value {
+        &self.document[self.target.row().servers][NAME]
+    }
+
+    fn has_entries(&self) -> bool {
+        self.target.is_written() && self.programs().next().is_some()
+    }
+
+    fn programs(&self) -> impl Iterator<Item = String> {
+        let hooks = self.target.installed(&self.document).into_iter().map(|hook| hook.invocation.program);
+        hooks.chain(self.server()["command"].as_str().map(str::to_owned))
+    }
+
+    fn enables_plugin(&self) -> Option<bool> {
+        let mut plugins = self.document["enabledPlugins"].as_object()?.iter();
+        plugins.find(|(id, _)| id.split('@').next() == Some(NAME))?.1.as_bool()
+    }
+
+    fn hook_faults(&self, machine: &Machine, scope: Scope) -> Result<Vec<Fault>> {
+        let Self { target, text, document } = self;
+        let mut faults = Vec::new();
+        if !target.has(Part::Hooks) {
+            return Ok(faults);
+        }
+        let installed = target.installed(document);
+        let counts = target.row().hooks.iter().map(|hook| {
+            let serving = installed.iter().filter(|found| {
+                (found.event, found.invocation.command.as_str(), found.invocation.host)
+                    == (hook.event, hook.command, target.host)
+            });
+            (hook.event, serving.count())
+        });
+        let events: Vec<_> =
+            counts.clone().filter(|(_, count)| *count == 0).map(|(event, _)| event).collect();
+        if !events.is_empty() {
+            faults.push(Fault::HooksMissing { scope, file: target.path.clone(), events });
+        }
+        if counts.clone().any(|(_, count)| count > 1) {
+            faults.push(Fault::HooksRepeated { scope, file: target.path.clone() });
+        }
+        if HookStates::govern(target) {
+            let config = std::fs::read_to_string(HookStates::path(machine)).unwrap_or_default();
+            let events = HookStates::parse(&config).skipped(target, text)?;
+            faults.extend((!events.is_empty()).then_some(Fault::HooksUntrusted { events }));
+        }
+        Ok(faults)
+    }
+
+    fn server_faults(&self, scope: Scope) -> Vec<Fault> {
+        let (row, server, file) = (self.target.row(), self.server(), || self.target.path.clone());
+        let mut faults = Vec::new();
+        let mut is_allowed =
+            self.target.allowances().all(|(keys, item)| self.items(keys).any(|found| found == item));
+        if self.target.has(Part::Server) {
+            if server["command"].is_string() && server["args"] == self.target.server()["args"] {
+                let is_hidden = |name: &&str| !elements(&server["env_vars"]).any(|listed| listed == name);
+                let variables: Vec<_> = row.forwarded.iter().copied().filter(is_hidden).collect();
+                faults.extend((!variables.is_empty()).then(|| Fault::NotForwarded {
+                    scope,
+                    file: file(),
+                    variables,
+                }));
+                is_allowed &= row.approval.is_none_or(|(key, value)| server[key] == Value::from(value));
+            } else {
+                faults.push(Fault::ServerMissing { scope, file: file() });
+            }
+        }
+        faults.extend((!is_allowed).then(|| Fault::PermissionMissing { scope, file: file() }));
+        faults
+    }
+
+    /// What the person, not afterwit, put in the way.
+    fn obstacles(&self) -> impl Iterator<Item = Fault> {
+        let thrown = self.target.row().switches.iter().filter(|switch| match switch.when {
+            Literal::Flag(flag) => {
+                self.document.pointer(&pointer(switch.keys)).is_some_and(|value| value == flag)
+            }
+            Literal::Text(text) => self.items(switch.keys).any(|item| item.contains(text)),
+        });
+        let switched_off = thrown.map(|switch| Fault::SwitchedOff {
+            file: self.target.path.clone(),
+            setting: switch.keys.join("."),
+            effect: switch.effect,
+        });
+        switched_off.chain(self.target.objection(&self.text).map(Fault::Unreadable))
+    }
+
+    fn items(&self, keys: &[&str]) -> impl Iterator<Item = &str> {
+        self.document.pointer(&pointer(keys)).into_iter().flat_map(elements).filter_map(Value::as_str)
+    }
+}

@@ -1,0 +1,128 @@
+//! Where the hosts and this binary are.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+
+use super::Target;
+use super::table::{self, NAME, Place};
+use crate::base::id::Host;
+
+/// Whose settings are meant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Scope {
+    User,
+    Project,
+}
+
+#[derive(Clone, Debug)]
+pub struct Machine {
+    home: PathBuf,
+    /// The top of the repository that holds the current directory, or else that directory.
+    pub project: PathBuf,
+    /// The running binary.
+    pub binary: PathBuf,
+}
+
+impl Machine {
+    pub fn from_environment() -> Result<Self> {
+        let cwd = env::current_dir().context("could not read the current directory")?;
+        Ok(Self {
+            home: env::home_dir().context("could not find a home directory; set HOME")?,
+            project: cwd.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&cwd).to_owned(),
+            binary: env::current_exe().context("could not find the path of this program")?,
+        })
+    }
+
+    /// Whether the host has settings here, or is on the `PATH`.
+    pub fn has(&self, host: Host) -> bool {
+        self.folder(host).exists()
+            || self.files(host, Scope::User).any(|(path, _)| path.exists())
+            || Self::find_program(host.name()).is_some()
+    }
+
+    pub fn targets(&self, host: Host, scope: Scope) -> Result<Vec<Target>> {
+        let program = self.program(scope)?;
+        let target = |(path, parts)| Target { host, path, program: program.clone(), parts };
+        Ok(self.files(host, scope).map(target).collect())
+    }
+
+    /// Whether the project's settings are the user's own, as in the home directory.
+    pub fn scopes_coincide(&self, host: Host) -> bool {
+        is_same_file(&self.folder(host), &self.project.join(table::row(host).folder))
+            || is_same_file(&self.home, &self.project)
+    }
+
+    /// The executable file that a shell would run for `program`.
+    pub fn find_program(program: &str) -> Option<PathBuf> {
+        let path = env::var_os("PATH").unwrap_or_default();
+        let folders: Vec<_> = match program.contains(std::path::is_separator) {
+            true => vec![PathBuf::new()],
+            false => env::split_paths(&path).filter(|folder| folder.is_absolute()).collect(),
+        };
+        let suffixes: &[&str] = if cfg!(windows) { &["", ".exe", ".cmd"] } else { &[""] };
+        let names =
+            |folder: PathBuf| suffixes.iter().map(move |suffix| folder.join(program.to_owned() + suffix));
+        folders.into_iter().flat_map(names).find(|path| is_executable(path))
+    }
+
+    pub fn is_this_binary(&self, path: &Path) -> bool {
+        is_same_file(path, &self.binary)
+    }
+
+    /// The host's configuration folder.
+    pub(super) fn folder(&self, host: Host) -> PathBuf {
+        self.folders(host, Scope::User).0
+    }
+
+    /// A link on the `PATH` is preferred to the file behind it, which a package manager replaces at each
+    /// upgrade. A repository's settings may be shared, so they name no path if they can help it.
+    fn program(&self, scope: Scope) -> Result<String> {
+        let path = match (Self::find_program(NAME).filter(|path| self.is_this_binary(path)), scope) {
+            (Some(_), Scope::Project) => NAME.into(),
+            (Some(path), Scope::User) => path,
+            (None, _) => self.binary.clone(),
+        };
+        let program = path.to_str().with_context(|| format!("the path {} is not UTF-8", path.display()))?;
+        Ok(program.to_owned())
+    }
+
+    fn files(&self, host: Host, scope: Scope) -> impl Iterator<Item = (PathBuf, &'static [table::Part])> {
+        let row = table::row(host);
+        let (inside, beside) = self.folders(host, scope);
+        let files = if scope == Scope::User { row.user_files } else { row.project_files };
+        files.iter().map(move |file| match file.place {
+            Place::Inside(name) => (inside.join(name), file.parts),
+            Place::Beside(name) => (beside.join(name), file.parts),
+        })
+    }
+
+    /// What [`Place::Inside`] and [`Place::Beside`] stand for.
+    fn folders(&self, host: Host, scope: Scope) -> (PathBuf, PathBuf) {
+        let row = table::row(host);
+        let moved = env::var_os(row.variable).and_then(|value| std::path::absolute(value).ok());
+        let base = match (scope, moved) {
+            (Scope::Project, _) => self.project.clone(),
+            (Scope::User, Some(folder)) if row.variable_names_folder => return (folder.clone(), folder),
+            (Scope::User, moved) => moved.unwrap_or_else(|| self.home.clone()),
+        };
+        (base.join(row.folder), base)
+    }
+}
+
+pub(super) fn is_same_file(one: &Path, other: &Path) -> bool {
+    one == other || matches!((one.canonicalize(), other.canonicalize()), (Ok(one), Ok(other)) if one == other)
+}
+
+fn is_executable(path: &Path) -> bool {
+    path.metadata().is_ok_and(|metadata| {
+        #[cfg(unix)]
+        if std::os::unix::fs::MetadataExt::mode(&metadata) & 0o111 == 0 {
+            return false;
+        }
+        metadata.is_file()
+    })
+}
