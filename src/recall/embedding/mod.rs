@@ -6,6 +6,7 @@
 //! compile time, so damaged weights can give a wrong vector but never a wrong index.
 
 mod dense;
+mod kernel;
 mod network;
 mod onnx;
 #[cfg(test)]

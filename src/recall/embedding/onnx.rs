@@ -6,7 +6,8 @@ use rten_onnx::onnx::{GraphProto, ModelProto, TensorProto};
 use zerocopy::FromBytes;
 
 use super::WIDTH;
-use super::dense::{PANEL, Panel};
+use super::dense::Panel;
+use super::kernel::PANEL;
 use super::weights::{Norm, Weights};
 
 /// The bytes for an encoder, from `model_quantized.onnx` and `vocab.txt`.

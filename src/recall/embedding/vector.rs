@@ -1,6 +1,7 @@
 //! A direction in the model's space, in bytes, and a sketch of it in bits.
 
 use std::array;
+use std::collections::BinaryHeap;
 
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
@@ -40,41 +41,53 @@ impl Vector {
         // A sign that differs counts by the size of this vector's number there, in eight levels of three bits.
         let level = |step: i8| (f32::from(step.unsigned_abs()) * self.scale * 56.0).round().min(7.0) as u8;
         let planes = [0, 1, 2].map(|bit| self.bits(|step| level(step) >> bit & 1 == 1));
-        let signs = self.signs();
-        let mut best = Vec::with_capacity(2 * count + 1);
-        let keep_best = |best: &mut Vec<(u32, usize)>| {
-            let first_dropped = (best.len() > count).then(|| best.select_nth_unstable(count).1.0);
-            best.truncate(count);
-            first_dropped.unwrap_or(u32::MAX)
-        };
-        vectorised(
-            #[inline(always)]
-            || {
-                let mut too_far = u32::MAX;
-                for (place, sketch) in sketches.enumerate() {
-                    let mut distance = 0;
-                    for (bit, plane) in planes.iter().enumerate() {
-                        for word in 0..WIDTH / 64 {
-                            distance +=
-                                ((sketch.0[word] ^ signs.0[word]) & plane.0[word]).count_ones() << bit;
-                        }
-                    }
-                    if distance < too_far {
-                        best.push((distance, place));
-                        if best.len() > 2 * count {
-                            too_far = keep_best(&mut best);
-                        }
-                    }
-                }
-            },
-        );
-        keep_best(&mut best);
-        best.into_iter().map(|(_, place)| place).collect()
+        let probe = Probe { signs: self.signs(), planes };
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("popcnt") {
+            // SAFETY: the processor has the instruction.
+            return unsafe { probe.closest_by_popcnt(sketches, count) };
+        }
+        probe.closest(sketches, count)
     }
 
     fn bits(&self, is_set: impl Fn(i8) -> bool) -> Signs {
         let word = |steps: &[i8; 64]| steps.iter().fold(0, |word, &step| word << 1 | u64::from(is_set(step)));
         Signs(array::from_fn(|at| word(&self.steps.as_chunks().0[at])))
+    }
+}
+
+/// A vector as bits, to be compared with sketches.
+struct Probe {
+    signs: Signs,
+    /// The bits of each number's size, lowest first.
+    planes: [Signs; 3],
+}
+
+impl Probe {
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "popcnt")]
+    fn closest_by_popcnt<'a>(&self, sketches: impl Iterator<Item = &'a Signs>, count: usize) -> Vec<usize> {
+        self.closest(sketches, count)
+    }
+
+    #[inline(always)]
+    fn closest<'a>(&self, sketches: impl Iterator<Item = &'a Signs>, count: usize) -> Vec<usize> {
+        let mut best = BinaryHeap::with_capacity(count);
+        for (place, sketch) in sketches.enumerate() {
+            let mut distance = 0;
+            for word in 0..WIDTH / 64 {
+                let differing = sketch.0[word] ^ self.signs.0[word];
+                for (bit, plane) in self.planes.iter().enumerate() {
+                    distance += (differing & plane.0[word]).count_ones() << bit;
+                }
+            }
+            if best.len() < count {
+                best.push((distance, place));
+            } else if let Some(mut worst) = best.peek_mut().filter(|worst| distance < worst.0) {
+                *worst = (distance, place);
+            }
+        }
+        best.into_iter().map(|(_, place)| place).collect()
     }
 }
 

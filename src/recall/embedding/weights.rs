@@ -4,7 +4,8 @@ use anyhow::{Context, Result};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
 use super::WIDTH;
-use super::dense::{PANEL, Panel};
+use super::dense::Panel;
+use super::kernel::PANEL;
 use super::wordpiece::{PIECES, Vocabulary};
 
 /// Changes with the layout. As a number, it also tells a file of the other byte order.
