@@ -1,9 +1,31 @@
 //! What tool calls show: their causes, drift from the work in hand, fixes, and evidence for a verdict.
+//!
+//! A host's [`call::Call`] and its result are reduced once, to a [`seen::Seen`]. The session's
+//! [`watch::Watch`] hands that to `link`, `fix` and `evidence`, and the project's [`work::Work`] says
+//! which item it belongs to. Nothing here reads a log or compiles a regex, since it runs after every call.
 
 pub mod call;
 pub mod check;
+pub mod drift;
 pub mod event;
+mod evidence;
 pub mod fingerprint;
+pub mod fix;
+mod link;
 mod output;
+pub mod path;
+mod role;
+mod run;
+pub mod seen;
 mod shell;
+#[cfg(test)]
+mod tests;
+pub mod tree;
 pub mod watch;
+pub mod work;
+
+/// Adds an item to a list that keeps only its newest `limit`.
+fn push_bounded<T>(list: &mut Vec<T>, item: T, limit: usize) {
+    list.push(item);
+    list.drain(..list.len().saturating_sub(limit));
+}

@@ -60,8 +60,17 @@ pub struct Step<'a> {
     pub words: Vec<&'a str>,
     /// The file that its output is redirected to.
     pub writes: Option<&'a str>,
-    /// Whether it reads the output of the step before.
-    pub piped: bool,
+    pub joint: Joint,
+}
+
+/// How a step follows the one before.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Joint {
+    /// `&&`, which passes a failure on.
+    And,
+    Pipe,
+    #[default]
+    Other,
 }
 
 impl<'a> Step<'a> {
@@ -98,14 +107,18 @@ pub fn is_assignment(word: &str) -> bool {
 pub fn steps(line: &str) -> Vec<Step<'_>> {
     let mut reader = Reader { line, at: 0, here_document: None };
     let mut steps = Vec::new();
-    let mut piped = false;
+    let mut joint = Joint::Other;
     while reader.at < line.len() && steps.len() < MAX_STEPS {
-        let step = reader.step(piped);
+        let step = reader.step(joint);
         if !step.words.is_empty() {
             steps.push(step);
-            piped = false;
+            joint = Joint::Other;
         }
-        piped |= reader.separator() == "|";
+        joint = match reader.separator().trim_matches(['(', ')']) {
+            "&&" => Joint::And,
+            "|" | "|&" => Joint::Pipe,
+            _ => joint,
+        };
     }
     steps
 }
@@ -129,8 +142,8 @@ impl<'a> Reader<'a> {
         taken
     }
 
-    fn step(&mut self, piped: bool) -> Step<'a> {
-        let mut step = Step { piped, ..Step::default() };
+    fn step(&mut self, joint: Joint) -> Step<'a> {
+        let mut step = Step { joint, ..Step::default() };
         let start = self.at;
         loop {
             step.text = self.line[start..self.at].trim();
@@ -188,11 +201,12 @@ impl<'a> Reader<'a> {
                 self.at += 1;
                 if let Some(end) = self.here_document.take() {
                     let rest = self.rest();
-                    let found = rest.split_inclusive('\n').find(|line| {
+                    for line in rest.split_inclusive('\n') {
                         self.at += line.len();
-                        line.trim() == end
-                    });
-                    return found.unwrap_or_default();
+                        if line.trim() == end {
+                            break;
+                        }
+                    }
                 }
                 "\n"
             }

@@ -1,1 +1,100 @@
-//! Not built yet.
+//! Each host's account of a tool call in a hook payload, as a [`Call`] and a [`CallResult`].
+//!
+//! Every field is optional and may have any type: a tool that nobody has seen yet is still a call.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::tool;
+use crate::activity::call::{Action, Call, CallResult, Change, Status};
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct ToolFields {
+    tool_name: Value,
+    tool_input: Value,
+    tool_use_id: Value,
+    tool_response: Value,
+    agent_id: Value,
+    /// Only in Claude Code's PostToolUseFailure, as is `is_interrupt`.
+    error: Value,
+    is_interrupt: Value,
+}
+
+impl ToolFields {
+    /// `None` if the payload names no tool.
+    pub fn call(&self) -> Option<Call> {
+        let tool = text(&self.tool_name)?;
+        let action = tool::action(&tool, &self.tool_input);
+        Some(Call { id: text(&self.tool_use_id), tool, action, agent: text(&self.agent_id) })
+    }
+
+    pub fn change(&self) -> Change {
+        let input = self.tool_input.pointer("/edits/0").unwrap_or(&self.tool_input);
+        let field = |names: &[&str]| names.iter().find_map(|name| input[name].as_str()).unwrap_or_default();
+        match field(&["command"]) {
+            patch if patch.starts_with("*** Begin Patch") => {
+                // Lines of context count on both sides, which tells a change from a new file.
+                let side = |sign| {
+                    patch.lines().filter_map(|line| line.strip_prefix([sign, ' '])).collect::<Vec<_>>()
+                };
+                Change::between(&side('-').join("\n"), &side('+').join("\n"))
+            }
+            _ => Change::between(field(&["old_string"]), field(&["new_string", "content"])),
+        }
+    }
+
+    pub fn result(&self, action: &Action) -> CallResult {
+        let response = &self.tool_response;
+        let error =
+            self.error.as_str().or(response["error"].as_str()).or(response["error"]["message"].as_str());
+        let (status, output) = match (action, error.filter(|error| !error.is_empty())) {
+            (_, Some(error)) if tool::is_refusal(error) => (Status::Stopped, String::new()),
+            (_, Some(error)) => (Status::Failed, error.to_owned()),
+            (Action::Shell { .. }, None) => shell(response),
+            (Action::Edit { .. }, None) => {
+                (response.as_str().and_then(exit_status).unwrap_or(Status::Succeeded), String::new())
+            }
+            (_, None) => (Status::Succeeded, String::new()),
+        };
+        let status = if self.is_interrupt == true || response["interrupted"] == true {
+            Status::Stopped
+        } else if response["success"] == false || response["is_error"] == true || response["isError"] == true
+        {
+            Status::Failed
+        } else {
+            status
+        };
+        CallResult { status, output, started_agent: text(&response["agentId"]) }
+    }
+}
+
+fn shell(response: &Value) -> (Status, String) {
+    if let Some(output) = response.as_str() {
+        // Codex CLI gives the output alone.
+        return (exit_status(output).unwrap_or(Status::Unknown), output.to_owned());
+    }
+    if let Some(content) = response["llmContent"].as_str() {
+        let (status, output) = tool::gemini_shell(content);
+        return (status, output.to_owned());
+    }
+    let output = ["stdout", "stderr"].map(|stream| response[stream].as_str().unwrap_or_default()).join("\n");
+    let status = match response["exit_code"].as_i64() {
+        Some(code) if code != 0 => Status::Failed,
+        _ if response["backgroundTaskId"].is_string() => Status::Running,
+        _ if response.is_object() => Status::Succeeded,
+        _ => Status::Unknown,
+    };
+    (status, output)
+}
+
+/// Reads a first line of `Exit code: 1`.
+fn exit_status(output: &str) -> Option<Status> {
+    let code: i64 =
+        output.strip_prefix("Exit code")?.lines().next()?.trim_start_matches([':', ' ']).parse().ok()?;
+    Some(if code == 0 { Status::Succeeded } else { Status::Failed })
+}
+
+fn text(value: &Value) -> Option<String> {
+    value.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
+}

@@ -2,13 +2,24 @@
 
 use serde_json::Value;
 
-use crate::activity::call::Action;
+use crate::activity::call::{Action, Status};
 
 /// How each host, and the Claude Code plugin, prefixes the tools of the server named `afterwit`.
 const OWN_PREFIXES: [&str; 3] = ["mcp__afterwit__", "mcp__plugin_afterwit_afterwit__", "mcp_afterwit_"];
 const PATH_FIELDS: [&str; 5] = ["file_path", "path", "filepath", "notebook_path", "absolute_path"];
 const PATCH_HEADERS: [&str; 4] =
     ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
+
+/// Claude Code reports failures and refusals alike; only these words tell them apart.
+const REFUSALS: [&str; 7] = [
+    "The user doesn't want to ",
+    "[Request interrupted by user",
+    "Claude requested permissions to ",
+    "Permission to use ",
+    "requires approval",
+    "require approval",
+    "was blocked. For security",
+];
 
 pub fn action(tool: &str, input: &Value) -> Action {
     let field = |names: &[&str]| names.iter().find_map(|name| input.get(name)?.as_str()).map(str::to_owned);
@@ -39,6 +50,29 @@ pub fn action(tool: &str, input: &Value) -> Action {
         _ if OWN_PREFIXES.iter().any(|prefix| tool.starts_with(prefix)) => Action::Afterwit,
         _ => Action::Other { paths: paths() },
     }
+}
+
+pub fn is_refusal(error: &str) -> bool {
+    let first_line = error.lines().next().unwrap_or_default();
+    REFUSALS.iter().any(|words| first_line.contains(words))
+}
+
+/// How a command ended, which only Gemini CLI's report to the model says, and what it printed.
+pub fn gemini_shell(report: &str) -> (Status, &str) {
+    let body = report.split_once("Output: ").map_or(report, |(_, body)| body);
+    let code =
+        body.rsplit_once("\nExit Code: ").and_then(|(_, rest)| rest.lines().next()?.parse::<i64>().ok());
+    let trailers = ["\n</untrusted_context>", "\nProcess Group PGID: ", "\nExit Code: ", "\nError: (none)"];
+    let output =
+        trailers.iter().fold(body, |body, trailer| body.rsplit_once(trailer).map_or(body, |cut| cut.0));
+    let start = crate::base::text::head(report, 100);
+    let status = match code {
+        Some(code) if code != 0 => Status::Failed,
+        None if start.contains("cancelled") => Status::Stopped,
+        None if start.contains("background") => Status::Running,
+        _ => Status::Succeeded,
+    };
+    (status, output)
 }
 
 /// Older Codex versions give a command as `["bash", "-lc", script]`.

@@ -1,7 +1,9 @@
 //! Reducing an error's line to what stays the same when the fault recurs.
 
 /// A line with one of these is about the file or module that it names.
-const MISSING: [&str; 9] = [
+const MISSING: [&str; 11] = [
+    "permission denied",
+    "resolve",
     "can't open",
     "cannot find",
     "could not find",
@@ -17,10 +19,18 @@ const SHELLS: [&str; 4] = ["bash:", "sh:", "zsh:", "(eval):"];
 
 pub fn of(error: &str) -> String {
     let lower = error.to_ascii_lowercase();
-    let names_missing = MISSING.iter().any(|phrase| lower.contains(phrase)) || lower.contains("resolve");
-    let error = error.split(" imported from ").next().unwrap_or(error);
+    let names_missing = MISSING.iter().any(|phrase| lower.contains(phrase));
+    let importer =
+        [" imported from ", " from '"].iter().find_map(|words| error.find(words)).filter(|_| names_missing);
+    let error = &error[..importer.unwrap_or(error.len())];
     let words: Vec<&str> = error.split_whitespace().collect();
-    let kept = without_origin(&words).iter().filter(|word| !is_place(word));
+    let words = without_origin(&words);
+    if let [name, "not", "found"] | [name, "command", "not", "found"] | ["command", "not", "found:", name] =
+        words
+    {
+        return format!("{}: command not found", file_name(name.trim_end_matches(':')));
+    }
+    let kept = words.iter().filter(|word| !is_place(word));
     kept.map(|word| general(word, names_missing)).filter(|word| word != "-").collect::<Vec<_>>().join(" ")
 }
 
@@ -38,17 +48,22 @@ fn without_origin<'a>(words: &'a [&'a str]) -> &'a [&'a str] {
     }
 }
 
-/// `src/a.rs:3:1:` or `a.ts(3,1):`, but not `127.0.0.1:5432`.
+/// `src/a.rs:3:1:`, `a.c:(.text+0x5):` or `a.ts(3,1):`, but not `127.0.0.1:5432`.
 fn is_place(word: &str) -> bool {
     let file = word.trim_end_matches(|c: char| c.is_ascii_digit() || matches!(c, ':' | ',' | '(' | ')'));
     let position = &word[file.len()..];
-    position.starts_with([':', '(']) && position.contains(|c: char| c.is_ascii_digit()) && has_extension(file)
+    word.contains(":(.")
+        || position.starts_with([':', '('])
+            && position.contains(|c: char| c.is_ascii_digit())
+            && has_extension(file)
 }
 
 fn general(word: &str, names_missing: bool) -> String {
     let core = word.trim_matches(|c: char| "'\"`‘’()[]<>,;:".contains(c)).trim_end_matches(['.', '\'', '"']);
-    let is_path = core.contains(['/', '\\']) && !core.contains("://");
-    let is_package = !core.starts_with(['/', '.', '~']) && !core.contains('\\') && !has_extension(core);
+    let is_path = core.contains(['/', '\\']) && !core.contains("//");
+    let is_package = !core.starts_with(['/', '.', '~'])
+        && !core.contains('\\')
+        && (!has_extension(core) || core.split('/').next().is_some_and(has_extension));
     let general = match (is_path && !is_package || is_source_file(core), names_missing) {
         (true, true) => without_numbers(file_name(core)),
         (true, false) => "<path>".to_owned(),

@@ -1,10 +1,16 @@
 //! Finding the lines of an output that state an error.
 
+/// rustc's "mismatched types" says which ones under the code, within this many lines.
+const LABEL_LINES: usize = 8;
+
+const FAILED_TEST: &str = "the test failed";
+
 /// Words that label the rest of a line as an error, before a colon or a code.
 const LABELS: [&str; 6] = ["error", "fatal", "fatal error", "panic", "[error]", "conflict"];
 
 /// How shells, linkers and the system state an error.
-const PHRASES: [&str; 11] = [
+const PHRASES: [&str; 12] = [
+    "cannot find module '",
     "command not found",
     ": not found",
     ": no such file or directory",
@@ -58,7 +64,12 @@ pub fn stated(output: &str) -> impl Iterator<Item = String> {
             test = failing_test(line).or(test);
             let next = lines.peek().copied().unwrap_or_default();
             if let Some(error) = error_in(line, next) {
-                return Some(match test.filter(|_| is_assertion(error) || line.starts_with("--- FAIL")) {
+                if error.starts_with("error[") && !error.contains('`') {
+                    let label =
+                        lines.clone().take(LABEL_LINES).find_map(|line| Some(line.rsplit_once("^ ")?.1));
+                    return Some(label.map_or_else(|| error.to_owned(), |label| format!("{error}: {label}")));
+                }
+                return Some(match test.filter(|_| is_assertion(error)) {
                     Some(test) => format!("{test}: {error}"),
                     None => error.to_owned(),
                 });
@@ -77,13 +88,12 @@ pub fn likeliest(output: &str) -> Option<&str> {
 }
 
 fn error_in<'a>(line: &'a str, next: &'a str) -> Option<&'a str> {
-    if line.starts_with("thread '") && line.contains(" panicked at ") {
+    if line.starts_with("thread '") && line.contains(" panicked at ") || line == "error: |-" {
         return Some(next);
     }
     if line.starts_with("--- FAIL: ") {
-        // A subtest or a panic that follows says more.
-        let message = after_place(next).unwrap_or("failed");
-        return (!next.starts_with("--- FAIL") && !next.starts_with("panic")).then_some(message);
+        // A subtest or a panic that follows says more. The message does not, since `-v` moves it.
+        return (!next.starts_with("--- FAIL") && !next.starts_with("panic")).then_some(FAILED_TEST);
     }
     if let Some(detail) = line.strip_prefix("E  ").map(str::trim_start) {
         return (is_exception(detail) || detail.starts_with("assert ") || detail.starts_with("fixture "))
@@ -154,8 +164,8 @@ fn failing_test(line: &str) -> Option<&str> {
         .or_else(|| Some(line.strip_prefix("FAIL ")?.split_once(" > ")?.1))
 }
 
-fn is_assertion(error: &str) -> bool {
-    ["assert", "Assert", "expect(", "Expected values"].iter().any(|word| error.contains(word))
+pub fn is_assertion(error: &str) -> bool {
+    [FAILED_TEST, "assert", "Assert", "expect(", "Expected values"].iter().any(|word| error.contains(word))
 }
 
 fn contains_any(text: &str, phrases: &[&str]) -> bool {

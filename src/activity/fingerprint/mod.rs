@@ -6,6 +6,8 @@
 
 mod key;
 mod lines;
+#[cfg(test)]
+mod tests;
 
 use serde::{Deserialize, Serialize};
 
@@ -33,6 +35,12 @@ pub fn of(output: &str) -> Option<Fingerprint> {
     Some(Fingerprint::new(&error))
 }
 
+/// Every error of a call that is known to have failed, the main one first.
+pub fn all(output: &str) -> Vec<Fingerprint> {
+    let errors = stated(output);
+    if errors.is_empty() { of(output).into_iter().collect() } else { errors }
+}
+
 /// The distinct errors that an output states in a form that tools use for nothing else, first to last.
 pub fn stated(output: &str) -> Vec<Fingerprint> {
     let mut errors: Vec<Fingerprint> = Vec::new();
@@ -49,6 +57,11 @@ fn readable(output: &str) -> String {
 }
 
 impl Fingerprint {
+    /// Whether a test ran and found a wrong value.
+    pub fn is_assertion(&self) -> bool {
+        lines::is_assertion(&self.sample)
+    }
+
     fn new(error: &str) -> Self {
         let key = key::of(text::head(error, 4 * SAMPLE_CHARS));
         Self { key: text::head(&key, SAMPLE_CHARS).to_owned(), sample: text::gist(error, SAMPLE_CHARS) }

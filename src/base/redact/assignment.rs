@@ -56,7 +56,13 @@ enum Joint {
 }
 
 pub fn value(word: &str, text: &str) -> Option<Range<usize>> {
-    let name = Name::of(word)?;
+    // Most words are ruled out by what follows them.
+    if matches!(text.as_bytes()[word.len()..], [] | [b' ', b'a'..=b'h' | b'j'..=b'z', ..] | [b',' | b'.' | b'(' | b'\n', ..])
+        && !word.starts_with("--")
+    {
+        return None;
+    }
+    let name = Name::of(word).filter(|_| !text.starts_with("PASS: "))?;
     let (joint, rest) = joint(word, &text[word.len()..])?;
     let quote = ["\\\"", "\"", "'", "`"].into_iter().find(|quote| rest.starts_with(quote));
     let rest = &rest[quote.map_or(0, str::len)..];
@@ -73,14 +79,7 @@ pub fn value(word: &str, text: &str) -> Option<Range<usize>> {
 
 impl Name {
     fn of(word: &str) -> Option<Self> {
-        // Most words are ruled out by their last letter.
         let word = word.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_');
-        if !matches!(
-            word.bytes().last()?.to_ascii_lowercase(),
-            b'd' | b'e' | b'h' | b'l' | b'n' | b's' | b't' | b'w' | b'y'
-        ) {
-            return None;
-        }
         let ends = |end: &str| ends_with_ignoring_case(word, end);
         if PASSWORDS.into_iter().any(ends) || SHORT_PASSWORDS.iter().any(|end| has_last_word(word, end)) {
             Some(Self::Password)
@@ -115,7 +114,10 @@ fn joint<'a>(name: &str, text: &'a str) -> Option<(Joint, &'a str)> {
         return Some((if is_shell { Joint::Shell } else { Joint::Tight }, rest));
     }
     let operator = text.trim_start_matches(['\\', '"', '\'', '`', ']', '*']).trim_start_matches(blanks);
-    if operator.starts_with("==") || operator.starts_with("::") {
+    let is_path = text.strip_prefix(':').is_some_and(|rest| {
+        !rest.starts_with([' ', '"', '\'', '=', '*']) && !looks_generated(bare(ahead(rest), Joint::Tight))
+    });
+    if is_path || operator.starts_with("==") || operator.starts_with("::") {
         return None;
     }
     if let Some(rest) = [":=", "=>", "=", ":"].iter().find_map(|sign| operator.strip_prefix(sign)) {
@@ -173,6 +175,7 @@ fn is_literal_secret(name: Name, joint: Joint, value: &str) -> bool {
 fn is_bare_secret(name: Name, joint: Joint, value: &str, after: &str) -> bool {
     if !could_be_secret(value)
         || is_expression(value)
+        || is_number(value)
         || after.starts_with(['"', '\'']) && value.contains(['(', '['])
     {
         return false;
@@ -213,13 +216,27 @@ fn could_be_secret(value: &str) -> bool {
 
 /// A call, a lookup, a member or a type: `load()`, `env["A"]`, `self.token`, `Option<Key>`, `&mut`.
 fn is_expression(value: &str) -> bool {
-    let value = value.trim_start_matches(['&', '*', '!', '@']);
+    let operand = value.trim_start_matches(['&', '*', '!', '@']);
+    if operand.len() < value.len() && operand.bytes().all(|byte| byte.is_ascii_alphabetic()) {
+        return true;
+    }
+    let value = operand;
     let (name, rest) = value.split_at(span(value, |byte| byte.is_ascii_alphanumeric() || byte == b'_'));
     let continues =
-        ["(", "[", "<", ".", "::", "->", "?", "!(", "![", "|"].iter().any(|sign| rest.starts_with(sign));
+        ["(", "[", "<", ".", "::", "->", "?", "!(", "![", "|", "{"].iter().any(|sign| rest.starts_with(sign));
     continues
         && !looks_generated(name)
         && !(rest.starts_with('.') && !rest.contains('(') && looks_generated(rest))
+}
+
+/// A machine word in hexadecimal, or a number with its type.
+fn is_number(value: &str) -> bool {
+    let digits = value.trim_start_matches('-');
+    value.starts_with("0x") && value.len() <= 18
+        || matches!(
+            &digits[span(digits, |byte| byte.is_ascii_digit())..],
+            "i32" | "i64" | "u16" | "u32" | "u64"
+        )
 }
 
 /// Letters and digits mixed as no name mixes them: `9f8e7d6c`, but not `sha256_digest` or `Base64Url`.

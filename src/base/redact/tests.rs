@@ -56,6 +56,13 @@ fn each_rule_has_a_hit_and_a_near_miss() {
 }
 
 #[test]
+fn ordinary_code_and_output_stay() {
+    let text = "--- PASS: TestTotal/two_items (0.00s)\nconst pass = !received;\npw := &PipeWriter{r: r}\n\
+        const ESC_KEY: Key = 0x00000059;\nconst ADD_KEY: u32 = 218169629u32;\narn:aws:*:secret:LaunchWizard*";
+    assert_eq!(redact(text), text);
+}
+
+#[test]
 fn a_known_prefix_is_redacted_whatever_its_entropy() {
     for (prefix, least) in PREFIXES {
         for body in [BODY.to_owned(), "a".repeat(least)] {

@@ -1,0 +1,228 @@
+//! Following a failed check until it passes, to learn what fixed it and whether a shown fix helped.
+//!
+//! Each open failure gathers the commands and edits that come after it. If the same error comes back,
+//! those did not help and are dropped. When the check passes, what is left is the fix.
+
+use serde::{Deserialize, Serialize};
+
+use super::call::Change;
+use super::fingerprint::Fingerprint;
+use super::path;
+use super::role::Role;
+use super::run::{Check, Run};
+use super::seen::{Deed, Seen};
+use crate::base::id::MemoryId;
+use crate::base::json::is_default;
+use crate::memory::Outcome;
+
+const MAX_FAILURES: usize = 4;
+/// After more steps than this, nobody can tell which one helped.
+const MAX_STEPS: usize = 5;
+const MAX_SHOWN: usize = 50;
+
+const REMEDY_START: &str = "It passed after: ";
+const STEP_SEPARATOR: &str = "; then ";
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Failures {
+    /// Oldest first.
+    open: Vec<Failure>,
+    /// The fixes that this session has been shown.
+    shown: Vec<MemoryId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Failure {
+    check: Check,
+    error: Fingerprint,
+    agent: Option<String>,
+    steps: Vec<Step>,
+    /// The error has given way to another, so later steps are not about it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    gone: bool,
+    advice: Option<Advice>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Step {
+    /// "ran `npm ci`"
+    told: String,
+    /// The words by which the same step is known in another fix.
+    marks: Vec<String>,
+}
+
+/// A fix that was shown for a failure.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Advice {
+    id: MemoryId,
+    remedy: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Lesson {
+    Fix {
+        fingerprint: String,
+        text: String,
+    },
+    /// A shown fix was followed, with this result.
+    Verdict {
+        fix: MemoryId,
+        outcome: Outcome,
+    },
+}
+
+impl Failures {
+    pub fn observe(&mut self, seen: &Seen) -> Vec<Lesson> {
+        let agent = seen.agent.as_deref();
+        let mut lessons = Vec::new();
+        match &seen.deed {
+            Deed::Edit(change) => seen.edited().iter().for_each(|path| self.note_edit(path, change, seen)),
+            Deed::Run(run) if !seen.stopped => {
+                for (role, check) in run.completed() {
+                    if run.passed == Some(true) {
+                        lessons.extend(self.pass(check));
+                    }
+                    self.note_command(*role, check, agent);
+                }
+                if run.passed == Some(false) {
+                    lessons.extend(self.fail(run, agent));
+                }
+            }
+            _ => {}
+        }
+        self.open.retain(|failure| failure.steps.len() <= MAX_STEPS);
+        lessons
+    }
+
+    pub fn was_shown(&self, fix: MemoryId) -> bool {
+        self.shown.contains(&fix)
+    }
+
+    /// Notes that a fix was shown for the failure that was observed last.
+    pub fn show(&mut self, id: MemoryId, text: &str) {
+        super::push_bounded(&mut self.shown, id, MAX_SHOWN);
+        if let Some(failure) = self.open.last_mut() {
+            let remedy = text.split_once(REMEDY_START).map_or(text, |(_, remedy)| remedy);
+            failure.advice = Some(Advice { id, remedy: crate::base::text::clip(remedy, 1_000) });
+        }
+    }
+
+    /// The check that failed last and has not passed since, with its error.
+    pub fn latest(&self) -> Option<String> {
+        let failure = self.open.iter().rfind(|failure| failure.check.verifies && !failure.gone)?;
+        Some(format!("`{}`: {}", failure.check.command, failure.error.sample))
+    }
+
+    /// Two subagents work apart; the main agent and a subagent work together.
+    fn watching(&mut self, agent: Option<&str>) -> impl Iterator<Item = &mut Failure> {
+        self.open.iter_mut().filter(move |failure| {
+            !failure.gone && (agent.is_none() || failure.agent.is_none() || failure.agent.as_deref() == agent)
+        })
+    }
+
+    fn note_edit(&mut self, path: &str, change: &Change, seen: &Seen) {
+        let name = path::file_name(path);
+        // A settings file's values may be secrets that no rule knows.
+        let line = change
+            .line
+            .as_ref()
+            .filter(|_| seen.paths.len() == 1 && !name.starts_with('.') && !name.ends_with(".env"));
+        let told = line.map_or_else(|| format!("edited {path}"), |line| format!("edited {path} (`{line}`)"));
+        for failure in self.watching(seen.agent.as_deref()) {
+            if !path::is_inert(path) || failure.error.sample.contains(name) {
+                failure.add(Step { told: told.clone(), marks: vec!["edited".to_owned(), path.to_owned()] });
+            }
+        }
+    }
+
+    fn note_command(&mut self, role: Role, check: &Check, agent: Option<&str>) {
+        for failure in self.watching(agent) {
+            let is_relevant =
+                role == Role::Change || role == Role::Record && failure.check.command.starts_with("git ");
+            if is_relevant && !check.covers(&failure.check) {
+                failure.add(Step { told: format!("ran `{}`", check.command), marks: check.gist() });
+            }
+        }
+    }
+
+    fn pass(&mut self, check: &Check) -> Vec<Lesson> {
+        let is_ended = |failure: &mut Failure| {
+            check.covers(&failure.check) || check.is_like(&failure.check) && check.selects(&failure.error)
+        };
+        self.open.extract_if(.., is_ended).filter_map(|failure| failure.lesson(check)).collect()
+    }
+
+    fn fail(&mut self, run: &Run, agent: Option<&str>) -> Option<Lesson> {
+        let (_, check) = run.main();
+        let error = run.errors.first()?;
+        let recurs = |failure: &Failure| run.errors.iter().any(|error| error.key == failure.error.key);
+        for failure in self.open.iter_mut().filter(|failure| check.covers(&failure.check)) {
+            // An error that stops the tests from running hides a failed assertion, and does not end it.
+            let is_hidden = failure.error.is_assertion() && !error.is_assertion();
+            failure.gone |= !recurs(failure) && !is_hidden;
+        }
+        let known = self.open.iter().position(|failure| check.is_like(&failure.check) && recurs(failure));
+        let mut failure = known.map(|index| self.open.remove(index)).unwrap_or_else(|| Failure {
+            check: check.clone(),
+            error: error.clone(),
+            agent: agent.map(str::to_owned),
+            steps: Vec::new(),
+            gone: false,
+            advice: None,
+        });
+        let refuted = failure.advice.take_if(|advice| advice.is_done(&failure.steps));
+        // Steps that follow the advice stay, since the rest of it may yet come.
+        failure.steps.retain(|step| failure.advice.as_ref().is_some_and(|advice| advice.includes(step)));
+        if !check.covers(&failure.check) || check.differs_from(&failure.check) {
+            failure.check = check.clone();
+        }
+        failure.gone = false;
+        super::push_bounded(&mut self.open, failure, MAX_FAILURES);
+        refuted.map(|advice| Lesson::Verdict { fix: advice.id, outcome: Outcome::Failed })
+    }
+}
+
+impl Failure {
+    fn add(&mut self, step: Step) {
+        if self.steps.iter().all(|known| known.marks != step.marks) {
+            self.steps.push(step);
+        }
+    }
+
+    fn lesson(mut self, passed: &Check) -> Option<Lesson> {
+        if self.steps.is_empty() && !self.gone && passed.differs_from(&self.check) {
+            self.add(Step { told: format!("ran it as `{}`", passed.command), marks: passed.gist() });
+        }
+        if let Some(advice) =
+            self.advice.as_ref().filter(|advice| self.steps.iter().any(|step| advice.includes(step)))
+        {
+            return Some(Lesson::Verdict { fix: advice.id, outcome: Outcome::Worked });
+        }
+        let steps: Vec<&str> = self.steps.iter().map(|step| step.told.as_str()).collect();
+        let Self { check, error, .. } = (!steps.is_empty()).then_some(&self)?;
+        let text = format!(
+            "`{}` failed with: {}\n{REMEDY_START}{}",
+            check.command,
+            error.sample,
+            steps.join(STEP_SEPARATOR)
+        );
+        Some(Lesson::Fix { fingerprint: error.key.clone(), text })
+    }
+}
+
+impl Advice {
+    fn includes(&self, step: &Step) -> bool {
+        self.remedy.split(STEP_SEPARATOR).any(|advised| step.matches(advised))
+    }
+
+    fn is_done(&self, steps: &[Step]) -> bool {
+        self.remedy.split(STEP_SEPARATOR).all(|advised| steps.iter().any(|step| step.matches(advised)))
+    }
+}
+
+impl Step {
+    fn matches(&self, advised: &str) -> bool {
+        self.marks.iter().all(|mark| advised.contains(mark))
+    }
+}

@@ -1,0 +1,116 @@
+//! What a step of a shell command is for: looking around, checking the work, or changing something.
+
+use super::check::{is_interpreter, plain_arguments, runs_tests};
+use super::shell::{Joint, Step};
+
+/// In rising order of what its result says about the work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Role {
+    Look,
+    /// Stages, commits or publishes, which mends no code.
+    Record,
+    /// Any command that is not known to be harmless.
+    Change,
+    /// Compiles or lints.
+    Verify,
+    Test,
+}
+
+#[rustfmt::skip]
+const LOOKERS: [&str; 78] = [
+    ":", "[", "[[", "afterwit", "ag", "awk", "basename", "bat", "case", "cat", "cd", "cmp", "column", "comm", "command",
+    "cut", "date", "df", "diff", "dig", "dirname", "done", "du", "echo", "egrep", "esac", "exit", "false", "fd", "fi",
+    "file", "find", "for", "grep", "head", "hexdump", "hostname", "id", "jq", "ldd", "less", "ls", "lsof", "man",
+    "netstat", "nl", "nm", "od", "pgrep", "ping", "popd", "printenv", "printf", "ps", "pushd", "pwd", "readlink",
+    "realpath", "rg", "sed", "set", "sleep", "sort", "ss", "stat", "strings", "tail", "tee", "test", "tr", "tree", "true",
+    "type", "uname", "uniq", "wc", "which", "}",
+];
+
+/// Subcommands that only look, in whichever program has them.
+#[rustfmt::skip]
+const LOOKING: [&str; 30] = [
+    "blame", "cat-file", "describe", "diff", "doc", "env", "explain", "freeze", "get", "grep", "help", "info", "inspect",
+    "list", "log", "logs", "ls", "ls-files", "ls-remote", "ls-tree", "merge-base", "metadata", "ps", "rev-list",
+    "rev-parse", "search", "show", "status", "version", "view",
+];
+
+#[rustfmt::skip]
+const VERIFIERS: [&str; 18] = [
+    "biome", "cc", "clang", "clang++", "eslint", "flake8", "g++", "gcc", "golangci-lint", "javac", "mypy", "pylint",
+    "pyright", "rubocop", "ruff", "rustc", "shellcheck", "tsc",
+];
+
+const VERIFYING: [&str; 6] = ["check", "clippy", "lint", "type-check", "typecheck", "vet"];
+
+/// With these, a linter or a stream editor writes.
+const WRITING_OPTIONS: [&str; 5] = ["-i", "-i.bak", "--fix", "--in-place", "--write"];
+
+pub fn of(step: &Step) -> Role {
+    let Some((program, arguments)) = step.invocation() else { return Role::Look };
+    let mut plain = plain_arguments(arguments).filter(|word| !matches!(*word, "run" | "compose" | "pip"));
+    let (verb, object) = (plain.next().unwrap_or_default(), plain.next().unwrap_or_default());
+    let has = |options: &[&str]| arguments.iter().any(|argument| options.contains(argument));
+    if runs_tests(step) {
+        return Role::Test;
+    }
+    match program {
+        _ if has(&["--help", "--version"]) => Role::Look,
+        "cat" | "echo" | "printf" if step.writes.is_some_and(|file| !file.starts_with("/tmp/")) => {
+            Role::Change
+        }
+        "sed" if has(&WRITING_OPTIONS) => Role::Change,
+        "find" if has(&["-delete"]) => Role::Change,
+        _ if LOOKERS.contains(&program) || step.joint == Joint::Pipe && program == "xargs" => Role::Look,
+        "git" if matches!(verb, "add" | "commit" | "push" | "tag") => Role::Record,
+        "git" if matches!(verb, "branch" | "config" | "remote" | "reflog") && object.is_empty() => Role::Look,
+        "gh" => {
+            if LOOKING.contains(&object) || matches!(verb, "api" | "search") {
+                Role::Look
+            } else {
+                Role::Record
+            }
+        }
+        "curl" | "wget" if !has(&["-o", "-O", "--output"]) => Role::Verify,
+        "go" if verb == "get" || has(&["-w"]) => Role::Change,
+        _ if is_interpreter(program) => {
+            if verb.is_empty() || has(&["-c", "-e"]) {
+                Role::Verify
+            } else {
+                Role::Change
+            }
+        }
+        _ if has(&WRITING_OPTIONS[2..]) || verb == "format" => Role::Change,
+        _ if VERIFIERS.contains(&program) || verb.split(':').any(|part| VERIFYING.contains(&part)) => {
+            Role::Verify
+        }
+        "cargo" | "go" if verb == "build" => Role::Verify,
+        "chmod" | "cp" | "ln" | "mkdir" | "mv" | "rm" | "touch" => Role::Change,
+        _ if LOOKING.contains(&verb) => Role::Look,
+        _ => Role::Change,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::activity::shell::steps;
+
+    #[test]
+    fn looking_around_is_told_from_changing_things() {
+        for (role, line) in [
+            (
+                Role::Look,
+                "ls; sed -n 1p a; git -C x log; git branch; pip show x; docker compose ps; node --version",
+            ),
+            (Role::Record, "git commit -m x; gh pr create"),
+            (
+                Role::Change,
+                "pip install x; sed -i s/a/b/ c; echo a >> .env; go get x; ruff check --fix; mkdir logs; ./a.sh",
+            ),
+            (Role::Verify, "cargo clippy; npm run lint:js; npx tsc; go build ./...; python -c 'import x'"),
+            (Role::Test, "pytest"),
+        ] {
+            steps(line).iter().for_each(|step| assert_eq!(of(step), role, "{}", step.text));
+        }
+    }
+}
