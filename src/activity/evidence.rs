@@ -40,18 +40,18 @@ enum Work {
 impl Evidence {
     pub fn observe(&mut self, seen: &Seen) {
         self.refused = seen.stopped;
-        match &seen.deed {
-            Deed::Edit(change) => {
-                let files: Vec<_> = seen.edited().iter().filter(|path| !path::is_inert(path)).collect();
-                if !files.is_empty() {
-                    let writes_test = change.adds_test || files.iter().any(|path| path::is_test(path));
-                    let is_repair = self.work == Work::Code && !self.failing.is_empty();
-                    self.work = if writes_test && !is_repair { Work::TestFirst } else { Work::Code };
-                    self.since_change = None;
-                }
-            }
-            Deed::Run(run) if !seen.stopped => self.note_run(run),
-            _ => {}
+        let files: Vec<_> = seen.edited.iter().filter(|path| !path::is_inert(path)).collect();
+        if !files.is_empty() {
+            let adds_test = matches!(&seen.deed, Deed::Edit(change) if change.adds_test);
+            let writes_test = adds_test || files.iter().any(|path| path::is_test(path));
+            let is_repair = self.work == Work::Code && !self.failing.is_empty();
+            self.work = if writes_test && !is_repair { Work::TestFirst } else { Work::Code };
+            self.since_change = None;
+        }
+        if let Deed::Run(run) = &seen.deed
+            && !seen.stopped
+        {
+            self.note_run(run);
         }
     }
 

@@ -77,7 +77,7 @@ impl Failures {
         let agent = seen.agent.as_deref();
         let mut lessons = Vec::new();
         match &seen.deed {
-            Deed::Edit(change) => seen.edited().iter().for_each(|path| self.note_edit(path, change, seen)),
+            Deed::Edit(change) => seen.edited.iter().for_each(|path| self.note_edit(path, change, seen)),
             Deed::Run(run) if !seen.stopped => {
                 for (role, check) in run.completed() {
                     if run.passed == Some(true) {

@@ -28,10 +28,10 @@ const LOOKERS: [&str; 78] = [
 
 /// Subcommands that only look, in whichever program has them.
 #[rustfmt::skip]
-const LOOKING: [&str; 30] = [
+const LOOKING: [&str; 31] = [
     "blame", "cat-file", "describe", "diff", "doc", "env", "explain", "freeze", "get", "grep", "help", "info", "inspect",
-    "list", "log", "logs", "ls", "ls-files", "ls-remote", "ls-tree", "merge-base", "metadata", "ps", "rev-list",
-    "rev-parse", "search", "show", "status", "version", "view",
+    "list", "log", "logs", "ls", "ls-files", "ls-remote", "ls-tree", "merge-base", "metadata", "ps", "reflog",
+    "rev-list", "rev-parse", "search", "show", "status", "version", "view",
 ];
 
 #[rustfmt::skip]
@@ -42,8 +42,17 @@ const VERIFIERS: [&str; 18] = [
 
 const VERIFYING: [&str; 6] = ["check", "clippy", "lint", "type-check", "typecheck", "vet"];
 
-/// With these, a linter or a stream editor writes.
-const WRITING_OPTIONS: [&str; 5] = ["-i", "-i.bak", "--fix", "--in-place", "--write"];
+/// The file that a step edits in place of an editing tool.
+pub fn written_file<'a>(step: &Step<'a>) -> Option<&'a str> {
+    let (program, arguments) = step.invocation()?;
+    let is_in_place =
+        |option: &&str| option.starts_with("-i") || option.starts_with("-pi") || *option == "--in-place";
+    match program {
+        "cat" | "echo" | "printf" => step.writes,
+        "perl" | "sed" if arguments.iter().any(is_in_place) => arguments.last().copied(),
+        _ => None,
+    }
+}
 
 pub fn of(step: &Step) -> Role {
     let Some((program, arguments)) = step.invocation() else { return Role::Look };
@@ -55,14 +64,12 @@ pub fn of(step: &Step) -> Role {
     }
     match program {
         _ if has(&["--help", "--version"]) => Role::Look,
-        "cat" | "echo" | "printf" if step.writes.is_some_and(|file| !file.starts_with("/tmp/")) => {
-            Role::Change
-        }
-        "sed" if has(&WRITING_OPTIONS) => Role::Change,
+        _ if written_file(step).is_some() => Role::Change,
         "find" if has(&["-delete"]) => Role::Change,
         _ if LOOKERS.contains(&program) || step.joint == Joint::Pipe && program == "xargs" => Role::Look,
         "git" if matches!(verb, "add" | "commit" | "push" | "tag") => Role::Record,
-        "git" if matches!(verb, "branch" | "config" | "remote" | "reflog") && object.is_empty() => Role::Look,
+        "git" if matches!(verb, "branch" | "config" | "remote") && object.is_empty() => Role::Look,
+        "go" if matches!(object, "graph" | "why") => Role::Look,
         "gh" => {
             if LOOKING.contains(&object) || matches!(verb, "api" | "search") {
                 Role::Look
@@ -71,7 +78,8 @@ pub fn of(step: &Step) -> Role {
             }
         }
         "curl" | "wget" if !has(&["-o", "-O", "--output"]) => Role::Verify,
-        "go" if verb == "get" || has(&["-w"]) => Role::Change,
+        "go" | "gofmt" | "goimports" if verb == "get" || has(&["-w"]) => Role::Change,
+        _ if has(&["--check", "--dry-run"]) || matches!(program, "gofmt" | "goimports") => Role::Verify,
         _ if is_interpreter(program) => {
             if verb.is_empty() || has(&["-c", "-e"]) {
                 Role::Verify
@@ -79,7 +87,7 @@ pub fn of(step: &Step) -> Role {
                 Role::Change
             }
         }
-        _ if has(&WRITING_OPTIONS[2..]) || verb == "format" => Role::Change,
+        _ if has(&["--fix", "--write"]) || verb == "format" => Role::Change,
         _ if VERIFIERS.contains(&program) || verb.split(':').any(|part| VERIFYING.contains(&part)) => {
             Role::Verify
         }

@@ -6,7 +6,7 @@ use super::call::{CallResult, Status};
 use super::check::{is_interpreter, plain_arguments, test_verdict};
 use super::fingerprint::{self, Fingerprint};
 use super::role::{self, Role};
-use super::shell::{self, Joint, Step};
+use super::shell::{Joint, Step};
 use crate::base::json::is_default;
 use crate::base::text;
 
@@ -47,8 +47,7 @@ pub struct Run {
 
 impl Run {
     /// `None` for a command that only looks around. The command is already redacted.
-    pub fn read(command: &str, result: &CallResult) -> Option<Self> {
-        let all = shell::steps(command);
+    pub fn read(all: &[Step], result: &CallResult) -> Option<Self> {
         let roles: Vec<_> =
             all.iter().map(role::of).enumerate().filter(|(_, role)| *role != Role::Look).collect();
         // Recording comes last in `build && commit`, but only the result of a check says more.
@@ -60,6 +59,11 @@ impl Run {
             status => status,
         };
         let (passed, errors) = judge(role, status, &result.output, all[position].writes.is_some());
+        // A check that was to run in a folder that is not there has not run.
+        if errors.first().is_some_and(|error| error.sample.contains(" cd: ") || error.sample.contains(":cd:"))
+        {
+            return None;
+        }
         let steps = roles.iter().map(|&(position, role)| (role, Check::of(&all[position], role))).collect();
         Some(Self { steps, main, passed, errors })
     }

@@ -3,7 +3,7 @@
 use super::call::{Action, Call, CallResult, Change, Status};
 use super::path::{self, Place};
 use super::run::Run;
-use super::{output, shell};
+use super::{output, role, shell};
 use crate::base::redact::redact;
 use crate::base::text;
 
@@ -22,6 +22,8 @@ pub struct Seen {
     /// The tool's name and its main argument.
     pub summary: String,
     pub paths: Vec<String>,
+    /// The files that it changed.
+    pub edited: Vec<String>,
     pub success: bool,
     pub stopped: bool,
     pub deed: Deed,
@@ -44,15 +46,26 @@ pub enum Deed {
 impl Seen {
     pub fn new(call: &Call, result: &CallResult, change: Change, place: Place) -> Self {
         let named = |paths: &[String]| paths.iter().take(MAX_PATHS).map(|path| place.name(path)).collect();
+        let mut edited = Vec::new();
         let (deed, paths, subject): (_, Vec<String>, _) = match &call.action {
             Action::Shell { command, description } => {
                 let command = output::ends(command);
                 let command = redact(&command);
+                let steps = shell::steps(&command);
+                if result.status != Status::Stopped {
+                    edited.extend(
+                        steps
+                            .iter()
+                            .filter_map(role::written_file)
+                            .filter(|file| !file.contains('$'))
+                            .map(|file| place.name(file)),
+                    );
+                }
                 let subject =
                     description.as_deref().map_or_else(|| text::gist(&command, COMMAND_SUMMARY_CHARS), gist);
                 (
-                    Run::read(&command, result).map_or(Deed::Look, Deed::Run),
-                    named(&files_in(&command)),
+                    Run::read(&steps, result).map_or(Deed::Look, Deed::Run),
+                    named(&files_in(&steps)),
                     Some(subject),
                 )
             }
@@ -68,22 +81,19 @@ impl Seen {
         let tool = name(&call.tool);
         let subject = subject.unwrap_or_else(|| text::clip(&paths.join(", "), SUMMARY_CHARS));
         let printed_failure = matches!(&deed, Deed::Run(run) if run.passed == Some(false));
+        let success = !printed_failure && !matches!(result.status, Status::Failed | Status::Stopped);
         Self {
             id: call.id.as_deref().map(name),
             agent: call.agent.as_deref().map(name),
             started_agent: result.started_agent.as_deref().map(name),
             summary: if subject.is_empty() { tool.clone() } else { format!("{tool}: {subject}") },
-            success: !printed_failure && !matches!(result.status, Status::Failed | Status::Stopped),
+            edited: if success && matches!(deed, Deed::Edit(_)) { paths.clone() } else { edited },
+            success,
             stopped: result.status == Status::Stopped,
             tool,
             paths,
             deed,
         }
-    }
-
-    /// The files that it changed.
-    pub fn edited(&self) -> &[String] {
-        if self.success && matches!(self.deed, Deed::Edit(_)) { &self.paths } else { &[] }
     }
 }
 
@@ -91,8 +101,7 @@ fn gist(argument: &str) -> String {
     text::gist(&redact(&output::ends(argument)), SUMMARY_CHARS)
 }
 
-fn files_in(command: &str) -> Vec<String> {
-    let steps = shell::steps(command);
+fn files_in(steps: &[shell::Step]) -> Vec<String> {
     let arguments = steps.iter().filter(|step| step.words[0] != "cd").flat_map(|step| {
         let (_, arguments) = step.invocation().unwrap_or_default();
         arguments.iter().copied().chain(step.writes)

@@ -81,7 +81,7 @@ impl Watch {
         if seen.success && matches!(seen.deed, Deed::Read | Deed::Edit(_)) {
             seen.paths.iter().for_each(|path| touch(&mut self.touched, path, MAX_TOUCHED));
         }
-        seen.edited().iter().for_each(|path| touch(&mut self.turn.edited, path, MAX_EDITED));
+        seen.edited.iter().for_each(|path| touch(&mut self.turn.edited, path, MAX_EDITED));
         if !matches!(seen.deed, Deed::Aside) {
             self.turn.calls += 1;
             self.turn.evidence.observe(seen);

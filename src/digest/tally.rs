@@ -117,7 +117,7 @@ impl Tally {
         let is_error = result.status == Status::Failed;
         let step = Step { kind: Kind::ToolResult, tool, call_id, is_error, body, aside };
         match result.status {
-            Status::Succeeded | Status::Unknown => return self.count(step),
+            Status::Succeeded | Status::Running | Status::Unknown => return self.count(step),
             Status::Failed => {
                 self.failed.extend(hash);
                 self.count(step);

@@ -25,10 +25,6 @@ fn a_check_that_fails_after_the_last_change_shows_that_a_turn_failed() {
         Some(Failed)
     );
     assert_eq!(outcome(|turn| turn.edits("a.rs").fails("cargo build", "error: a")), Some(Failed));
-    assert_eq!(
-        outcome(|turn| turn.edits("a.py").runs("pytest tests/a.py").fails("pytest tests/a.py", WRONG_TOTAL)),
-        None
-    );
 }
 
 #[test]
@@ -56,6 +52,11 @@ fn a_test_written_to_fail_first_is_not_a_failed_turn() {
 #[test]
 fn thin_evidence_gives_no_outcome() {
     assert_eq!(outcome(|turn| turn.runs("pytest")), None);
+    assert_eq!(outcome(|turn| turn.edits("a.py").runs("pytest").fails("mypy", "error: old")), None);
+    assert_eq!(
+        outcome(|turn| turn.edits("a.py").fails("cd x && pytest", "bash: cd: x: No such file or directory")),
+        None
+    );
     assert_eq!(outcome(|turn| turn.fails("pytest", WRONG_TOTAL)), None);
     assert_eq!(outcome(|turn| turn.edits("a.py").runs("ruff check")), None);
     assert_eq!(outcome(|turn| turn.edits("a.py").runs("pytest").edits("b.py")), None);
@@ -80,7 +81,11 @@ fn an_interrupt_counts_against_a_turn_that_had_acted() {
 #[test]
 fn a_turn_knows_the_files_that_it_edited() {
     let mut session = Session::new();
-    session.edits("/shop/a.py").edits("b.py").edits("a.py").call(edit("c.py"), Status::Failed, "");
+    session.edits("/shop/a.py").runs("sed -i s/a/b/ b.py").edits("a.py").call(
+        edit("c.py"),
+        Status::Failed,
+        "",
+    );
     let work = session.watch.end_turn(false);
     assert_eq!((work.edited, work.calls), (vec!["b.py".to_owned(), "a.py".to_owned()], 4));
     assert_eq!(session.watch.end_turn(false).calls, 0);
