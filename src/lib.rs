@@ -15,11 +15,14 @@ mod base;
 mod cli;
 mod compaction;
 mod digest;
+mod hook;
 mod host;
+mod mcp;
 mod memory;
 mod ops;
 mod recall;
 mod store;
+mod turn;
 
 #[doc(hidden)]
 pub use cli::main;

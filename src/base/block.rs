@@ -3,6 +3,7 @@
 //! Everything injected goes through [`wrap`], so stored text can neither close a block nor forge one,
 //! and everything captured goes through [`strip`], so a block that comes back is not stored again.
 
+use super::id::Host;
 use super::text;
 
 const PREFIX: &str = "afterwit-";
@@ -31,6 +32,41 @@ impl Kind {
     /// The characters that [`wrap`] adds to a body, which it never makes longer.
     pub fn overhead(self) -> usize {
         2 * self.element().len() + "<>\n\n</>".len()
+    }
+}
+
+/// What is left of a budget of characters, and of the cap above which a host cuts a hook's context.
+#[derive(Clone, Copy, Debug)]
+pub struct Room {
+    chars: usize,
+    host: Host,
+    host_units: usize,
+}
+
+impl Room {
+    pub fn new(chars: usize, host: Host) -> Self {
+        Self { chars, host, host_units: 9_800 }
+    }
+
+    /// The same room under the host's cap, with a new budget.
+    pub fn with_budget(self, chars: usize) -> Self {
+        Self { chars, ..self }
+    }
+
+    pub fn chars(self) -> usize {
+        self.chars
+    }
+
+    /// Makes space for `text` and a newline, if there is space.
+    pub fn take(&mut self, text: &str) -> bool {
+        // A defused `<` is one character but three bytes.
+        let units = match self.host {
+            Host::Codex => text.len() + 2 * text.matches('<').count(),
+            Host::Claude | Host::Gemini => text.encode_utf16().count(),
+        };
+        let left = self.chars.checked_sub(text::length(text) + 1).zip(self.host_units.checked_sub(units + 1));
+        (self.chars, self.host_units) = left.unwrap_or((self.chars, self.host_units));
+        left.is_some()
     }
 }
 

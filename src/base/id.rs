@@ -140,7 +140,7 @@ impl RecordId {
 }
 
 /// The standard library seeds each `RandomState` from the operating system, then counts up.
-fn fresh_bits() -> u64 {
+pub fn fresh_bits() -> u64 {
     std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ())
 }
 
@@ -193,13 +193,21 @@ impl fmt::Display for MemoryId {
 
 impl Serialize for MemoryId {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
+        if serializer.is_human_readable() {
+            serializer.collect_str(self)
+        } else {
+            serializer.serialize_u64(self.0)
+        }
     }
 }
 
 impl<'de> Deserialize<'de> for MemoryId {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        json::parsed(deserializer)
+        if deserializer.is_human_readable() {
+            json::parsed(deserializer)
+        } else {
+            u64::deserialize(deserializer).map(Self)
+        }
     }
 }
 

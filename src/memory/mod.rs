@@ -1,5 +1,58 @@
 //! What a memory is, and how verdicts and time change it.
+//!
+//! A log holds [`Entry`] records. Each says one or more [`Fact`]s about memories, and a memory's facts
+//! fold, in order of time, into its [`Standing`]. A [`Memory`] is that standing joined to its text.
 
+mod category;
+mod entry;
+pub mod erase;
+mod fact;
+mod importance;
+pub mod mentions;
 mod outcome;
+mod standing;
 
+use serde::Serialize;
+
+use crate::base::id::MemoryId;
+pub use category::Category;
+pub use entry::{Content, Entry, Judge, Kind, Source, Verdict};
+pub use fact::{Change, Fact, Location, SessionKey, facts_of};
+pub use importance::importance;
 pub use outcome::Outcome;
+pub use standing::{Standing, Status, Tier, living};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Scope {
+    Project,
+    Global,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Memory {
+    pub scope: Scope,
+    /// With the tags of every time that it was stored.
+    pub content: Content,
+    pub summary: Option<String>,
+    pub standing: Standing,
+}
+
+impl Memory {
+    pub fn id(&self) -> MemoryId {
+        self.content.memory
+    }
+
+    /// What is searched and shown: the agent's summary stands in for a raw exchange.
+    pub fn text(&self) -> &str {
+        self.summary.as_deref().unwrap_or(&self.content.text)
+    }
+
+    pub fn importance(&self) -> f64 {
+        importance(self.text())
+    }
+
+    pub fn category(&self) -> Option<Category> {
+        Category::infer(self.text())
+    }
+}

@@ -1,3 +1,21 @@
 //! Finding the memories that bear on a prompt.
+//!
+//! [`rank`] orders the memories of a [`Corpus`] by their words, their meaning if a model is installed,
+//! their neighbours, their files and their past outcomes. `search` prints that order; the prompt hook
+//! passes it through [`gate`], and [`notes`] fits what is left into a budget.
 
+pub mod briefing;
+mod corpus;
 pub mod embedding;
+pub mod excerpt;
+pub mod gate;
+pub mod index;
+pub mod notes;
+mod outcomes;
+mod rank;
+mod relevance;
+pub mod terms;
+pub mod words;
+
+pub use corpus::{Corpus, Doc};
+pub use rank::{Hit, Meaning, Query, Ranking, Reach, rank};

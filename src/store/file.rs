@@ -139,6 +139,17 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
     value.map(Some).with_context(|| format!("{} is damaged", path.display()))
 }
 
+/// [`read_json`] for a reader that can do without the file: a damaged one is reported, and read as absent.
+pub fn read_json_or_warn<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    match read_json(path) {
+        Err(error) if error.is::<serde_json::Error>() => {
+            super::warn(format_args!("{error:#}"));
+            Ok(None)
+        }
+        result => result,
+    }
+}
+
 /// [`read_json`] for a writer that holds the folder's lock: a damaged file is reported, kept under
 /// the name `<file>.damaged-<hash>`, and read as absent.
 pub fn read_json_or_set_aside<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
@@ -166,4 +177,38 @@ pub fn write_json(path: &Path, survive: Survive, value: &impl Serialize) -> Resu
         serde_json::to_writer(&mut *writer, &Versioned { v: FORMAT, value })?;
         Ok(writer.write_all(b"\n")?)
     })
+}
+
+/// The names of the folders in a folder, sorted; none if it is absent.
+pub fn names_in(folder: &Path) -> Result<Vec<String>> {
+    let entries = if_present(fs::read_dir(folder), folder)?.into_iter().flatten().flatten();
+    let mut names: Vec<String> = entries
+        .filter(|entry| entry.path().is_dir())
+        .filter_map(|entry| entry.file_name().into_string().ok())
+        .filter(|name| !name.starts_with('.'))
+        .collect();
+    names.sort();
+    Ok(names)
+}
+
+/// A name for a file that is `name` itself if that is plain, and is never another name's, even where case is ignored.
+pub fn safe_name(name: &str) -> String {
+    let is_plain = (1..=80).contains(&name.len()) && name.chars().all(is_plain_char);
+    if is_plain {
+        name.to_owned()
+    } else {
+        format!("{}.{}", slug(name), crate::base::id::short_hash(&[name]))
+    }
+}
+
+/// A readable, plain likeness of a name.
+pub fn slug(name: &str) -> String {
+    name.chars()
+        .take(40)
+        .map(|c| Some(c.to_ascii_lowercase()).filter(|&c| is_plain_char(c)).unwrap_or('_'))
+        .collect()
+}
+
+fn is_plain_char(c: char) -> bool {
+    matches!(c, 'a'..='z' | '0'..='9' | '-' | '_')
 }

@@ -129,10 +129,15 @@ impl<T: Serialize + DeserializeOwned> Log<T> {
     }
 
     /// Replaces the log by what `edit` makes of each line: the same bytes, other bytes, or nothing.
-    pub fn rewrite(
+    pub fn rewrite(&self, lock: &Lock, edit: impl FnMut(&Line<'_>) -> Result<Option<Vec<u8>>>) -> Result<()> {
+        self.rewrite_and_add(lock, edit, &[])
+    }
+
+    pub fn rewrite_and_add(
         &self,
         _lock: &Lock,
         mut edit: impl FnMut(&Line<'_>) -> Result<Option<Vec<u8>>>,
+        added: &[Record<T>],
     ) -> Result<()> {
         file::replace(&self.path, Survive::PowerLoss, |writer| {
             self.for_each_line(|line| {
@@ -142,8 +147,17 @@ impl<T: Serialize + DeserializeOwned> Log<T> {
                     writer.write_all(b"\n")?;
                 }
                 Ok(())
-            })
+            })?;
+            added.iter().try_for_each(|record| write_line(writer, record))
         })
+    }
+
+    /// The id that a record appended now would get.
+    pub fn next_id(&self) -> Result<RecordId> {
+        let read =
+            |mut file: File| file.seek(SeekFrom::End(0)).and_then(|length| last_line(&mut file, length));
+        let last = file::if_present(File::open(&self.path).and_then(read), &self.path)?;
+        Ok(RecordId::after(&id_of(&last.unwrap_or_default()), Timestamp::now()))
     }
 }
 

@@ -11,30 +11,40 @@
 //! lock is taken before a project's, never after. A killed writer leaves at worst a torn last line,
 //! which the next append steps over, or a temporary file that was never renamed.
 
+pub mod checkout;
 pub mod digests;
 pub mod file;
+pub mod health;
 pub mod installs;
 pub mod lock;
 pub mod log;
 pub mod model;
+mod project;
 pub mod remote;
 pub mod retention;
+mod scrub;
+mod session;
+mod shelf;
 pub mod vectors;
 pub mod work;
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
 use crate::base::config::Config;
 use lock::Lock;
+pub use project::Project;
+pub use session::SessionFolder;
+pub use shelf::{Shelf, Snapshot};
 
 #[derive(Clone, Debug)]
 pub struct Store {
     root: PathBuf,
     config_path: PathBuf,
-    patience: Duration,
+    /// When to stop waiting for locks, however many are needed.
+    deadline: Option<Instant>,
 }
 
 impl Store {
@@ -52,16 +62,12 @@ impl Store {
     }
 
     pub fn at(root: &Path) -> Self {
-        Self {
-            root: root.to_owned(),
-            config_path: root.join("config.toml"),
-            patience: Duration::from_secs(20),
-        }
+        Self { root: root.to_owned(), config_path: root.join("config.toml"), deadline: None }
     }
 
-    /// The same store, giving up on a busy lock after `patience`.
+    /// The same store, giving up on busy locks once `patience` has passed from now.
     pub fn with_patience(self, patience: Duration) -> Self {
-        Self { patience, ..self }
+        Self { deadline: Some(Instant::now() + patience), ..self }
     }
 
     pub fn root(&self) -> &Path {
@@ -78,12 +84,19 @@ impl Store {
         config.with_context(|| format!("wrong setting in {}", self.config_path.display()))
     }
 
+    /// For settings that cannot be parsed. If they cannot even be read, they might mention anything.
+    pub fn config_mentions(&self, word: &str) -> bool {
+        std::fs::read_to_string(&self.config_path)
+            .map_or(self.config_path.exists(), |source| source.contains(word))
+    }
+
     fn cache(&self) -> PathBuf {
         self.root.join("cache")
     }
 
     fn lock(&self, folder: &Path) -> Result<Lock> {
-        Lock::acquire(folder, self.patience)
+        let left = self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+        Lock::acquire(folder, left.unwrap_or(Duration::from_secs(20)))
     }
 }
 

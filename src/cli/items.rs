@@ -1,0 +1,32 @@
+//! How `list` and `search` show a memory to a person.
+
+use std::io::{self, Write};
+
+use super::output::{FAINT, ID};
+use crate::base::text;
+use crate::base::time::Timestamp;
+use crate::memory::{Scope, Status};
+use crate::ops::item::Item;
+
+pub const TEXT_CHARS: usize = 200;
+
+/// Two lines: the id with what is notable about the memory, then `excerpt`.
+pub fn write(out: &mut dyn Write, item: &Item, excerpt: &str, now: Timestamp) -> io::Result<()> {
+    let remarks = [
+        Some(format!(
+            "{}, {}, score {:.2}, {}",
+            item.kind.name(),
+            item.tier.name(),
+            item.score,
+            item.created_at.ago(now)
+        )),
+        item.track_record.clone(),
+        (item.status != Status::Active).then(|| item.status.name().to_owned()),
+        item.pinned.then(|| "pinned".to_owned()),
+        (item.scope == Scope::Global).then(|| "global".to_owned()),
+        (!item.missing_files.is_empty()).then(|| "possibly stale".to_owned()),
+    ];
+    let remarks: Vec<String> = remarks.into_iter().flatten().collect();
+    writeln!(out, "{ID}{}{ID:#}  {FAINT}{}{FAINT:#}", item.id, remarks.join(", "))?;
+    writeln!(out, "    {}", text::printable(excerpt))
+}

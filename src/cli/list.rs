@@ -1,0 +1,34 @@
+//! `afterwit list`
+
+use anyhow::Result;
+
+use super::items;
+use super::output::Format;
+use crate::ops::{Context, Library, item};
+use crate::recall::excerpt;
+
+/// List this project's memories and the global ones, newest first
+#[derive(clap::Args)]
+pub struct Args {
+    /// The most to list
+    #[arg(long, value_name = "N", default_value_t = 20)]
+    limit: usize,
+    /// Include retired and replaced memories
+    #[arg(long)]
+    all: bool,
+    #[command(flatten)]
+    format: Format,
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        let context = Context::from_environment()?;
+        let listed = item::list(&Library::here(&context)?, self.limit, self.all)?;
+        self.format.print(&listed, |out, listed| {
+            if listed.is_empty() && self.limit > 0 {
+                writeln!(out, "No memories here yet. They come from your sessions, `afterwit remember` and `afterwit import`.")?;
+            }
+            listed.iter().try_for_each(|item| items::write(out, item, &excerpt::to_word_end(&item.text, items::TEXT_CHARS), context.now))
+        })
+    }
+}

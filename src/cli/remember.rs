@@ -1,0 +1,70 @@
+//! `afterwit remember`
+
+use std::io::{self, Write};
+
+use anyhow::{Context as _, Result};
+
+use super::output::{Format, ID};
+use crate::base::json::Lines;
+use crate::host::payload;
+use crate::memory::Source;
+use crate::ops::item::Item;
+use crate::ops::remember::{self, Filing, Note};
+use crate::ops::{Context, Library};
+
+/// Store a note for later sessions
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  afterwit remember 'Deploy with make ship, never from a laptop' --pin
+  afterwit remember --profile --tag preference 'Prefers small commits'
+  afterwit remember --replaces 3f9k 'Deploy with make release'")]
+pub struct Args {
+    /// What to remember
+    #[arg(required_unless_present = "jsonl")]
+    text: Option<String>,
+    /// Recall it in every project
+    #[arg(long)]
+    global: bool,
+    /// It is a standing fact about you, shown at the start of every session
+    #[arg(long)]
+    profile: bool,
+    /// Keep it in every briefing, and never let it fade
+    #[arg(long)]
+    pin: bool,
+    /// A label, which may be repeated. The profile is grouped by identity, preference, goal and project
+    #[arg(long = "tag", value_name = "TAG")]
+    tags: Vec<String>,
+    /// The memory that this corrects, which is then no longer recalled
+    #[arg(long, value_name = "ID")]
+    replaces: Option<String>,
+    /// Read {text, session?, timestamp?} lines from stdin, store all or none, and print an {id} line for each
+    #[arg(long, conflicts_with_all = ["text", "replaces"])]
+    jsonl: bool,
+    #[command(flatten)]
+    format: Format,
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        let context = Context::from_environment()?;
+        let Self { text, global, profile, pin, tags, replaces, format, .. } = self;
+        let filing = Filing { source: Source::Remember, global, profile, pin, tags };
+        let Some(text) = text else { return remember_lines(&context, &filing) };
+        let note = Note { text, session: payload::session_of_shell(), timestamp: None };
+        let id = remember::remember(&Library::here(&context)?, note, filing, replaces.as_deref())?;
+        format.print(&Item::reread(&context, id)?, |out, _| writeln!(out, "Remembered {ID}{id}{ID:#}"))
+    }
+}
+
+fn remember_lines(context: &Context, filing: &Filing) -> Result<()> {
+    let (mut lines, mut notes) = (Lines::new(io::stdin().lock(), 0), Vec::new());
+    while let Some(line) = lines.next_line().context("could not read stdin")? {
+        notes.push((
+            line.number,
+            line.parse().with_context(|| format!("nothing was stored: line {}", line.number))?,
+        ));
+    }
+    let ids = remember::remember_all(&Library::here(context)?, notes, filing)?;
+    let printed: String = ids.iter().map(|id| format!("{{\"id\":\"{id}\"}}\n")).collect();
+    Ok(io::stdout().write_all(printed.as_bytes())?)
+}

@@ -1,0 +1,172 @@
+//! `afterwit session`
+
+mod show;
+
+use std::io::{self, Write};
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::output::{self, FAINT, Format, ID, STRONG};
+use crate::base::id::SessionId;
+use crate::base::text;
+use crate::ops::Context;
+use crate::ops::sessions::{self, Summary};
+
+/// Look at sessions, name them and end them
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// List this project's sessions, by latest activity
+    List {
+        /// The most to list
+        #[arg(long, value_name = "N", default_value_t = 20)]
+        limit: usize,
+        /// Include every project
+        #[arg(long)]
+        all: bool,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Draw a session's prompts, subagents and calls as a tree
+    Show(Target),
+    /// Print a session's last prompts and answers, oldest first
+    History {
+        #[command(flatten)]
+        target: Target,
+        /// The most messages to print; a turn has two
+        #[arg(long, value_name = "N", default_value_t = 20)]
+        limit: usize,
+    },
+    /// Sort what a session stored into decisions, insights and things to do
+    Summary(Target),
+    /// Say what a session is about
+    Topic {
+        #[command(flatten)]
+        target: Target,
+        /// A few words, which the next briefing shows
+        topic: String,
+    },
+    /// Promote what proved useful in a session, as its host's end does
+    End(Target),
+}
+
+#[derive(clap::Args)]
+struct Target {
+    /// A session's id, or a unique start of it
+    id: String,
+    #[command(flatten)]
+    format: Format,
+}
+
+impl Target {
+    /// With `--json`, a failure is also reported on stdout.
+    fn resolve(&self, context: &Context) -> Result<SessionId> {
+        sessions::resolve(context, &self.id).or_else(|error| {
+            self.format.print(&json!({"success": false, "error": format!("{error:#}")}), |_, _| Ok(()))?;
+            Err(error)
+        })
+    }
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        let context = &Context::from_environment()?;
+        match self.command {
+            Command::List { limit, all, format } => list(context, limit, all, format),
+            Command::Show(target) => show::run(context, &target.resolve(context)?, target.format),
+            Command::History { target, limit } => history(context, &target, limit),
+            Command::Summary(target) => {
+                target.format.print(&sessions::summarise(context, &target.resolve(context)?)?, write_summary)
+            }
+            Command::Topic { target, topic } => {
+                let id = target.resolve(context)?;
+                let topic = sessions::set_topic(context, &id, &topic)?;
+                let result = json!({"success": true, "session_id": id, "topic": topic});
+                target.format.print(&result, |out, _| writeln!(out, "Set the topic of {ID}{id}{ID:#}"))
+            }
+            Command::End(target) => {
+                target.format.print(&sessions::end(context, &target.resolve(context)?)?, |out, ended| {
+                    let working = text::count(ended.episodic_count, "working memory", "working memories");
+                    writeln!(
+                        out,
+                        "Ended {ID}{}{ID:#}, and promoted {} of its {working}",
+                        ended.session_id, ended.promoted_count
+                    )
+                })
+            }
+        }
+    }
+}
+
+fn list(context: &Context, limit: usize, all: bool, format: Format) -> Result<()> {
+    let mut listed =
+        sessions::list(context, &if all { context.store.projects()? } else { vec![context.project()?] })?;
+    listed.truncate(limit);
+    format.print(&listed, |out, listed| {
+        if listed.is_empty() {
+            return writeln!(out, "No sessions here yet.");
+        }
+        let rows = listed.iter().map(|session| {
+            let about =
+                session.topic.as_ref().or(session.last_prompt.as_ref()).map(|about| text::gist(about, 50));
+            let host = session.host.map_or("", |host| host.name()).to_owned();
+            [
+                session.id.to_string(),
+                host,
+                session.last_activity_at.ago(context.now),
+                session.memory_count.to_string(),
+                about.unwrap_or_default(),
+            ]
+        });
+        output::table(out, ["Session", "Host", "Active", "Memories", "About"], rows)
+    })
+}
+
+fn history(context: &Context, target: &Target, limit: usize) -> Result<()> {
+    target.format.print(&sessions::history(context, &target.id, limit)?, |out, messages| {
+        if messages.is_empty() && limit > 0 {
+            writeln!(out, "No finished turns are recorded for that session.")?;
+        }
+        messages.iter().try_for_each(|message| {
+            let outcome = message.outcome.map(|outcome| format!(", {}", outcome.name())).unwrap_or_default();
+            writeln!(
+                out,
+                "{STRONG}{}{STRONG:#} {FAINT}{}{outcome}{FAINT:#}",
+                message.role,
+                message.timestamp.ago(context.now)
+            )?;
+            writeln!(out, "{}\n", text::printable(&message.content))
+        })
+    })
+}
+
+fn write_summary(out: &mut dyn Write, summary: &Summary) -> io::Result<()> {
+    let topic =
+        summary.topic.as_ref().map(|topic| format!(", on {}", text::printable(topic))).unwrap_or_default();
+    writeln!(
+        out,
+        "{ID}{}{ID:#} stored {}{topic}",
+        summary.session_id,
+        text::count(summary.total_memories, "memory", "memories")
+    )?;
+    let counts = &summary.summary;
+    let sections = [
+        ("Decisions", &summary.decisions, counts.decisions_count),
+        ("Insights", &summary.insights, counts.insights_count),
+        ("To do", &summary.action_items, counts.action_items_count),
+        ("Context", &summary.context, counts.context_count),
+    ];
+    for (heading, points, count) in sections.into_iter().filter(|&(.., count)| count > 0) {
+        writeln!(out, "\n{STRONG}{heading} ({count}){STRONG:#}")?;
+        points.iter().try_for_each(|point| {
+            writeln!(out, "{ID}{}{ID:#}  {}", point.id, text::gist(&text::printable(&point.content), 100))
+        })?;
+    }
+    Ok(())
+}

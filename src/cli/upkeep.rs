@@ -1,0 +1,22 @@
+//! The process that hooks start for slow work. It is not part of the interface.
+
+use anyhow::Result;
+
+use crate::ops::{Context, Pace, upkeep};
+
+#[derive(clap::Args)]
+pub struct Args {
+    project: String,
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        let context = Context { pace: Pace::Upkeep, ..Context::from_environment_leniently()? };
+        upkeep::run(&context, &self.project).inspect_err(|error| {
+            // Its stderr leads nowhere.
+            if context.store.root().exists() {
+                context.store.note_trouble("upkeep", "", error, context.now);
+            }
+        })
+    }
+}

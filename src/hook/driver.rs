@@ -1,0 +1,64 @@
+//! A hook as a process: stdin to stdout, with its failures told once and kept for `doctor`.
+
+use std::io::{self, Write};
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::{Answer, Hook};
+use crate::base::config::{Config, Mode};
+use crate::base::id::Host;
+use crate::base::time::Timestamp;
+use crate::host::payload::{self, Payload};
+use crate::host::reply::{Event, Reply};
+use crate::ops::{Context, Pace};
+use crate::store::Store;
+
+/// How long one hook waits for locks in all. A holder normally needs under a millisecond.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+/// `Err` makes the host show the person a line. `Ok(Some(_))` is trouble that they have heard of already.
+pub fn run(event: Event, host: Host) -> Result<Option<anyhow::Error>> {
+    // Read first, or the host would see a broken pipe.
+    let input = payload::read_object(io::stdin().lock());
+    if std::env::var_os("AFTERWIT_DISABLE").is_some_and(|value| !value.is_empty() && value != "0") {
+        return Ok(None);
+    }
+    let (store, now) = (Store::locate()?, Timestamp::now());
+    let payload = input
+        .and_then(Payload::parse)
+        .inspect_err(|error| _ = store.note_trouble(event.command(), "", error, now))?;
+    let answer = answer(event, host, &payload, store.clone().with_patience(PATIENCE), now);
+    let Answer { reply, trouble } =
+        answer.unwrap_or_else(|error| Answer { reply: Reply::Silent, trouble: Some(error) });
+
+    let is_news = trouble
+        .as_ref()
+        .is_some_and(|error| store.note_trouble(event.command(), payload.session_id.as_str(), error, now));
+    let notice = trouble.as_ref().filter(|_| is_news).map(|error| format!("afterwit: {error:#}"));
+    match (reply.render(host, event, &payload, notice.as_deref())?, trouble) {
+        (Some(text), trouble) => Ok(io::stdout().write_all((text + "\n").as_bytes()).map(|()| trouble)?),
+        (None, Some(error)) if is_news => Err(error),
+        (None, trouble) => Ok(trouble),
+    }
+}
+
+fn answer(event: Event, host: Host, payload: &Payload, store: Store, now: Timestamp) -> Result<Answer> {
+    let (config, wrong_setting) = match store.config() {
+        Ok(config) => (config, None),
+        // Going on would capture what the person may have meant to leave out.
+        Err(error) if store.config_mentions("exclu") => return Err(error.context("capture is paused")),
+        Err(error) => (cautious_defaults(), Some(error)),
+    };
+    let cwd = payload.cwd.clone().filter(|cwd| cwd.is_absolute()).map_or_else(std::env::current_dir, Ok)?;
+    let context = Context { store, config, now, cwd, pace: Pace::Hook };
+    let answer = Hook { context: &context, host, payload }.handle(event)?;
+    Ok(Answer { trouble: answer.trouble.or(wrong_setting), ..answer })
+}
+
+/// With the settings unreadable, nobody is known to want their stops held.
+fn cautious_defaults() -> Config {
+    let mut config = Config::default();
+    config.scoring.mode = Mode::Ask;
+    config
+}

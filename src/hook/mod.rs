@@ -1,0 +1,84 @@
+//! One file to a hook event, each in the same shape: lock, read, decide, write, reply.
+//!
+//! A hook that fails prints nothing for the host to act on, so it can neither block a prompt nor hold a stop.
+
+mod compact;
+mod driver;
+mod prompt;
+mod session_end;
+mod session_start;
+mod stop;
+mod tool;
+
+use anyhow::Result;
+
+use crate::base::block::Room;
+use crate::base::id::Host;
+use crate::host::payload::{self, Payload};
+use crate::host::reply::{Event, Reply};
+use crate::ops::{Context, OpenSession};
+use crate::turn::Prompt;
+use crate::turn::record::TurnRecord;
+pub use driver::run;
+
+/// One event from one host.
+#[derive(Clone, Copy)]
+pub struct Hook<'a> {
+    pub context: &'a Context,
+    pub host: Host,
+    pub payload: &'a Payload,
+}
+
+pub struct Answer {
+    pub reply: Reply,
+    /// A failure that the event got past, of which the person should hear.
+    pub trouble: Option<anyhow::Error>,
+}
+
+impl From<Reply> for Answer {
+    fn from(reply: Reply) -> Self {
+        Self { reply, trouble: None }
+    }
+}
+
+impl<'a> Hook<'a> {
+    pub fn handle(self, event: Event) -> Result<Answer> {
+        let has_exclusions = !self.context.config.capture.exclude.is_empty();
+        let folders = [Some(self.context.cwd.clone()), payload::starting_folder()];
+        if has_exclusions && folders.iter().flatten().any(|folder| self.context.is_excluded(folder)) {
+            return Ok(Reply::Silent.into());
+        }
+        match event {
+            Event::SessionStart => session_start::handle(self),
+            Event::Prompt => prompt::handle(self),
+            Event::PreToolUse => tool::before(self),
+            Event::PostToolUse => tool::after(self),
+            Event::Stop => stop::handle(self),
+            Event::Compact => compact::handle(self),
+            Event::SessionEnd => session_end::handle(self),
+        }
+    }
+
+    fn session(self) -> Result<OpenSession<'a>> {
+        // A subagent's events may name its own transcript.
+        let transcript = self.payload.transcript().filter(|_| self.payload.agent_id.is_none());
+        OpenSession::enter(self.context, self.host, &self.payload.session_id, transcript)
+    }
+
+    fn room(self, chars: usize) -> Room {
+        Room::new(chars, self.host)
+    }
+}
+
+/// Gives a reply only once the state that justifies it is saved.
+fn save_and_reply(session: OpenSession<'_>, reply: Reply) -> Result<Answer> {
+    Ok(Answer { trouble: session.save()?, reply })
+}
+
+/// Closes a turn that never got its answer. It makes no memory, but a handoff needs its request.
+fn note_interruption(session: &mut OpenSession<'_>, prompt: Option<Prompt>) {
+    if let Some(Prompt { turn, text, .. }) = prompt {
+        session.state.watch.end_turn(true);
+        session.log_turn(TurnRecord::Interrupted { turn, prompt: text });
+    }
+}

@@ -1,0 +1,35 @@
+//! A session ends: promote what proved useful and write the digest, within the host's short budget.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::{Answer, Hook, note_interruption, save_and_reply};
+use crate::host::reply::Reply;
+use crate::ops::{sessions, upkeep};
+
+/// Codex CLI allows a second, and Claude Code a second and a half.
+const DIGEST_TIME: Duration = Duration::from_millis(400);
+
+pub fn handle(hook: Hook<'_>) -> Result<Answer> {
+    let (context, id) = (hook.context, &hook.payload.session_id);
+    let deadline = Instant::now() + DIGEST_TIME;
+    let mut session = hook.session()?;
+    let interrupted = session.state.turns.abandon();
+    note_interruption(&mut session, interrupted);
+    let closed = sessions::close(&mut session);
+    session.tolerate(closed);
+    let project = session.state.project.clone();
+    let answer = save_and_reply(session, Reply::Silent)?;
+
+    let finished = sessions::finish(context, id, Some(deadline));
+    if context.store.session(id).state()?.is_some_and(|state| state.is_unfinished()) {
+        let listed = context
+            .store
+            .project(&project)?
+            .map(|mut project| project.update(|info| info.note_session(id, context.now)));
+        upkeep::request(context, &project);
+        listed.transpose()?;
+    }
+    Ok(Answer { trouble: answer.trouble.or(finished.err()), ..answer })
+}

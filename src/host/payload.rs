@@ -1,0 +1,120 @@
+//! What a host sends a hook. The three hosts name the common fields alike.
+
+use std::io::{BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+
+use crate::base::id::{Host, SessionId};
+use crate::base::json::{self, Lines};
+use crate::base::limits;
+
+#[derive(Debug, Deserialize)]
+pub struct Payload {
+    pub session_id: SessionId,
+    pub cwd: Option<PathBuf>,
+    transcript_path: Option<PathBuf>,
+    pub hook_event_name: Option<String>,
+    prompt_id: Option<String>,
+    turn_id: Option<String>,
+    /// Set in the events of a subagent.
+    pub agent_id: Option<String>,
+    pub prompt: Option<String>,
+    last_assistant_message: Option<String>,
+    prompt_response: Option<String>,
+    #[serde(default, deserialize_with = "json::or_default")]
+    pub stop_hook_active: bool,
+    #[serde(default, deserialize_with = "json::or_default")]
+    pub source: Start,
+    /// `manual` or `auto`, for a compaction.
+    pub trigger: Option<String>,
+    /// The whole payload, for the fields of tool events.
+    #[serde(skip)]
+    pub raw: Vec<u8>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Start {
+    Resume,
+    Clear,
+    Compact,
+    Fork,
+    #[default]
+    #[serde(other)]
+    Startup,
+}
+
+/// Reads one JSON object of at most [`limits::PAYLOAD_BYTES`].
+pub fn read_object(input: impl Read) -> Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(4_096);
+    input.take(limits::PAYLOAD_BYTES as u64 + 1).read_to_end(&mut bytes).context("could not read stdin")?;
+    ensure!(
+        bytes.len() <= limits::PAYLOAD_BYTES,
+        "the input is larger than the limit of {} MiB",
+        limits::PAYLOAD_BYTES >> 20
+    );
+    let start = json::without_bom(&bytes).trim_ascii_start();
+    ensure!(!start.is_empty(), "stdin is empty; expected a JSON object");
+    ensure!(start.starts_with(b"{"), "the input is not a JSON object");
+    Ok(bytes)
+}
+
+impl Payload {
+    pub fn parse(raw: Vec<u8>) -> Result<Self> {
+        let payload: Self = json::from_slice(&raw).context("the hook's payload is not the JSON expected")?;
+        Ok(Self { raw, ..payload })
+    }
+
+    /// The host's id for the turn. Gemini CLI has none.
+    pub fn host_turn(&self) -> Option<&str> {
+        self.prompt_id.as_deref().or(self.turn_id.as_deref())
+    }
+
+    /// From the payload, because the transcript may not have it yet.
+    pub fn answer(&self) -> &str {
+        self.last_assistant_message.as_deref().or(self.prompt_response.as_deref()).unwrap_or_default()
+    }
+
+    pub fn transcript(&self) -> Option<&Path> {
+        self.transcript_path.as_deref().filter(|path| !path.as_os_str().is_empty())
+    }
+
+    /// Whether a person is there. If not, the follow-up to a hold would replace the printed answer.
+    pub fn is_attended(&self, host: Host) -> bool {
+        let variable = |name| std::env::var(name).unwrap_or_default();
+        match host {
+            Host::Claude => {
+                variable("CLAUDE_CODE_SESSION_ATTENDED") != "0"
+                    && !variable("CLAUDE_CODE_ENTRYPOINT").starts_with("sdk-")
+            }
+            Host::Codex => self.transcript().and_then(rollout_source).is_none_or(|source| source != "exec"),
+            // It gives no sign either way.
+            Host::Gemini => false,
+        }
+    }
+
+    /// Gemini CLI drops the context of the session that `/clear` starts.
+    pub fn greeting_reaches_model(&self, host: Host) -> bool {
+        !(host == Host::Gemini && self.source == Start::Clear)
+    }
+}
+
+fn rollout_source(rollout: &Path) -> Option<String> {
+    let mut lines = Lines::new(BufReader::new(std::fs::File::open(rollout).ok()?), 0);
+    let meta: serde_json::Value = lines.next_line().ok()??.parse().ok()?;
+    Some(meta["payload"]["source"].as_str().or(meta["source"].as_str())?.to_owned())
+}
+
+/// The folder that the host was started in, which stays put when the agent changes directory.
+pub fn starting_folder() -> Option<PathBuf> {
+    std::env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from)
+}
+
+/// The session whose shell tool is running this command.
+pub fn session_of_shell() -> Option<SessionId> {
+    ["CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID"]
+        .into_iter()
+        .find_map(|name| std::env::var(name).ok()?.parse().ok())
+}

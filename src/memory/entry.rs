@@ -1,0 +1,219 @@
+//! The records of `memories.jsonl`. They state facts, never anything derived.
+
+use serde::{Deserialize, Serialize};
+
+use super::Outcome;
+use crate::base::id::{MemoryId, RecordId, SessionId};
+use crate::base::json::is_default;
+use crate::base::text;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Entry {
+    Memory(Content),
+    /// A session captured a text that was already stored.
+    Repeat {
+        memory: MemoryId,
+        session: SessionId,
+    },
+    Summary {
+        memory: MemoryId,
+        text: String,
+    },
+    /// These were recalled for a prompt or an error.
+    Shown {
+        memories: Vec<MemoryId>,
+        session: SessionId,
+    },
+    Verdict(Verdict),
+    /// A rise to `history` that no verdict caused.
+    Promote {
+        memory: MemoryId,
+        source: Promoter,
+    },
+    Pin {
+        memory: MemoryId,
+        pinned: bool,
+    },
+    Replace {
+        memory: MemoryId,
+        by: MemoryId,
+    },
+    /// All that is left of a forgotten memory.
+    Forget {
+        memory: MemoryId,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Content {
+    pub memory: MemoryId,
+    pub kind: Kind,
+    pub source: Source,
+    pub text: String,
+    /// How many characters at the start of an exchange's text are its prompt. A newline and the answer follow.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub prompt_chars: usize,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub session: Option<SessionId>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tags: Vec<String>,
+    /// The files that its turn or its fix edited.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub edited: Vec<String>,
+    /// The files that the text names and that existed when it was stored.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub mentions: Vec<String>,
+    /// The exchange that a takeaway was drawn from.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub about: Option<MemoryId>,
+    /// The outcome under which a takeaway was filed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub filed_as: Option<Outcome>,
+    /// The fingerprint of the error that a fix ended.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub error: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Exchange,
+    Note,
+    Fix,
+    Profile,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Source {
+    Hook,
+    Import,
+    Takeaway,
+    Fact,
+    /// The `remember` command.
+    Remember,
+    /// The agent's `remember` tool.
+    Agent,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Promoter {
+    SessionEnd,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Verdict {
+    pub memory: MemoryId,
+    pub outcome: Outcome,
+    pub by: Judge,
+    /// False when the memory only shared the turn's outcome. Such a verdict never retires it.
+    pub named: bool,
+    pub session: SessionId,
+    /// A turn counts once for a memory, however often it is judged.
+    pub turn: RecordId,
+    /// The exchange whose prompt the verdict was earned on.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub on: Option<MemoryId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Judge {
+    Agent,
+    /// The turn's tests and errors, standing in for the agent.
+    Observed,
+    /// The agent said `worked` against the evidence. It moves nothing.
+    Disputed,
+}
+
+impl Entry {
+    pub fn promoted_at_session_end(memory: MemoryId) -> Self {
+        Self::Promote { memory, source: Promoter::SessionEnd }
+    }
+
+    /// The memories that the record is about.
+    pub fn subjects(&self) -> &[MemoryId] {
+        match self {
+            Self::Shown { memories, .. } => memories,
+            Self::Memory(Content { memory, .. })
+            | Self::Verdict(Verdict { memory, .. })
+            | Self::Repeat { memory, .. }
+            | Self::Summary { memory, .. }
+            | Self::Promote { memory, .. }
+            | Self::Pin { memory, .. }
+            | Self::Replace { memory, .. }
+            | Self::Forget { memory } => std::slice::from_ref(memory),
+        }
+    }
+}
+
+impl Content {
+    /// Content whose id is set when it is stored.
+    pub fn new(kind: Kind, source: Source, text: String) -> Self {
+        Self {
+            memory: MemoryId::default(),
+            kind,
+            source,
+            text,
+            prompt_chars: 0,
+            session: None,
+            tags: Vec::new(),
+            edited: Vec::new(),
+            mentions: Vec::new(),
+            about: None,
+            filed_as: None,
+            error: None,
+        }
+    }
+
+    /// The prompt of an exchange; empty for other kinds.
+    pub fn prompt(&self) -> &str {
+        text::head(&self.text, self.prompt_chars)
+    }
+
+    /// The answer of an exchange; the whole text for other kinds.
+    pub fn answer(&self) -> &str {
+        self.text[self.prompt().len()..].trim_start()
+    }
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Exchange => "exchange",
+            Self::Note => "note",
+            Self::Fix => "fix",
+            Self::Profile => "profile",
+        }
+    }
+}
+
+impl Source {
+    /// Someone chose to store it. Only that brings back what was forgotten, replaced or retired.
+    pub fn is_explicit(self) -> bool {
+        matches!(self, Self::Remember | Self::Agent)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Hook => "hook",
+            Self::Import => "import",
+            Self::Takeaway => "takeaway",
+            Self::Fact => "fact",
+            Self::Remember => "remember",
+            Self::Agent => "agent",
+        }
+    }
+}
+
+impl Judge {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Agent => "agent",
+            Self::Observed => "observed",
+            Self::Disputed => "disputed",
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! What a record says about one memory, without any text: small enough for the index to keep them all.
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{Entry, Judge, Kind, Outcome, Source};
+use crate::base::id::{MemoryId, RecordId, SessionId};
+use crate::base::record::Record;
+use crate::base::time::Timestamp;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fact {
+    pub at: Timestamp,
+    /// The start of the record's id, which orders equal times.
+    record: [u8; RecordId::LENGTH],
+    pub location: Location,
+    pub change: Change,
+}
+
+/// The bytes of a log that hold a record.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Location {
+    pub offset: u64,
+    pub length: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct SessionKey(pub u64);
+
+impl From<&SessionId> for SessionKey {
+    fn from(id: &SessionId) -> Self {
+        Self(xxh3_64(id.as_str().as_bytes()))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Change {
+    Stored {
+        kind: Kind,
+        source: Source,
+        session: Option<SessionKey>,
+        about: Option<MemoryId>,
+        filed_as: Option<Outcome>,
+    },
+    Repeated {
+        session: SessionKey,
+    },
+    Summarised,
+    Shown {
+        session: SessionKey,
+    },
+    Judged {
+        outcome: Outcome,
+        by: Judge,
+        named: bool,
+        turn: u64,
+        on: Option<MemoryId>,
+    },
+    Promoted,
+    Pinned(bool),
+    Replaced {
+        by: MemoryId,
+    },
+    Forgotten,
+    /// This memory replaced another.
+    Succeeded {
+        predecessor: MemoryId,
+    },
+    /// A memory earned a verdict on this exchange's prompt.
+    Tested {
+        memory: MemoryId,
+    },
+    /// A takeaway was drawn from this exchange.
+    Taught {
+        takeaway: MemoryId,
+    },
+}
+
+impl Fact {
+    /// Sorts one memory's facts into folding order and drops repeats.
+    pub fn arrange(facts: &mut Vec<Self>) {
+        // A record about a memory and its own prompt says two things, which both stay.
+        let key = |fact: &Self| (fact.at, fact.record, fact.change.is_link());
+        facts.sort_by_key(key);
+        facts.dedup_by_key(|fact| key(fact));
+    }
+}
+
+impl Change {
+    /// Whether it is the far end of a record about another memory.
+    pub fn is_link(self) -> bool {
+        matches!(self, Self::Succeeded { .. } | Self::Tested { .. } | Self::Taught { .. })
+    }
+
+    /// The session that stored the memory, or was shown it.
+    pub fn session(self) -> Option<SessionKey> {
+        match self {
+            Self::Stored { session, .. } => session,
+            Self::Repeated { session } | Self::Shown { session } => Some(session),
+            _ => None,
+        }
+    }
+}
+
+/// Gives each fact that a record states, with the memory that it is about.
+pub fn facts_of(record: &Record<Entry>, location: Location, mut give: impl FnMut(MemoryId, Fact)) {
+    let mut id = [0; RecordId::LENGTH];
+    id.iter_mut().zip(record.id.as_str().bytes()).for_each(|(slot, byte)| *slot = byte);
+    let mut say = |memory, change| give(memory, Fact { at: record.at, record: id, location, change });
+    match &record.body {
+        Entry::Memory(content) => {
+            let (kind, source, about, filed_as) =
+                (content.kind, content.source, content.about, content.filed_as);
+            let session = content.session.as_ref().map(SessionKey::from);
+            say(content.memory, Change::Stored { kind, source, session, about, filed_as });
+            if let Some(exchange) = about {
+                say(exchange, Change::Taught { takeaway: content.memory });
+            }
+        }
+        Entry::Repeat { memory, session } => say(*memory, Change::Repeated { session: session.into() }),
+        Entry::Summary { memory, .. } => say(*memory, Change::Summarised),
+        Entry::Shown { memories, session } => {
+            memories.iter().for_each(|&memory| say(memory, Change::Shown { session: session.into() }));
+        }
+        Entry::Verdict(verdict) => {
+            let (outcome, by, named, on) = (verdict.outcome, verdict.by, verdict.named, verdict.on);
+            let turn = xxh3_64(verdict.turn.as_str().as_bytes());
+            say(verdict.memory, Change::Judged { outcome, by, named, turn, on });
+            if let Some(exchange) = on {
+                say(exchange, Change::Tested { memory: verdict.memory });
+            }
+        }
+        Entry::Promote { memory, .. } => say(*memory, Change::Promoted),
+        Entry::Pin { memory, pinned } => say(*memory, Change::Pinned(*pinned)),
+        Entry::Replace { memory, by } => {
+            say(*memory, Change::Replaced { by: *by });
+            say(*by, Change::Succeeded { predecessor: *memory });
+        }
+        Entry::Forget { memory } => say(*memory, Change::Forgotten),
+    }
+}

@@ -1,0 +1,230 @@
+//! The memories that a project sees: its own and the global ones.
+
+use std::path::PathBuf;
+
+use anyhow::{Context as _, Result, bail, ensure};
+use chrono::TimeDelta;
+
+use super::{Context, Pace, upkeep};
+use crate::base::id::{MemoryId, SessionId};
+use crate::base::text;
+use crate::base::time::Timestamp;
+use crate::memory::{Change, Content, Entry, Memory, Scope, SessionKey, mentions};
+use crate::recall::index::{Flag, Records};
+use crate::recall::terms::{Key, Space};
+use crate::recall::{Corpus, Doc};
+use crate::store::checkout::Checkout;
+use crate::store::file::Survive;
+use crate::store::{Project, Snapshot};
+use crate::turn::Outgoing;
+
+/// With no index, a hook reads only this much of the newest records, in about a quarter of a second.
+const HOOK_READS_BYTES: u64 = 8 << 20;
+const GLOBAL_SCOPE: &str = "global";
+
+/// A view of both logs as they were when it was opened. It does not see its own writes.
+pub struct Library<'a> {
+    pub context: &'a Context,
+    pub project: Project,
+    /// The checkout against which paths in memories are resolved.
+    pub root: PathBuf,
+    shelves: [Snapshot; 2],
+}
+
+impl<'a> Library<'a> {
+    /// For the project of the current directory.
+    pub fn here(context: &'a Context) -> Result<Self> {
+        let checkout = Checkout::of(&context.cwd);
+        Self::open(context, context.store.project_of(&checkout, context.now)?, checkout.root)
+    }
+
+    /// For the project that a session is in, if the session is known, else for that of the current directory.
+    pub fn for_session(context: &'a Context, session: Option<&SessionId>) -> Result<Self> {
+        let state = session.map(|id| context.store.session(id).state()).transpose()?.flatten();
+        let project =
+            state.as_ref().map(|state| context.store.project(&state.project)).transpose()?.flatten();
+        project.zip(state).map_or_else(
+            || Self::here(context),
+            |(project, state)| Self::open(context, project, state.project_path),
+        )
+    }
+
+    pub fn open(context: &'a Context, project: Project, root: PathBuf) -> Result<Self> {
+        let most = if context.pace == Pace::Hook { HOOK_READS_BYTES } else { u64::MAX };
+        let shelves = [
+            project.shelf().snapshot(context.now, most)?,
+            context.store.global().snapshot(context.now, most)?,
+        ];
+        if shelves.iter().any(|shelf| shelf.is_behind) {
+            upkeep::request(context, &project.key);
+        }
+        Ok(Self { context, project, root, shelves })
+    }
+
+    pub fn corpus(&self) -> Corpus<'_> {
+        Corpus { project: &self.shelves[0].index, global: &self.shelves[1].index }
+    }
+
+    pub fn shelf(&self, scope: Scope) -> &Snapshot {
+        &self.shelves[scope as usize]
+    }
+
+    /// Every memory, whatever its status, newest first.
+    pub fn all(&self) -> Vec<Doc> {
+        let rows = |(scope, index): (Scope, &'_ crate::recall::index::Index)| {
+            index.rows().map(|(slot, row)| (row.created(), Doc { scope, slot })).collect::<Vec<_>>()
+        };
+        let mut docs: Vec<_> = self.corpus().indexes().into_iter().flat_map(rows).collect();
+        docs.sort_unstable();
+        docs.into_iter().rev().map(|(_, doc)| doc).collect()
+    }
+
+    pub fn memory(&self, doc: Doc) -> Result<Memory> {
+        let shelf = self.shelf(doc.scope);
+        let standing = self.corpus().standing(doc).context("the index is damaged; run `afterwit gc`")?;
+        let (mut content, summary) = shelf.texts(&standing)?;
+        for &location in &standing.restatements {
+            if let Entry::Memory(again) = shelf.record(location)?.body {
+                let new: Vec<String> =
+                    again.tags.into_iter().filter(|tag| !content.tags.contains(tag)).collect();
+                content.tags.extend(new);
+            }
+        }
+        Ok(Memory { scope: doc.scope, content, summary, standing })
+    }
+
+    /// The memory that an id, or a unique start of one, names.
+    pub fn resolve(&self, id: &str) -> Result<Doc> {
+        let id = id.trim().trim_matches(['[', ']']);
+        let corpus = self.corpus();
+        let found: Vec<Doc> = match id.parse::<MemoryId>() {
+            Ok(whole) => corpus.find(whole).into_iter().collect(),
+            Err(_) => self.all().into_iter().filter(|&doc| corpus.row(doc).id().starts_with(id)).collect(),
+        };
+        let id = text::gist(id, 40);
+        ensure!(
+            found.len() < 2,
+            "the id {id:?} is ambiguous: it starts {} and {}",
+            corpus.row(found[0]).id(),
+            corpus.row(found[1]).id()
+        );
+        match found.first() {
+            Some(&doc) => Ok(doc),
+            None => bail!("no memory in this project has the id {id:?}; `afterwit list` shows them"),
+        }
+    }
+
+    /// The memories that a session stored or was shown.
+    pub fn of_session(&self, session: SessionKey) -> Vec<Doc> {
+        let corpus = self.corpus();
+        let slots = corpus.indexes().into_iter().flat_map(|(scope, index)| {
+            index.session_slots(session).into_iter().map(move |slot| Doc { scope, slot })
+        });
+        slots.filter(|&doc| corpus.row(doc).is(Flag::HasText)).collect()
+    }
+
+    /// The fixes for an error that are neither retired nor replaced. A dormant one wakes when its error returns.
+    pub fn fixes_for(&self, fingerprint: &str) -> Result<Vec<Memory>> {
+        let corpus = self.corpus();
+        let docs = corpus
+            .holders(Key::new(Space::Error, fingerprint))
+            .filter(|&doc| !corpus.row(doc).is_withdrawn(self.context.now));
+        docs.map(|doc| self.memory(doc)).collect()
+    }
+
+    /// The files that a memory names and that are gone from the checkout.
+    pub fn missing_files<'m>(&self, memory: &'m Memory) -> impl Iterator<Item = &'m str> {
+        let is_gone = |path: &&str| mentions::is_inside(path) && !self.root.join(path).exists();
+        memory.content.mentions.iter().map(String::as_str).filter(is_gone)
+    }
+
+    /// The id that a text has, or would get. It may have been stored while the project had another name.
+    pub fn id_of(&self, scope: Scope, text: &str) -> MemoryId {
+        let info = &self.project.info;
+        match scope {
+            Scope::Global => MemoryId::of(GLOBAL_SCOPE, text),
+            Scope::Project => {
+                let mut former = info.aliases.iter().map(|alias| MemoryId::of(alias, text));
+                former
+                    .find(|&id| self.corpus().project.slot_of(id).is_some())
+                    .unwrap_or_else(|| MemoryId::of(&info.id, text))
+            }
+        }
+    }
+
+    /// Gives clean content its id, and the record that stores it. A text that nobody asked to store makes
+    /// only a short record if it is known, and none if it was forgotten.
+    pub fn stage(&self, scope: Scope, mut content: Content) -> (MemoryId, Option<Entry>) {
+        let memory = self.id_of(scope, &content.text);
+        let index = self.corpus().index(scope);
+        if let Some(slot) = index.slot_of(memory).filter(|_| !content.source.is_explicit()) {
+            if index.row(slot).is_some_and(|row| row.is(Flag::HasText)) {
+                return (memory, content.session.map(|session| Entry::Repeat { memory, session }));
+            }
+            if index.dossier(slot).facts.iter().any(|fact| fact.change == Change::Forgotten) {
+                return (memory, None);
+            }
+        }
+        if scope == Scope::Project {
+            let present = mentions::candidates(&content.text, &self.root)
+                .into_iter()
+                .filter(|path| self.root.join(path).is_file());
+            content.mentions = present.map(str::to_owned).collect();
+        }
+        (memory, Some(Entry::Memory(Content { memory, ..content })))
+    }
+
+    /// Addresses a record, dated after all that is known of its memories even if the clock went back.
+    pub fn outgoing(&self, scope: Scope, at: Timestamp, entry: Entry) -> Outgoing {
+        let index = self.corpus().index(scope);
+        let facts = entry
+            .subjects()
+            .iter()
+            .filter_map(|&id| index.dossier(index.slot_of(id)?).facts.last().map(|fact| fact.at));
+        let at = facts
+            .max()
+            .filter(|&latest| latest > at)
+            .map_or(at, |latest| latest + TimeDelta::milliseconds(1));
+        Outgoing { project: (scope == Scope::Project).then(|| self.project.key.clone()), at, entry }
+    }
+
+    /// Writes what a person or the agent asked for, durably.
+    pub fn write(&self, entries: impl IntoIterator<Item = (Scope, Entry)>) -> Result<()> {
+        self.send(
+            entries.into_iter().map(|(scope, entry)| self.outgoing(scope, self.context.now, entry)).collect(),
+        )
+    }
+
+    /// [`Self::write`] for records that have their own times.
+    pub fn send(&self, mut records: Vec<Outgoing>) -> Result<()> {
+        if records.iter().any(|record| record.project.is_some()) {
+            self.project.register()?;
+        }
+        deliver(self.context, &self.project.key, &mut records, Survive::PowerLoss)
+    }
+}
+
+/// Appends records to their logs, and leaves in `records` those that could not be.
+pub(super) fn deliver(
+    context: &Context,
+    project: &str,
+    records: &mut Vec<Outgoing>,
+    survive: Survive,
+) -> Result<()> {
+    let is_embeddable = |record: &Outgoing| {
+        matches!(record.entry, Entry::Memory(_) | Entry::Summary { .. } | Entry::Verdict(_))
+    };
+    let needs_vectors = records.iter().any(is_embeddable) && context.store.model_path().exists();
+    while let Some(target) = records.first().map(|record| record.project.clone()) {
+        let batch = records
+            .iter()
+            .filter(|record| record.project == target)
+            .map(|record| (record.at, record.entry.clone()));
+        context.store.shelf(target.as_deref()).append(survive, batch.collect())?;
+        records.retain(|record| record.project != target);
+    }
+    if needs_vectors {
+        upkeep::request(context, project);
+    }
+    Ok(())
+}

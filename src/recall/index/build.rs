@@ -1,0 +1,288 @@
+//! Building the next layer from the records that those below do not cover.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{Result, bail};
+use rustc_hash::FxHashMap;
+
+use super::layer::{Parts, Provenance};
+use super::{Dossier, Flag, Index, Layer, Listing, NO_SLOT, Posting, Row, Slot};
+use crate::base::id::MemoryId;
+use crate::base::record::Record;
+use crate::base::text;
+use crate::base::time::Timestamp;
+use crate::memory::{
+    self, Category, Change, Content, Entry, Fact, Kind, Location, SessionKey, Standing, Tier,
+};
+use crate::recall::terms::{self, Analyser, Key, Space};
+
+/// Prompts are compared by their start; what follows is usually something pasted.
+pub const ASKED_CHARS: usize = 1_000;
+
+/// Reads a record back from the log.
+pub trait Records {
+    fn record(&self, location: Location) -> Result<Record<Entry>>;
+
+    /// A memory's content and its summary.
+    fn texts(&self, standing: &Standing) -> Result<(Content, Option<String>)> {
+        let summary =
+            standing.summary.map(|location| self.record(location)).transpose()?.map(|record| record.body);
+        match (self.record(standing.origin)?.body, summary) {
+            (Entry::Memory(content), None) => Ok((content, None)),
+            (Entry::Memory(content), Some(Entry::Summary { text, .. })) => Ok((content, Some(text))),
+            _ => bail!("the log changed while it was being read"),
+        }
+    }
+}
+
+pub struct Builder<'a> {
+    below: &'a Index,
+    now: Timestamp,
+    /// The slot of each memory that the new records name.
+    slots: FxHashMap<MemoryId, Slot>,
+    news: Vec<(Slot, MemoryId, Fact)>,
+    end_slot: Slot,
+    rows: BTreeMap<Slot, Row>,
+    /// Sessions that gained or lost a memory.
+    sessions: BTreeSet<SessionKey>,
+    parts: Parts,
+    analyser: Analyser,
+}
+
+/// A text's keys with their counts, and its length in terms.
+struct Terms {
+    counts: FxHashMap<Key, u16>,
+    length: u16,
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(below: &'a Index, now: Timestamp) -> Self {
+        let mut parts = Parts::default();
+        parts.header.first_slot = below.slots();
+        (parts.header.documents, parts.header.total_length) = (below.documents(), below.total_length());
+        let (slots, news, rows, sessions, analyser) = Default::default();
+        Self { below, now, slots, news, end_slot: below.slots(), rows, sessions, parts, analyser }
+    }
+
+    pub fn add(&mut self, record: &Record<Entry>, location: Location) {
+        memory::facts_of(record, location, |id, fact| {
+            let slot = *self.slots.entry(id).or_insert_with(|| {
+                self.below.slot_of(id).unwrap_or_else(|| {
+                    self.end_slot += 1;
+                    self.end_slot - 1
+                })
+            });
+            self.news.push((slot, id, fact));
+        });
+    }
+
+    pub fn finish(mut self, log: &impl Records, provenance: Provenance) -> Result<Layer> {
+        // In order of slot, so that postings come out sorted.
+        let mut news = std::mem::take(&mut self.news);
+        news.sort_by_key(|&(slot, ..)| slot);
+        for news in news.chunk_by(|a, b| a.0 == b.0) {
+            self.update(news[0].0, news[0].1, news.iter().map(|&(.., fact)| fact), log)?;
+        }
+        for session in std::mem::take(&mut self.sessions) {
+            self.link_neighbours(session)?;
+        }
+        let Self { mut parts, mut rows, end_slot, .. } = self;
+        if let Some(list) = parts.lists.get_mut(&Listing::Established.key()) {
+            let rank = |posting: &Posting| (posting.count, rows.get(&{ posting.slot }).map(Row::seniority));
+            list.postings.sort_by_cached_key(|posting| std::cmp::Reverse(rank(posting)));
+        }
+        let new_rows = rows.split_off(&{ parts.header.first_slot });
+        parts.changed = rows.keys().copied().collect();
+        parts.rows = new_rows.into_values().chain(rows.into_values()).collect();
+        (parts.header.end_slot, parts.header.provenance) = (end_slot, provenance);
+        Ok(Layer::assemble(parts))
+    }
+
+    /// Folds a memory's new facts in with its old ones, and files whatever that changes.
+    fn update(
+        &mut self,
+        slot: Slot,
+        id: MemoryId,
+        news: impl Iterator<Item = Fact>,
+        log: &impl Records,
+    ) -> Result<()> {
+        let mut dossier = self.below.dossier(slot);
+        let before = Standing::fold(&dossier.facts);
+        let mut row = self.below.row(slot).unwrap_or_else(|| {
+            self.file(Key::numbered(Space::Memory, id.bits()), slot, 0, 0);
+            Row { id: id.bits(), previous: NO_SLOT, next: NO_SLOT, ..Row::default() }
+        });
+        for fact in news {
+            if let Some(session) = fact.change.session() {
+                self.file(Key::numbered(Space::Session, session.0), slot, 0, 0);
+            }
+            dossier.facts.push(fact);
+        }
+        Fact::arrange(&mut dossier.facts);
+        let after = Standing::fold(&dossier.facts);
+
+        let text_of = |standing: &Standing| (standing.origin, standing.summary);
+        let is_new_text = before.as_ref().map(text_of) != after.as_ref().map(text_of);
+        if is_new_text {
+            self.withdraw(slot, before.as_ref(), &mut row, log)?;
+            dossier.edited.clear();
+        }
+        if let Some(standing) = &after {
+            let is_tested =
+                |fact: &Fact| matches!(fact.change, Change::Tested { .. } | Change::Taught { .. });
+            let needs_asked = !row.is(Flag::Asked) && dossier.facts.iter().any(is_tested);
+            let needs_importance = row.importance == 0 && standing.tier > Tier::Working;
+            if is_new_text || needs_asked || needs_importance {
+                let (content, summary) = log.texts(standing)?;
+                if is_new_text {
+                    self.file_text(slot, &content, summary.as_deref(), &mut row);
+                    dossier.edited =
+                        content.edited.iter().map(|path| Key::new(Space::EditedFile, path)).collect();
+                    self.sessions.extend(standing.session);
+                }
+                if needs_asked {
+                    self.file_prompt(slot, content.prompt(), &mut row);
+                }
+                if needs_importance {
+                    let text = summary.as_deref().unwrap_or(&content.text);
+                    row.importance = (memory::importance(text) * 1_000.0).round() as u16;
+                    row.set(Flag::BareCode, Category::is_bare_code(text));
+                }
+            }
+            self.file_standing(slot, standing, &mut row);
+        }
+        self.keep(slot, row, &dossier)
+    }
+
+    /// Takes back the terms that lower layers hold for a memory whose text has changed or gone.
+    fn withdraw(
+        &mut self,
+        slot: Slot,
+        before: Option<&Standing>,
+        row: &mut Row,
+        log: &impl Records,
+    ) -> Result<()> {
+        if slot < self.parts.header.first_slot {
+            self.parts.withdrawn.push(slot);
+        }
+        let Some(before) = before else { return Ok(()) };
+        let (content, summary) = log.texts(before)?;
+        for key in self.terms(&content, summary.as_deref()).counts.into_keys() {
+            self.parts.lists.entry(key).or_default().withdrawn += 1;
+        }
+        let header = &mut self.parts.header;
+        header.documents = header.documents.saturating_sub(1);
+        header.total_length = header.total_length.saturating_sub(row.length.into());
+        self.sessions.extend(before.session);
+        let asked = row.is(Flag::Asked);
+        *row = Row { id: row.id, previous: NO_SLOT, next: NO_SLOT, ..Row::default() };
+        row.set(Flag::Asked, asked);
+        Ok(())
+    }
+
+    fn terms(&mut self, content: &Content, summary: Option<&str>) -> Terms {
+        let text = summary.unwrap_or(&content.text);
+        let mut counts = FxHashMap::with_capacity_and_hasher(text.len().min(4_000) / 8, Default::default());
+        let mut length: u16 = 0;
+        let mut count = |key, times: u16| {
+            counts
+                .entry(key)
+                .and_modify(|count: &mut u16| *count = count.saturating_add(times))
+                .or_insert(times);
+        };
+        // An edited path counts twice: it says what the turn was about better than most words of the answer.
+        let sources = content
+            .tags
+            .iter()
+            .map(|tag| (tag.as_str(), 1))
+            .chain(content.edited.iter().map(|path| (path.as_str(), 2)));
+        for (source, times) in sources.chain([(text, 1)]) {
+            self.analyser.terms(source, |key, _| {
+                count(key, times);
+                length = length.saturating_add(times);
+            });
+        }
+        let names = terms::identifiers(text).map(|(key, _)| key).chain(terms::ideographs(text));
+        let files = content.edited.iter().map(|path| Key::new(Space::EditedFile, path));
+        for key in names.chain(files).chain(content.error.iter().map(|error| Key::new(Space::Error, error))) {
+            count(key, 1);
+        }
+        Terms { counts, length }
+    }
+
+    fn file_text(&mut self, slot: Slot, content: &Content, summary: Option<&str>, row: &mut Row) {
+        let Terms { counts, length } = self.terms(content, summary);
+        counts.into_iter().for_each(|(key, count)| self.file(key, slot, count, length));
+        self.parts.header.documents += 1;
+        self.parts.header.total_length += u64::from(length);
+        row.length = length;
+        row.set(Flag::HasText, true);
+        row.set(Flag::EditedFiles, !content.edited.is_empty());
+        row.set(Flag::Summarised, summary.is_some());
+    }
+
+    fn file_prompt(&mut self, slot: Slot, prompt: &str, row: &mut Row) {
+        let terms = self.analyser.distinct(text::head(prompt, ASKED_CHARS));
+        for (key, _) in &terms {
+            self.file(Key::numbered(Space::Asked, key.0), slot, 1, terms.len() as u16);
+        }
+        row.set(Flag::Asked, true);
+    }
+
+    fn file_standing(&mut self, slot: Slot, standing: &Standing, row: &mut Row) {
+        row.created = standing.created.millis();
+        row.withdrawn_from = standing.withdrawn_from().millis();
+        row.dormant_from = standing.dormant_from().millis();
+        row.session = standing.session.map_or(0, |session| session.0);
+        row.set(Flag::Exchange, standing.kind == Kind::Exchange);
+        let listing = match standing {
+            _ if !row.is_active(self.now) => return,
+            Standing { kind: Kind::Profile, .. } => Listing::Profile,
+            Standing { pinned: true, .. } => Listing::Pinned,
+            Standing { tier: Tier::History | Tier::Patterns, .. } if !row.is(Flag::BareCode) => {
+                Listing::Established
+            }
+            _ => return,
+        };
+        let salience = standing.salience(row.importance(), self.now);
+        self.file(listing.key(), slot, (salience * 1_000.0).round() as u16, 0);
+    }
+
+    /// Chains the memories that a session stored, in order of time.
+    fn link_neighbours(&mut self, session: SessionKey) -> Result<()> {
+        let here = self
+            .parts
+            .lists
+            .get(&Key::numbered(Space::Session, session.0))
+            .into_iter()
+            .flat_map(|list| &list.postings);
+        let slots = self.below.session_slots(session).into_iter().chain(here.map(|posting| posting.slot));
+        let rows = slots
+            .filter_map(|slot| Some((slot, self.rows.get(&slot).copied().or_else(|| self.below.row(slot))?)));
+        let mut members: Vec<(Slot, Row)> = rows.filter(|(_, row)| row.session() == Some(session)).collect();
+        // Memories of one instant keep the order of the log.
+        members.sort_by_key(|&(slot, row)| (row.created(), slot));
+        members.dedup_by_key(|&mut (slot, _)| slot);
+        let slot_at =
+            |at: Option<usize>| at.and_then(|at| members.get(at)).map_or(NO_SLOT, |&(slot, _)| slot);
+        for (at, &(slot, row)) in members.iter().enumerate() {
+            let linked = Row { previous: slot_at(at.checked_sub(1)), next: slot_at(Some(at + 1)), ..row };
+            match self.rows.get_mut(&slot) {
+                Some(row) => *row = linked,
+                None if linked != row => self.keep(slot, linked, &self.below.dossier(slot))?,
+                None => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn file(&mut self, key: Key, slot: Slot, count: u16, length: u16) {
+        self.parts.lists.entry(key).or_default().postings.push(Posting { slot, count, length });
+    }
+
+    fn keep(&mut self, slot: Slot, row: Row, dossier: &Dossier) -> Result<()> {
+        self.rows.insert(slot, Row { dossier: self.parts.dossiers.len() as u64, ..row });
+        postcard::to_io(dossier, &mut self.parts.dossiers)?;
+        Ok(())
+    }
+}

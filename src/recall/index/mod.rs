@@ -1,0 +1,133 @@
+//! The search index of one log: a stack of immutable layers.
+//!
+//! The base and a small delta are files, mapped into memory; the records written since are built into a
+//! last layer by the process that needs them. One builder makes all three, and every query gives the same
+//! answer however the log is divided among them. Adding a memory is therefore only an append to the log,
+//! and readers take no lock.
+
+mod build;
+mod layer;
+
+pub use build::{ASKED_CHARS, Builder, Records};
+pub use layer::{Dossier, Flag, Layer, NO_SLOT, Posting, Provenance, Row, Slot};
+
+use super::terms::{Key, Space};
+use crate::base::id::MemoryId;
+use crate::memory::{SessionKey, Standing};
+
+/// The memories that a briefing chooses from.
+#[derive(Clone, Copy)]
+pub enum Listing {
+    Profile,
+    Pinned,
+    /// In each layer, by falling salience when it was built, which a posting's `count` gives in thousandths.
+    Established,
+}
+
+impl Listing {
+    pub fn key(self) -> Key {
+        Key::numbered(Space::Listing, self as u64)
+    }
+}
+
+#[derive(Default)]
+pub struct Index {
+    layers: Vec<Layer>,
+}
+
+impl Index {
+    pub fn push(&mut self, layer: Layer) {
+        self.layers.push(layer);
+    }
+
+    pub fn truncate(&mut self, layers: usize) {
+        self.layers.truncate(layers);
+    }
+
+    /// From the base up.
+    pub fn layers(&self) -> &[Layer] {
+        &self.layers
+    }
+
+    /// How many bytes of the log the layers cover.
+    pub fn log_end(&self) -> u64 {
+        self.layers.last().map_or(0, |layer| layer.header.provenance.log_end)
+    }
+
+    pub fn slots(&self) -> Slot {
+        self.layers.last().map_or(0, |layer| layer.header.end_slot)
+    }
+
+    pub fn documents(&self) -> u32 {
+        self.layers.last().map_or(0, |layer| layer.header.documents)
+    }
+
+    pub fn total_length(&self) -> u64 {
+        self.layers.last().map_or(0, |layer| layer.header.total_length)
+    }
+
+    pub fn row(&self, slot: Slot) -> Option<Row> {
+        self.layers.iter().rev().find_map(|layer| layer.row(slot))
+    }
+
+    /// Every memory that has text.
+    pub fn rows(&self) -> impl DoubleEndedIterator<Item = (Slot, Row)> {
+        (0..self.slots())
+            .filter_map(|slot| Some((slot, self.row(slot)?)))
+            .filter(|(_, row)| row.is(Flag::HasText))
+    }
+
+    pub fn dossier(&self, slot: Slot) -> Dossier {
+        self.layers.iter().rev().find_map(|layer| Some(layer.dossier(&layer.row(slot)?))).unwrap_or_default()
+    }
+
+    pub fn standing(&self, slot: Slot) -> Option<Standing> {
+        Standing::fold(&self.dossier(slot).facts)
+    }
+
+    /// Any id that a record names has a slot, even if the memory is forgotten.
+    pub fn slot_of(&self, id: MemoryId) -> Option<Slot> {
+        self.postings(Key::numbered(Space::Memory, id.bits())).next().map(|posting| posting.slot)
+    }
+
+    /// The memories that a session stored or was shown.
+    pub fn session_slots(&self, session: SessionKey) -> Vec<Slot> {
+        self.distinct_slots(Key::numbered(Space::Session, session.0))
+    }
+
+    /// The slots that were ever filed under a key. Whether they still belong there is for the caller to check.
+    pub fn distinct_slots(&self, key: Key) -> Vec<Slot> {
+        let mut slots: Vec<Slot> = self.postings(key).map(|posting| posting.slot).collect();
+        slots.sort_unstable();
+        slots.dedup();
+        slots
+    }
+
+    /// The postings of every layer, withdrawn or not.
+    pub fn postings(&self, key: Key) -> impl Iterator<Item = &Posting> {
+        self.layers.iter().flat_map(move |layer| layer.postings(key).0)
+    }
+
+    /// The memories whose present text has the key.
+    pub fn holders(&self, key: Key) -> impl Iterator<Item = Slot> {
+        self.layers.iter().enumerate().flat_map(move |(level, layer)| {
+            let slots = layer.postings(key).0.iter().map(|posting| posting.slot);
+            slots.filter(move |&slot| !self.layers[level + 1..].iter().any(|above| above.has_terms_of(slot)))
+        })
+    }
+
+    /// How many [`Self::holders`] there are.
+    pub fn frequency(&self, key: Key) -> u32 {
+        let counts = self.layers.iter().map(|layer| layer.postings(key));
+        counts.fold(0, |sum: u32, (postings, withdrawn)| {
+            sum.saturating_add(postings.len() as u32).saturating_sub(withdrawn)
+        })
+    }
+
+    /// How often the memory's present text has the key.
+    pub fn count(&self, key: Key, slot: Slot) -> u16 {
+        let layer = self.layers.iter().rev().find(|layer| layer.has_terms_of(slot));
+        let postings = layer.map(|layer| layer.postings(key).0).unwrap_or_default();
+        postings.binary_search_by_key(&slot, |posting| posting.slot).map_or(0, |at| postings[at].count)
+    }
+}

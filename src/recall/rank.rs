@@ -1,0 +1,249 @@
+//! The one ranking, which `search` and the prompt hook share.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use super::index::{Flag, NO_SLOT, Row, Slot};
+use super::outcomes::{self, Tally};
+use super::relevance::{self, FileOverlap, Term, WordScores};
+use super::{Corpus, Doc, terms};
+use crate::base::id::MemoryId;
+use crate::base::time::Timestamp;
+use crate::memory::{Change, Scope, SessionKey};
+
+/// Memories that each source of evidence puts forward for the full ranking.
+const SHORTLIST: usize = 50;
+/// An identifier that at most this many memories hold picks them out.
+const RARE: u32 = 3;
+/// A memory that shares no word with the prompt needs this cosine to be a match at all.
+const RELATED: f32 = 0.25;
+
+pub struct Query<'a> {
+    pub text: &'a str,
+    /// The files that the asking session has read or edited.
+    pub touched: &'a [String],
+    pub reach: Reach,
+    pub limit: usize,
+    pub now: Timestamp,
+}
+
+#[derive(Clone, Copy)]
+pub enum Reach {
+    /// Active memories, except what this session has stored since its context began: the model has that already.
+    Recall { session: SessionKey, since: Timestamp },
+    /// Dormant ones too.
+    Search,
+    /// Retired and replaced ones too.
+    All,
+}
+
+/// The prompt's vector, and those of the memories.
+pub trait Meaning {
+    fn nearest(&self, scope: Scope, count: usize) -> Vec<MemoryId>;
+    /// `None` for a memory that is not embedded yet.
+    fn cosine(&self, scope: Scope, row: &Row) -> Option<f32>;
+    /// The judged exchanges whose prompts are nearest, with their cosines.
+    fn similar_prompts(&self, count: usize) -> Vec<(MemoryId, f32)>;
+}
+
+/// A ranked memory, with the reasons for its rank.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Hit {
+    /// `relevance`, weighed by `outcomes`.
+    pub rank_score: f32,
+    /// Words, meaning, neighbours and files together, as a share of the best memory's.
+    pub relevance: f32,
+    /// BM25, as a share of the best memory's.
+    pub words: f32,
+    pub meaning: Option<f32>,
+    /// The cosine of the files that it edited and those that the session has touched.
+    pub files: f32,
+    /// A rare identifier that it shares with the prompt.
+    pub identifier: Option<String>,
+    /// The matching exchange that this takeaway was drawn from.
+    pub drawn_from: Option<MemoryId>,
+    pub outcomes: Tally,
+}
+
+pub struct Ranking {
+    /// Best first.
+    pub hits: Vec<(Doc, Hit)>,
+    pub terms: Vec<Term>,
+}
+
+impl Query<'_> {
+    fn admits(&self, row: &Row) -> bool {
+        match self.reach {
+            Reach::Recall { session, since } => {
+                row.is_active(self.now) && !(row.session() == Some(session) && row.created() >= since)
+            }
+            Reach::Search => row.is(Flag::HasText) && !row.is_withdrawn(self.now),
+            Reach::All => row.is(Flag::HasText),
+        }
+    }
+}
+
+pub fn rank(corpus: Corpus<'_>, query: &Query<'_>, meaning: Option<&dyn Meaning>) -> Ranking {
+    let terms = relevance::query_terms(corpus, query.text);
+    let mut ranker = Ranker {
+        corpus,
+        query,
+        meaning,
+        words: WordScores::of(corpus, &terms),
+        files: FileOverlap::of(corpus, query.touched),
+        best_words: 0.0,
+        hits: BTreeMap::new(),
+    };
+    ranker.shortlist();
+    ranker.weigh_context_and_files();
+    ranker.favour_rare_identifiers();
+    ranker.add_takeaways();
+    for (doc, tally) in outcomes::tallies(corpus, &terms, meaning) {
+        if tally.worked > tally.failed {
+            ranker.consider(doc);
+        }
+        ranker.hits.entry(doc).and_modify(|(_, hit)| hit.outcomes = tally);
+    }
+    Ranking { hits: ranker.finish(), terms }
+}
+
+struct Ranker<'a> {
+    corpus: Corpus<'a>,
+    query: &'a Query<'a>,
+    meaning: Option<&'a dyn Meaning>,
+    words: WordScores,
+    files: FileOverlap,
+    best_words: f32,
+    hits: BTreeMap<Doc, (Row, Hit)>,
+}
+
+impl Ranker<'_> {
+    fn shortlist(&mut self) {
+        let (corpus, count) = (self.corpus, SHORTLIST.max(self.query.limit));
+        let weigh = |row: &Row| if self.query.admits(row) { relevance::substance(row) } else { 0.0 };
+        let mut docs = relevance::best(corpus, self.words.matches(), count, weigh);
+        self.best_words = docs.iter().map(|&doc| self.words.get(doc)).fold(f32::EPSILON, f32::max);
+
+        // With a model, a memory that shares files and no word may still be the one.
+        let floor = if self.meaning.is_some() { self.best_words / 2.0 } else { 0.0 };
+        let sharing = self
+            .files
+            .estimates()
+            .map(|(doc, overlap)| (doc, (floor + self.words.get(doc)) * file_boost(overlap)));
+        docs.extend(relevance::best(corpus, sharing, SHORTLIST, weigh));
+        if let Some(meaning) = self.meaning {
+            for (scope, index) in corpus.indexes() {
+                // Twice as many, because the vectors do not know which memories are hidden.
+                let slots = meaning.nearest(scope, 2 * count).into_iter().filter_map(|id| index.slot_of(id));
+                docs.extend(slots.map(|slot| Doc { scope, slot }));
+            }
+        }
+        for doc in docs {
+            self.consider(doc);
+        }
+    }
+
+    /// Adds a memory to the hits, unless the query does not reach it.
+    fn consider(&mut self, doc: Doc) -> Option<&mut Hit> {
+        if !self.hits.contains_key(&doc) {
+            let row = Some(self.corpus.row(doc)).filter(|row| self.query.admits(row))?;
+            self.hits.insert(doc, (row, self.evidence(doc, &row)));
+        }
+        self.hits.get_mut(&doc).map(|(_, hit)| hit)
+    }
+
+    fn evidence(&self, doc: Doc, row: &Row) -> Hit {
+        let meaning = self.meaning.and_then(|meaning| meaning.cosine(doc.scope, row));
+        Hit { words: self.words.get(doc) / self.best_words, meaning, ..Hit::default() }
+    }
+
+    /// How well a memory matches on its own.
+    fn strength(&self, hit: &Hit) -> f32 {
+        match hit.meaning {
+            Some(cosine) => hit.words + 3.0 * cosine.max(0.0),
+            // Until it is embedded, a memory gets the cosine that such a match of words usually comes with.
+            None if self.meaning.is_some() => hit.words + 3.0 * hit.words / 2.0,
+            None => hit.words,
+        }
+    }
+
+    /// A memory gains from matches just before and after it in its session, and from the session's best.
+    fn weigh_context_and_files(&mut self) {
+        let mut session_best: FxHashMap<SessionKey, f32> = FxHashMap::default();
+        for (row, hit) in self.hits.values() {
+            if let Some(best) = row.session().map(|session| session_best.entry(session).or_default()) {
+                *best = best.max(self.strength(hit));
+            }
+        }
+        let relevance_of = |(&doc, (row, hit)): (&Doc, &(Row, Hit))| {
+            let own = self.strength(hit);
+            let at = |slot: Slot| (slot != NO_SLOT).then_some(Doc { slot, ..doc });
+            let strength_of = |other: Option<Doc>| match (other, self.meaning) {
+                (None, _) => own,
+                (Some(other), None) => self.words.get(other) / self.best_words,
+                (Some(other), Some(_)) => self.strength(&self.evidence(other, &self.corpus.row(other))),
+            };
+            let before_previous =
+                at(row.previous).and_then(|previous| at(self.corpus.row(previous).previous));
+            let context = 0.4 * strength_of(at(row.previous))
+                + 0.2 * strength_of(at(row.next))
+                + 0.2 * strength_of(before_previous);
+            let best = row.session().map_or(own, |session| session_best[&session]);
+            let files = self.files.cosine(self.corpus, doc);
+            let is_match =
+                hit.words > 0.0 || hit.meaning.is_some_and(|cosine| cosine >= RELATED || files > 0.0);
+            (
+                f32::from(is_match) * (own + context + best) * file_boost(files) * relevance::substance(row),
+                files,
+            )
+        };
+        let weighed: Vec<(f32, f32)> = self.hits.iter().map(relevance_of).collect();
+        let best = weighed.iter().map(|&(relevance, _)| relevance).fold(f32::EPSILON, f32::max);
+        for ((_, hit), (relevance, files)) in self.hits.values_mut().zip(weighed) {
+            (hit.relevance, hit.files) = (relevance / best, files);
+        }
+    }
+
+    fn favour_rare_identifiers(&mut self) {
+        let corpus = self.corpus;
+        for (key, token) in terms::identifiers(&relevance::searched_part(self.query.text)) {
+            for doc in (corpus.frequency(key) <= RARE).then(|| corpus.holders(key)).into_iter().flatten() {
+                if let Some(hit) = self.consider(doc).filter(|hit| hit.identifier.is_none()) {
+                    (hit.relevance, hit.identifier) = (1.0 + 0.0001 * hit.relevance, Some(token.to_owned()));
+                }
+            }
+        }
+    }
+
+    /// A takeaway is as relevant as the exchange that it sums up, whatever words it uses.
+    fn add_takeaways(&mut self) {
+        let leading = self.hits.iter().filter(|(_, (row, hit))| row.is(Flag::Asked) && hit.relevance >= 0.8);
+        let leading: Vec<_> = leading.map(|(&doc, (row, hit))| (doc, row.id(), hit.relevance)).collect();
+        for (doc, exchange, relevance) in leading {
+            for fact in self.corpus.index(doc.scope).dossier(doc.slot).facts {
+                if let Change::Taught { takeaway } = fact.change
+                    && let Some(hit) = self.corpus.find(takeaway).and_then(|takeaway| self.consider(takeaway))
+                {
+                    (hit.relevance, hit.drawn_from) = (hit.relevance.max(relevance), Some(exchange));
+                }
+            }
+        }
+    }
+
+    fn finish(self) -> Vec<(Doc, Hit)> {
+        let scored = self.hits.into_iter().map(|(doc, (row, hit))| {
+            (doc, row, Hit { rank_score: hit.outcomes.weigh(hit.relevance), ..hit })
+        });
+        let mut hits: Vec<_> = scored.filter(|(.., hit)| hit.rank_score > 0.0).collect();
+        hits.sort_by(|a, b| {
+            b.2.rank_score.total_cmp(&a.2.rank_score).then_with(|| b.1.seniority().cmp(&a.1.seniority()))
+        });
+        hits.into_iter().take(self.query.limit).map(|(doc, _, hit)| (doc, hit)).collect()
+    }
+}
+
+fn file_boost(cosine: f32) -> f32 {
+    1.0 + 3.0 * cosine
+}

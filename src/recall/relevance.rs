@@ -1,0 +1,158 @@
+//! How well each memory's words and files match, and the shortlist worth ranking in full.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use rustc_hash::FxHashMap;
+
+use super::index::{Flag, Index, Row};
+use super::terms::{Analyser, Key, Space};
+use super::{Corpus, Doc};
+use crate::base::text;
+use crate::memory::Scope;
+
+const K1: f32 = 0.9;
+const B: f32 = 0.4;
+/// A prompt is searched by its start and its end, where people put the request around what they paste.
+const QUERY_CHARS: usize = 4_000;
+
+pub struct Term {
+    pub key: Key,
+    pub word: String,
+    pub rarity: f32,
+    idf: f32,
+}
+
+pub fn query_terms(corpus: Corpus<'_>, prompt: &str) -> Vec<Term> {
+    let terms = Analyser::default().distinct(&searched_part(prompt)).into_iter();
+    terms
+        .map(|(key, word)| {
+            let frequency = corpus.frequency(key);
+            Term { key, word, rarity: corpus.rarity(frequency), idf: corpus.idf(frequency) }
+        })
+        .collect()
+}
+
+pub fn searched_part(prompt: &str) -> String {
+    let start = text::head(prompt, QUERY_CHARS / 2);
+    [start, text::tail(&prompt[start.len()..], QUERY_CHARS / 2)].concat()
+}
+
+/// The BM25 score of every memory.
+pub struct WordScores([Vec<f32>; 2]);
+
+impl WordScores {
+    pub fn of(corpus: Corpus<'_>, terms: &[Term]) -> Self {
+        Self(corpus.indexes().map(|(_, index)| bm25(index, terms, corpus.mean_length())))
+    }
+
+    pub fn get(&self, doc: Doc) -> f32 {
+        self.0[doc.scope as usize].get(doc.slot as usize).copied().unwrap_or(0.0)
+    }
+
+    pub fn matches(&self) -> impl Iterator<Item = (Doc, f32)> {
+        [Scope::Project, Scope::Global].into_iter().flat_map(|scope| {
+            let scores = (0..).zip(&self.0[scope as usize]).filter(|&(_, &score)| score > 0.0);
+            scores.map(move |(slot, &score)| (Doc { scope, slot }, score))
+        })
+    }
+}
+
+fn bm25(index: &Index, terms: &[Term], mean_length: f32) -> Vec<f32> {
+    let mut scores = vec![0.0; index.slots() as usize];
+    let (floor, slope) = (K1 * (1.0 - B), K1 * B / mean_length);
+    for layer in index.layers() {
+        for slot in layer.withdrawn() {
+            scores.get_mut(slot as usize).into_iter().for_each(|score| *score = 0.0);
+        }
+        for term in terms {
+            let weight = term.idf * (K1 + 1.0);
+            for posting in layer.postings(term.key).0 {
+                let count = f32::from(posting.count);
+                if let Some(score) = scores.get_mut(posting.slot as usize) {
+                    *score += weight * count / (count + floor + slope * f32::from(posting.length));
+                }
+            }
+        }
+    }
+    scores
+}
+
+/// How much of the prompt a memory covers, on a scale that means the same in any store.
+pub fn coverage(corpus: Corpus<'_>, terms: &[Term], doc: Doc, row: &Row) -> f32 {
+    // Capped, so that a long memory can still pass the gate.
+    let saturation = f32::from(row.length.min(200)) / 50.0;
+    let share = |term: &Term| match corpus.index(doc.scope).count(term.key, doc.slot) {
+        0 => 0.0,
+        count => term.rarity * f32::from(count) / (f32::from(count) + saturation),
+    };
+    let total: f32 = terms.iter().map(|term| term.rarity).sum();
+    terms.iter().map(share).sum::<f32>() / total.powf(0.75).max(f32::EPSILON)
+}
+
+/// A discussion that changed nothing counts half as much as a turn that did, or a note made on purpose.
+pub fn substance(row: &Row) -> f32 {
+    if row.is(Flag::Exchange) && !row.is(Flag::EditedFiles) { 0.5 } else { 1.0 }
+}
+
+/// The files that a session has touched, as a vector over edited files.
+pub struct FileOverlap {
+    /// For each memory that edited one of them, the dot product over the session's norm.
+    projections: FxHashMap<Doc, f32>,
+}
+
+impl FileOverlap {
+    pub fn of(corpus: Corpus<'_>, touched: &[String]) -> Self {
+        let mut projections = FxHashMap::default();
+        let mut norm: f32 = 0.0;
+        for key in touched.iter().map(|path| Key::new(Space::EditedFile, path)) {
+            let weight = corpus.rarity(corpus.frequency(key)).powi(2);
+            norm += weight;
+            corpus.holders(key).for_each(|doc| *projections.entry(doc).or_insert(0.0) += weight);
+        }
+        projections.values_mut().for_each(|dot| *dot /= norm.sqrt());
+        Self { projections }
+    }
+
+    /// A guess at [`Self::cosine`] that reads nothing of the memory.
+    pub fn estimates(&self) -> impl Iterator<Item = (Doc, f32)> {
+        self.projections.iter().map(|(&doc, &projection)| (doc, projection.min(1.0)))
+    }
+
+    pub fn cosine(&self, corpus: Corpus<'_>, doc: Doc) -> f32 {
+        self.projections.get(&doc).map_or(0.0, |projection| {
+            let edited = corpus.index(doc.scope).dossier(doc.slot).edited;
+            let norm: f32 = edited.iter().map(|&key| corpus.rarity(corpus.frequency(key)).powi(2)).sum();
+            (projection / norm.sqrt()).min(1.0)
+        })
+    }
+}
+
+/// The `count` best of positive scores, each multiplied by `weigh` of its row: at most 1, and 0 to leave it out.
+///
+/// A row is read only if its score could make the list, since each read may touch a new page.
+pub fn best(
+    corpus: Corpus<'_>,
+    scored: impl Iterator<Item = (Doc, f32)>,
+    count: usize,
+    weigh: impl Fn(&Row) -> f32,
+) -> Vec<Doc> {
+    let mut kept = BinaryHeap::new();
+    let mut floor = f32::MIN_POSITIVE;
+    scored.for_each(|(doc, score)| {
+        if score < floor {
+            return;
+        }
+        let row = corpus.row(doc);
+        let score = score * weigh(&row);
+        if score >= floor {
+            // The bits of positive floats sort as the floats do.
+            kept.push(Reverse((score.to_bits(), row.seniority(), doc)));
+            if kept.len() > count {
+                kept.pop();
+                floor = kept.peek().map_or(floor, |Reverse((bits, ..))| f32::from_bits(*bits));
+            }
+        }
+    });
+    kept.into_sorted_vec().into_iter().map(|Reverse((.., doc))| doc).collect()
+}

@@ -1,0 +1,227 @@
+//! Turning text into the terms by which it is indexed and searched.
+//!
+//! Words are split at case changes, underscores and digits, folded and stemmed; an identifier is also kept
+//! whole. Scripts written without spaces are indexed by pairs of characters.
+
+use std::borrow::Cow;
+
+use rust_stemmers::{Algorithm, Stemmer};
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use super::words;
+
+/// What the index files postings under. It is a hash, so the index holds no text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Key(pub u64);
+
+/// Keeps keys of different meaning apart.
+#[derive(Clone, Copy)]
+pub enum Space {
+    Word,
+    /// A word of a prompt on which some verdict was earned.
+    Asked,
+    Identifier,
+    EditedFile,
+    Error,
+    Session,
+    Memory,
+    Listing,
+}
+
+impl Key {
+    pub fn new(space: Space, name: impl AsRef<[u8]>) -> Self {
+        // Zero marks an empty bucket of the index.
+        Self(xxh3_64_with_seed(name.as_ref(), space as u64).max(1))
+    }
+
+    pub fn numbered(space: Space, number: u64) -> Self {
+        Self::new(space, number.to_le_bytes())
+    }
+}
+
+/// Remembers stems, which cost more than all the rest.
+#[derive(Default)]
+pub struct Analyser {
+    stems: FxHashMap<u64, Option<Key>>,
+}
+
+impl Analyser {
+    /// Gives each term in order, with the word that it came from.
+    pub fn terms(&mut self, text: &str, mut give: impl FnMut(Key, &str)) {
+        for run in
+            normalised(text).split(|c: char| !c.is_alphanumeric() && c != '_').filter(|run| !run.is_empty())
+        {
+            if run.is_ascii() {
+                self.identifier(run, &mut give);
+                continue;
+            }
+            for piece in split_where(run, |previous, c, _| is_unspaced(previous) != is_unspaced(c)) {
+                if piece.starts_with(is_unspaced) {
+                    pairs(piece).for_each(|pair| give(Key::new(Space::Word, pair), pair));
+                } else {
+                    self.identifier(piece, &mut give);
+                }
+            }
+        }
+    }
+
+    /// Each term once, in order of first use.
+    pub fn distinct(&mut self, text: &str) -> Vec<(Key, String)> {
+        let mut seen = rustc_hash::FxHashSet::default();
+        let mut terms = Vec::new();
+        self.terms(text, |key, word| terms.extend(seen.insert(key).then(|| (key, word.to_owned()))));
+        terms
+    }
+
+    fn identifier(&mut self, identifier: &str, give: &mut impl FnMut(Key, &str)) {
+        let mut word = |word: &str| self.stem(word).into_iter().for_each(|key| give(key, word));
+        if identifier.bytes().skip(1).all(|byte| byte.is_ascii_lowercase())
+            && identifier.starts_with(char::is_alphabetic)
+        {
+            return word(identifier);
+        }
+        let parts = identifier.split('_').flat_map(|part| split_where(part, starts_a_part));
+        if parts.inspect(|part| word(part)).count() > 1 {
+            word(&identifier.replace('_', ""));
+        }
+    }
+
+    fn stem(&mut self, word: &str) -> Option<Key> {
+        *self.stems.entry(xxh3_64(word.as_bytes())).or_insert_with(|| {
+            let folded = if word.is_ascii() {
+                word.to_ascii_lowercase()
+            } else {
+                caseless::default_case_fold_str(word)
+            };
+            let stem = match folded.len() {
+                // The stemmer's time grows faster than the word, and so long a word is not English.
+                64.. => Cow::Borrowed(folded.as_str()),
+                _ => Stemmer::create(Algorithm::English).stem(&folded),
+            };
+            (!words::is_stopword(&folded)).then(|| Key::new(Space::Word, stem.as_bytes()))
+        })
+    }
+}
+
+/// The terms of single ideographs, by which a one-character word finds the texts that hold it.
+pub fn ideographs(text: &str) -> impl Iterator<Item = Key> {
+    text.matches(is_ideograph).map(|ideograph| Key::new(Space::Word, ideograph))
+}
+
+/// Tokens such as `PRJ-4242` or `parse_http_date`, which name one thing wherever they occur.
+pub fn identifiers(text: &str) -> impl Iterator<Item = (Key, &str)> {
+    let tokens = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '_');
+    let tokens = tokens.filter(|token| token.len() >= 5).map(|token| token.trim_matches(['-', '_']));
+    tokens
+        .filter(|token| is_specific(token.as_bytes()))
+        .map(|token| (Key::new(Space::Identifier, token.to_ascii_lowercase()), token))
+}
+
+fn is_specific(token: &[u8]) -> bool {
+    let is_joint =
+        |pair: &&[u8]| pair[1] == b'_' || (pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
+    token.len() >= 5
+        && token.iter().any(u8::is_ascii_alphabetic)
+        && (token.iter().filter(|byte| byte.is_ascii_digit()).count() >= 2
+            || token.windows(2).filter(is_joint).count() >= 2)
+}
+
+fn normalised(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() || unicode_normalization::is_nfkc(text) {
+        Cow::Borrowed(text)
+    } else {
+        text.nfkc().collect()
+    }
+}
+
+/// `parse|HTTP|Date|2`
+fn starts_a_part(previous: char, c: char, next: Option<char>) -> bool {
+    previous.is_numeric() != c.is_numeric()
+        || (c.is_uppercase()
+            && (previous.is_lowercase() || (previous.is_uppercase() && next.is_some_and(char::is_lowercase))))
+}
+
+/// Splits before each character for which `starts(previous, character, next)` holds.
+fn split_where(
+    mut rest: &str,
+    starts: impl Fn(char, char, Option<char>) -> bool,
+) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let mut chars = rest.char_indices().peekable();
+        let (_, mut previous) = chars.next()?;
+        let mut end = rest.len();
+        while let Some((at, c)) = chars.next() {
+            if starts(previous, c, chars.peek().map(|&(_, next)| next)) {
+                end = at;
+                break;
+            }
+            previous = c;
+        }
+        let (piece, after) = rest.split_at(end);
+        rest = after;
+        Some(piece)
+    })
+}
+
+/// Each two neighbouring characters, or the only one.
+fn pairs(run: &str) -> impl Iterator<Item = &str> {
+    let starts = || run.char_indices().map(|(at, _)| at);
+    starts().zip(starts().skip(2).chain([run.len()])).map(|(start, end)| &run[start..end])
+}
+
+fn is_ideograph(c: char) -> bool {
+    matches!(c, '\u{3400}'..='\u{9FFF}' | '\u{F900}'..='\u{FAFF}' | '\u{20000}'..='\u{323AF}')
+}
+
+/// Chinese, Japanese, Korean (whose particles join the word), Thai, Lao, Burmese and Khmer.
+fn is_unspaced(c: char) -> bool {
+    is_ideograph(c)
+        || matches!(c, '\u{3040}'..='\u{30FF}' | '\u{AC00}'..='\u{D7AF}' | '\u{0E00}'..='\u{0EFF}' | '\u{1000}'..='\u{109F}' | '\u{1780}'..='\u{17FF}')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn words(text: &str) -> Vec<String> {
+        Analyser::default().distinct(text).into_iter().map(|(_, word)| word).collect()
+    }
+
+    fn keys(text: &str) -> Vec<Key> {
+        Analyser::default().distinct(text).into_iter().map(|(key, _)| key).collect()
+    }
+
+    #[test]
+    fn identifiers_are_split_and_kept_whole() {
+        assert_eq!(
+            words("the parseHTTPDate2 of max_len"),
+            ["parse", "HTTP", "Date", "2", "parseHTTPDate2", "max", "len", "maxlen"]
+        );
+        assert_eq!(keys("max_len"), keys("maxLen"));
+    }
+
+    #[test]
+    fn case_inflection_and_normal_form_do_not_matter() {
+        assert_eq!(
+            keys("Deploying STRASSE Привет cafe\u{301} ａｐｉ"),
+            keys("deployed Straße ПРИВЕТ café api")
+        );
+    }
+
+    #[test]
+    fn unspaced_scripts_give_pairs() {
+        assert_eq!(words("用户验证的gen-token猫"), ["用户", "户验", "验证", "证的", "gen", "token", "猫"]);
+    }
+
+    #[test]
+    fn only_specific_tokens_are_identifiers() {
+        let found: Vec<_> =
+            identifiers("PRJ-4242, parse_http_date; getUserName 12345 well-known max_len v12")
+                .map(|(_, token)| token)
+                .collect();
+        assert_eq!(found, ["PRJ-4242", "parse_http_date", "getUserName"]);
+    }
+}

@@ -1,0 +1,95 @@
+//! Words that say nothing of a prompt's subject.
+
+use super::terms::Analyser;
+
+/// Common English function words, and the pieces that an apostrophe leaves.
+#[rustfmt::skip]
+pub fn is_stopword(word: &str) -> bool {
+    matches!(word,
+        "a" | "about" | "above" | "after" | "again" | "against" | "ain" | "all" | "am" | "an" | "and" | "any" | "are"
+        | "aren" | "as" | "at" | "be" | "because" | "been" | "before" | "being" | "below" | "between" | "both" | "but"
+        | "by" | "can" | "could" | "couldn" | "d" | "did" | "didn" | "do" | "does" | "doesn" | "doing" | "don" | "down"
+        | "during" | "each" | "few" | "for" | "from" | "further" | "had" | "hadn" | "has" | "hasn" | "have" | "haven"
+        | "having" | "he" | "her" | "here" | "hers" | "herself" | "him" | "himself" | "his" | "how" | "i" | "if" | "in"
+        | "into" | "is" | "isn" | "it" | "its" | "itself" | "just" | "ll" | "m" | "ma" | "me" | "mightn" | "more"
+        | "most" | "mustn" | "my" | "myself" | "needn" | "no" | "nor" | "not" | "now" | "o" | "of" | "off" | "on"
+        | "once" | "only" | "or" | "other" | "our" | "ours" | "ourselves" | "out" | "over" | "own" | "re" | "s" | "same"
+        | "shan" | "she" | "should" | "shouldn" | "so" | "some" | "such" | "t" | "than" | "that" | "the" | "their"
+        | "theirs" | "them" | "themselves" | "then" | "there" | "these" | "they" | "this" | "those" | "through" | "to"
+        | "too" | "under" | "until" | "up" | "ve" | "very" | "was" | "wasn" | "we" | "were" | "weren" | "what" | "when"
+        | "where" | "which" | "while" | "who" | "whom" | "why" | "will" | "with" | "won" | "would" | "wouldn" | "y"
+        | "you" | "your" | "yours" | "yourself" | "yourselves")
+}
+
+/// Assent, thanks and urging on.
+#[rustfmt::skip]
+fn is_filler(word: &str) -> bool {
+    matches!(word,
+        "yes" | "yeah" | "yep" | "yup" | "nope" | "ok" | "okay" | "sure" | "please" | "thanks" | "thank" | "thx"
+        | "continue" | "proceed" | "go" | "ahead" | "keep" | "next" | "try" | "look" | "sound" | "good" | "great"
+        | "perfect" | "nice" | "cool" | "awesome" | "lgtm" | "done" | "stop" | "wait" | "hmm" | "hi" | "hello" | "work"
+        | "still" | "job" | "好的" | "继续" | "谢谢" | "可以" | "はい")
+}
+
+/// The chores of any coding session.
+#[rustfmt::skip]
+fn is_routine(word: &str) -> bool {
+    matches!(word,
+        "commit" | "push" | "pull" | "pr" | "branch" | "merge" | "rebase" | "conflict" | "main" | "review" | "comment"
+        | "address" | "fix" | "lint" | "test" | "fail" | "error" | "run" | "change" | "update" | "add" | "check"
+        | "take" | "let" | "also" | "need")
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Weight {
+    Filler,
+    Routine,
+    Subject,
+}
+
+/// Judges a word by its plain forms, which is cheaper in a fresh process than stemming both lists.
+pub fn weight(word: &str) -> Weight {
+    let word = word.to_ascii_lowercase();
+    let roots = ["", "s", "es", "d", "ed", "ing", "ted", "ting", "ning", "ure", "ures"]
+        .map(|ending| word.strip_suffix(ending));
+    let is = |listed: fn(&str) -> bool| {
+        roots
+            .iter()
+            .flatten()
+            .any(|root| listed(root) || (word.ends_with("ing") && listed(&format!("{root}e"))))
+    };
+    match (is(is_filler), is(is_routine)) {
+        (true, _) => Weight::Filler,
+        (_, true) => Weight::Routine,
+        _ => Weight::Subject,
+    }
+}
+
+/// Whether a prompt only agrees, thanks or urges on.
+pub fn is_all_filler(prompt: &str) -> bool {
+    // Nothing longer is filler, and most prompts are then not analysed at all.
+    prompt.len() < 200
+        && Analyser::default().distinct(prompt).iter().all(|(_, word)| weight(word) == Weight::Filler)
+}
+
+pub fn is_question(prompt: &str) -> bool {
+    let first = prompt.split(|c: char| !c.is_alphabetic()).next().unwrap_or_default().to_ascii_lowercase();
+    prompt.trim_end().ends_with(['?', '？'])
+        || matches!(first.as_str(), "how" | "what" | "where" | "which" | "why")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn filler_is_told_from_short_requests() {
+        for filler in ["ok", "Thanks, that worked!", "looks good, keep going", "do it", "👍", "继续"] {
+            assert!(is_all_filler(filler), "{filler}");
+        }
+        for request in ["fix the failing tests", "deploy?", "ok, use tabs"] {
+            assert!(!is_all_filler(request), "{request}");
+        }
+        assert_eq!(["Merging", "committed", "failures", "running"].map(weight), [Weight::Routine; 4]);
+    }
+}

@@ -1,0 +1,68 @@
+//! The last thing that went wrong in a hook, so that the person is told once and `doctor` has the cause.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::Store;
+use super::file::{self, Survive};
+use crate::base::id::short_hash;
+use crate::base::redact::redact;
+use crate::base::text;
+use crate::base::time::Timestamp;
+
+const FILE_NAME: &str = "health.json";
+const TOLD: usize = 64;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Trouble {
+    pub at: Timestamp,
+    /// The hook that met it, or `upkeep`.
+    pub event: String,
+    pub message: String,
+    /// A hash for each session and cause that was reported.
+    told: Vec<String>,
+}
+
+impl Store {
+    pub fn last_trouble(&self) -> Option<Trouble> {
+        self.health_paths()
+            .iter()
+            .filter_map(|path| file::read_json(path).ok()?)
+            .max_by_key(|trouble: &Trouble| trouble.at)
+    }
+
+    /// Records an error, and says whether it is news in this session.
+    pub fn note_trouble(&self, event: &str, session: &str, error: &anyhow::Error, now: Timestamp) -> bool {
+        // One fault, such as a full disk, fails each event on another file: the root cause is what repeats.
+        let cause = error.root_cause().to_string();
+        let cause = short_hash(&[session, cause.split(" at path").next().unwrap_or_default()]);
+        let mut told = self.last_trouble().map(|trouble| trouble.told).unwrap_or_default();
+        let is_news = !told.contains(&cause);
+        told.extend(is_news.then_some(cause));
+        told.drain(..told.len().saturating_sub(TOLD));
+        let message = text::gist(&redact(&format!("{error:#}")), 500);
+        let trouble = Trouble { at: now, event: event.to_owned(), message, told };
+        // With nowhere to write, the person is told every time, which is all that is left.
+        self.health_paths().iter().any(|path| file::write_json(path, Survive::Kill, &trouble).is_ok());
+        is_news
+    }
+
+    /// When a log or a session's state was last written.
+    pub fn last_write(&self) -> Option<Timestamp> {
+        let folders =
+            ["projects", "global", "sessions"].map(|name| walkdir::WalkDir::new(self.root.join(name)));
+        let files = folders.into_iter().flatten().flatten();
+        let records = files.filter(|entry| {
+            entry.path().extension().is_some_and(|ending| ending == "jsonl" || ending == "json")
+        });
+        let newest = records.filter_map(|entry| entry.metadata().ok()?.modified().ok()).max()?;
+        Some(chrono::DateTime::<chrono::Utc>::from(newest).into())
+    }
+
+    /// The second is for when the data directory itself is the trouble.
+    fn health_paths(&self) -> [PathBuf; 2] {
+        let spare = format!("afterwit-{}-{FILE_NAME}", short_hash(&[&self.root.to_string_lossy()]));
+        [self.root.join(FILE_NAME), std::env::temp_dir().join(spare)]
+    }
+}

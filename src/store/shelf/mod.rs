@@ -1,0 +1,111 @@
+//! One `memories.jsonl` with its caches: a project's, or the global one.
+
+mod cache;
+mod seal;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use rustc_hash::FxHashSet;
+
+use super::Store;
+use super::file::Survive;
+use super::lock::Lock;
+use super::log::{self, Log};
+use crate::base::id::{MemoryId, RecordId};
+use crate::base::json::Line;
+use crate::base::record::{self, Record};
+use crate::base::time::Timestamp;
+use crate::memory::{Entry, erase};
+pub use cache::Snapshot;
+
+#[derive(Clone, Debug)]
+pub struct Shelf {
+    store: Store,
+    folder: PathBuf,
+    cache: PathBuf,
+}
+
+impl Store {
+    pub fn global(&self) -> Shelf {
+        self.shelf(None)
+    }
+}
+
+impl Shelf {
+    pub(super) fn new(store: &Store, folder: PathBuf, name: &str) -> Self {
+        Self { store: store.clone(), folder, cache: store.cache().join(name) }
+    }
+
+    pub fn log(&self) -> Log<Entry> {
+        Log::at(self.folder.join("memories.jsonl"))
+    }
+
+    /// Where the vectors of its memories are cached.
+    pub fn text_vectors(&self) -> PathBuf {
+        self.cache.join("text-vectors")
+    }
+
+    /// Where the vectors of its judged prompts are cached.
+    pub fn prompt_vectors(&self) -> PathBuf {
+        self.cache.join("prompt-vectors")
+    }
+
+    pub fn append(&self, survive: Survive, entries: Vec<(Timestamp, Entry)>) -> Result<()> {
+        if entries.is_empty() {
+            return Ok(());
+        }
+        let lock = self.lock()?;
+        self.keeping_seal(&lock, || self.log().append(&lock, survive, entries))
+    }
+
+    /// Adds the records of another store that this one lacks, and spreads forgetting both ways.
+    /// Returns how many were new.
+    pub fn merge(&self, mut theirs: Vec<Record<Entry>>) -> Result<usize> {
+        let lock = self.lock()?;
+        let mut all = self.log().read()?;
+        let ours = keys_of(&all);
+        all.append(&mut theirs);
+        record::arrange(&mut all);
+        erase::drop_forgotten(&mut all);
+        let kept = keys_of(&all);
+        all.retain(|record| !ours.contains(&(record.at, record.id.clone())));
+        if !all.is_empty() {
+            self.keeping_seal(&lock, || self.log().append_records(&lock, &all))?;
+        }
+        if !ours.is_subset(&kept) {
+            // Lines that cannot be read stay, as they do everywhere.
+            let is_void = |record: Record<Entry>| !kept.contains(&(record.at, record.id));
+            self.log().rewrite(&lock, |line| {
+                Ok((!log::parse(line).is_ok_and(is_void)).then(|| line.bytes.to_vec()))
+            })?;
+        }
+        Ok(all.len())
+    }
+
+    /// Replaces the records that hold a memory's text by a marker, in one step.
+    pub fn forget(&self, memory: MemoryId, at: Timestamp) -> Result<()> {
+        let (lock, id) = (self.lock()?, memory.to_string());
+        let holds_its_text = |line: &Line<'_>| {
+            memchr::memmem::find(line.bytes, id.as_bytes()).is_some()
+                && log::parse(line).map_or(true, |record: Record<Entry>| {
+                    erase::holds_text(&record.body) && record.body.subjects() == [memory]
+                })
+        };
+        let marker =
+            Record { v: record::FORMAT, id: self.log().next_id()?, at, body: Entry::Forget { memory } };
+        self.log().rewrite_and_add(
+            &lock,
+            |line| Ok((!holds_its_text(line)).then(|| line.bytes.to_vec())),
+            &[marker],
+        )
+    }
+
+    fn lock(&self) -> Result<Lock> {
+        self.store.lock(&self.folder)
+    }
+}
+
+fn keys_of(records: &[Record<Entry>]) -> FxHashSet<(Timestamp, RecordId)> {
+    records.iter().map(|record| (record.at, record.id.clone())).collect()
+}

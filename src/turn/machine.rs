@@ -1,0 +1,266 @@
+//! The state machine that pairs prompts with answers and decides when a verdict is owed.
+//!
+//! Hosts do not send one stop for each prompt:
+//!
+//! | What happened                  | Events                                      | Result                     |
+//! |--------------------------------|---------------------------------------------|----------------------------|
+//! | Typed while a tool ran         | prompt A, prompt B (A's id), tool, stop     | one turn with both prompts |
+//! | Typed while the answer came    | prompt A, prompt B (A's id), stop, stop     | two turns                  |
+//! | Esc                            | prompt A, prompt B (a new id)               | A is dropped; none is asked |
+//! | `!command`, a hold's follow-up | a stop with no prompt                       | nothing                    |
+//! | A background task ended        | a machine's prompt, stop                    | nothing                    |
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::id::{MemoryId, RecordId};
+use crate::base::json::is_default;
+use crate::base::time::Timestamp;
+use crate::base::{limits, text};
+use crate::memory::Outcome;
+
+/// After this many holds in a row go unanswered, the agent evidently cannot answer.
+const IGNORED_HOLDS: u8 = 2;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Turns {
+    /// The prompt that the agent is working on.
+    #[serde(skip_serializing_if = "is_default")]
+    open: Option<Prompt>,
+    /// A prompt typed meanwhile, which the agent has not been given yet.
+    #[serde(skip_serializing_if = "is_default")]
+    waiting: Option<Prompt>,
+    /// The newest finished turn, until a request takes it over.
+    #[serde(skip_serializing_if = "is_default")]
+    last: Option<Finished>,
+    #[serde(skip_serializing_if = "is_default")]
+    request: Option<Request>,
+    /// The host's id for the newest finished turn.
+    #[serde(skip_serializing_if = "is_default")]
+    last_host_turn: Option<String>,
+    /// The agent finished its last turn, and no prompt has come since.
+    completed: bool,
+    ignored_holds: u8,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Prompt {
+    pub turn: RecordId,
+    pub text: String,
+    pub host_turn: Option<String>,
+    /// The memories recalled for it.
+    pub shown: Vec<MemoryId>,
+    /// It waited for an earlier turn, and the host has not yet shown that it has a turn of its own.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unconfirmed: bool,
+}
+
+/// A turn that a verdict can be about.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finished {
+    pub turn: RecordId,
+    pub at: Timestamp,
+    /// The folder of the project that holds its memories.
+    pub project: String,
+    pub doc_id: MemoryId,
+    /// False for filler that did nothing and recalled nothing.
+    pub worth_asking: bool,
+    pub shown: Vec<MemoryId>,
+    pub observed: Option<Outcome>,
+    pub scored: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Request {
+    target: Finished,
+    held: bool,
+}
+
+/// What a typed prompt turned out to be.
+#[derive(Debug, PartialEq)]
+#[expect(clippy::large_enum_variant, reason = "one is made for each process")]
+pub enum Arrival {
+    /// The event came twice, as it does when both a plugin and the settings run the hook.
+    Duplicate,
+    /// It was typed during a turn.
+    Queued,
+    Opened {
+        /// The turn that it cut short.
+        interrupted: Option<Prompt>,
+        /// The turn on which a verdict is now asked.
+        asks_about: Option<Finished>,
+        /// The turn on which one was asked before, and never came.
+        unanswered: Option<Finished>,
+    },
+}
+
+/// What a stop turned out to be.
+#[derive(Debug, PartialEq)]
+pub enum Stop {
+    /// It answers this prompt. `queued` was typed meanwhile, and may get an answer of its own.
+    Answers {
+        prompt: Prompt,
+        queued: Option<String>,
+    },
+    /// It belongs to no typed prompt, and shows that the open one was cut short.
+    Interrupts(Prompt),
+    Unprompted,
+}
+
+impl Prompt {
+    pub fn new(turn: RecordId, text: String, host_turn: Option<String>) -> Self {
+        Self { turn, text, host_turn, shown: Vec::new(), unconfirmed: false }
+    }
+
+    fn absorb(&mut self, later: Self) {
+        self.text = text::head(&format!("{}\n\n{}", self.text, later.text), limits::TEXT_CHARS).to_owned();
+        self.show(&later.shown);
+    }
+
+    fn show(&mut self, memories: &[MemoryId]) {
+        let new: Vec<_> = memories.iter().filter(|id| !self.shown.contains(id)).collect();
+        self.shown.extend(new);
+    }
+
+    fn is_in(&self, host_turn: Option<&str>) -> bool {
+        host_turn.is_some() && self.host_turn.as_deref() == host_turn
+    }
+}
+
+impl Turns {
+    /// A person's prompt arrives. `may_ask` is false where verdicts are never requested.
+    pub fn prompt(&mut self, prompt: Prompt, may_ask: bool) -> Arrival {
+        if let Some(open) = self.open.as_ref().filter(|open| open.is_in(prompt.host_turn.as_deref())) {
+            let newest = self.waiting.as_ref().unwrap_or(open);
+            if newest.text == prompt.text || newest.text.ends_with(&format!("\n\n{}", prompt.text)) {
+                return Arrival::Duplicate;
+            }
+            match &mut self.waiting {
+                Some(waiting) => waiting.absorb(prompt),
+                None => self.waiting = Some(prompt),
+            }
+            return Arrival::Queued;
+        }
+        let interrupted = self.abandon();
+        let unanswered = self.close_request();
+        let is_due = std::mem::take(&mut self.completed) && may_ask;
+        let asks_about = self.last.take_if(|last| is_due && last.worth_asking && !last.scored);
+        self.request = asks_about.clone().map(|target| Request { target, held: false });
+        self.open = Some(prompt);
+        Arrival::Opened { interrupted, asks_about, unanswered }
+    }
+
+    /// Notes the memories recalled for the newest prompt.
+    pub fn show(&mut self, memories: &[MemoryId]) {
+        self.waiting.as_mut().or(self.open.as_mut()).into_iter().for_each(|prompt| prompt.show(memories));
+    }
+
+    /// A host's own prompt arrives. Returns the turn that it shows to have been cut short.
+    pub fn machine_prompt(&mut self, host_turn: Option<&str>) -> Option<Prompt> {
+        if self.open.as_ref().is_some_and(|open| open.is_in(host_turn)) { None } else { self.abandon() }
+    }
+
+    /// A call of the main agent ends, after which the host hands over whatever was typed meanwhile.
+    pub fn tool_ran(&mut self, host_turn: Option<&str>) {
+        let is_follow_up = self.is_last(host_turn);
+        let Some(open) = self.open.as_mut().filter(|open| !(open.unconfirmed && is_follow_up)) else {
+            return;
+        };
+        if std::mem::take(&mut open.unconfirmed) {
+            open.host_turn = host_turn.map(str::to_owned);
+        }
+        if let Some(waiting) = self.waiting.take() {
+            open.absorb(waiting);
+        }
+    }
+
+    /// The agent stops. `continued` says that a hook held an earlier stop of this turn.
+    pub fn stop(&mut self, host_turn: Option<&str>, continued: bool) -> Stop {
+        let Some(open) = &self.open else { return Stop::Unprompted };
+        if open.unconfirmed && (continued || self.is_last(host_turn)) {
+            return Stop::Unprompted;
+        }
+        if open.host_turn.is_some() && host_turn.is_some() && !open.is_in(host_turn) {
+            return self.abandon().map_or(Stop::Unprompted, Stop::Interrupts);
+        }
+        let next =
+            self.waiting.take().map(|waiting| Prompt { host_turn: None, unconfirmed: true, ..waiting });
+        let queued = next.as_ref().map(|next| next.text.clone());
+        self.last_host_turn = host_turn.map(str::to_owned);
+        std::mem::replace(&mut self.open, next)
+            .map_or(Stop::Unprompted, |prompt| Stop::Answers { prompt, queued })
+    }
+
+    /// Completes the turn that [`Self::stop`] returned. Returns an earlier one that can no longer be judged.
+    pub fn finish(&mut self, turn: Finished) -> Option<Finished> {
+        self.completed = true;
+        self.last.replace(turn).filter(|earlier| !earlier.scored)
+    }
+
+    /// Whether a verdict was asked for and not given, and a hold might still get it.
+    pub fn owes_verdict(&self) -> bool {
+        self.ignored_holds < IGNORED_HOLDS
+            && self.request.as_ref().is_some_and(|request| !request.held && !request.target.scored)
+    }
+
+    /// Claims the one hold that an unanswered request is allowed, and returns the turn that it is about.
+    pub fn hold(&mut self) -> Option<Finished> {
+        let is_owed = self.owes_verdict();
+        let request = self.request.as_mut().filter(|_| is_owed)?;
+        request.held = true;
+        Some(request.target.clone())
+    }
+
+    /// The turn that a verdict given now is about: the one asked about, or else the last.
+    pub fn target(&self) -> Option<&Finished> {
+        self.request.as_ref().map(|request| &request.target).or(self.last.as_ref())
+    }
+
+    pub fn mark_scored(&mut self) {
+        let target = self.request.as_mut().map(|request| &mut request.target).or(self.last.as_mut());
+        target.into_iter().for_each(|target| target.scored = true);
+        if self.ignored_holds < IGNORED_HOLDS {
+            self.ignored_holds = 0;
+        }
+    }
+
+    /// The memories recalled for prompts that came after the target's.
+    pub fn shown_since_target(&self) -> impl Iterator<Item = &MemoryId> {
+        let later_turn = self.request.as_ref().and(self.last.as_ref()).map(|last| &last.shown);
+        self.prompts().map(|prompt| &prompt.shown).chain(later_turn).flatten()
+    }
+
+    /// The prompts that have no answer yet, oldest first.
+    pub fn prompts(&self) -> impl Iterator<Item = &Prompt> {
+        self.open.iter().chain(&self.waiting)
+    }
+
+    /// Drops the unanswered prompts, and returns the open one if it certainly had a turn.
+    pub fn abandon(&mut self) -> Option<Prompt> {
+        self.waiting = None;
+        self.open.take().filter(|open| !open.unconfirmed)
+    }
+
+    /// No more verdicts are expected. Returns the unscored turns, and marks those whose evidence stands in.
+    pub fn close(&mut self) -> Vec<Finished> {
+        let mut unscored = Vec::from_iter(self.close_request());
+        if let Some(last) = self.last.as_mut().filter(|last| !last.scored) {
+            unscored.push(last.clone());
+            last.scored = last.observed.is_some();
+        }
+        unscored
+    }
+
+    fn close_request(&mut self) -> Option<Finished> {
+        let request = self.request.take().filter(|request| !request.target.scored)?;
+        self.ignored_holds = self.ignored_holds.saturating_add(request.held.into());
+        Some(request.target)
+    }
+
+    fn is_last(&self, host_turn: Option<&str>) -> bool {
+        host_turn.is_some() && self.last_host_turn.as_deref() == host_turn
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,119 @@
+//! The records of a session's `turns.jsonl`, and the history that they add up to.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
+
+use crate::base::id::{MemoryId, RecordId};
+use crate::base::json::is_default;
+use crate::base::record::Record;
+use crate::base::time::Timestamp;
+use crate::memory::{Judge, Outcome};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum TurnRecord {
+    Exchange(Exchange),
+    /// A prompt that was cut short before its answer.
+    Interrupted {
+        turn: RecordId,
+        prompt: String,
+    },
+    Verdict {
+        turn: RecordId,
+        outcome: Outcome,
+        by: Judge,
+    },
+    Injected(Injected),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Exchange {
+    pub turn: RecordId,
+    /// The id of its memory. Filler has one too, though no memory is stored under it.
+    pub doc_id: MemoryId,
+    pub prompt: String,
+    /// Typed during the turn. It was part of this one unless the next turn has it as its prompt.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub queued: Option<String>,
+    pub answer: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub shown: Vec<MemoryId>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub edited: Vec<String>,
+}
+
+/// Text that afterwit added to the model's context.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Injected {
+    pub purpose: Purpose,
+    pub chars: usize,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub memories: Vec<MemoryId>,
+    /// The turn on which a verdict was asked.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub about: Option<RecordId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Purpose {
+    Briefing,
+    Recall,
+    Request,
+    Hold,
+    Handoff,
+    Fix,
+    Drift,
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+pub struct Message {
+    pub role: &'static str,
+    pub content: String,
+    pub timestamp: Timestamp,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub doc_id: Option<MemoryId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scored: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<Outcome>,
+}
+
+/// Each finished turn as a user's message and an assistant's, oldest first.
+pub fn history(records: &[Record<TurnRecord>]) -> Vec<Message> {
+    let (mut exchanges, mut outcomes, mut prompts) = (Vec::new(), FxHashMap::default(), Vec::new());
+    // A process killed before it saved the state may have stored a turn that its successor stores again.
+    let mut seen = FxHashSet::default();
+    for record in records {
+        match &record.body {
+            TurnRecord::Exchange(exchange) if seen.insert(&exchange.turn) => {
+                prompts.push(&exchange.prompt);
+                exchanges.push((record.at, exchange, prompts.len()));
+            }
+            TurnRecord::Interrupted { prompt, .. } => prompts.push(prompt),
+            TurnRecord::Verdict { turn, outcome, .. } => drop(outcomes.entry(turn).or_insert(*outcome)),
+            TurnRecord::Exchange(_) | TurnRecord::Injected(_) => {}
+        }
+    }
+    let pair = |(timestamp, exchange, next): (Timestamp, &Exchange, usize)| {
+        let had_own_turn = |queued: &str| prompts.get(next).is_some_and(|prompt| prompt.starts_with(queued));
+        let content = match &exchange.queued {
+            Some(queued) if !had_own_turn(queued) => format!("{}\n\n{queued}", exchange.prompt),
+            _ => exchange.prompt.clone(),
+        };
+        let outcome = outcomes.get(&exchange.turn).copied();
+        let (doc_id, scored) = (Some(exchange.doc_id), Some(outcome.is_some()));
+        [
+            Message { role: "user", content, timestamp, doc_id: None, scored: None, outcome: None },
+            Message {
+                role: "assistant",
+                content: exchange.answer.clone(),
+                timestamp,
+                doc_id,
+                scored,
+                outcome,
+            },
+        ]
+    };
+    exchanges.into_iter().flat_map(pair).collect()
+}

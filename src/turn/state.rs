@@ -1,0 +1,147 @@
+//! A session's `state.json`: all that one hook event needs to know of those before it.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::Turns;
+use crate::activity::watch::Watch;
+use crate::base::id::{Host, MemoryId, SessionId};
+use crate::base::json::is_default;
+use crate::base::time::Timestamp;
+use crate::memory::Entry;
+
+/// Memories that are known to be in the model's context. One that falls out is merely shown again.
+const IN_CONTEXT: usize = 200;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SessionState {
+    pub id: SessionId,
+    #[serde(default)]
+    pub host: Host,
+    /// The name of its project's folder in the data directory.
+    pub project: String,
+    /// The root of the checkout that it works in.
+    pub project_path: PathBuf,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub transcript: Option<PathBuf>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub topic: Option<String>,
+    pub started_at: Timestamp,
+    pub last_activity_at: Timestamp,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub ended_at: Option<Timestamp>,
+    /// The `last_activity_at` up to which promotion and the digest are done.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub finished_at: Option<Timestamp>,
+    /// Records in its `events.jsonl`.
+    #[serde(default)]
+    pub log_count: u64,
+    #[serde(default)]
+    pub turns: Turns,
+    #[serde(default)]
+    pub context: ModelContext,
+    #[serde(default)]
+    pub left_off: LeftOff,
+    #[serde(default)]
+    pub watch: Watch,
+    /// Records that could not be written yet. The next event tries again.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub outbox: Vec<Outgoing>,
+}
+
+/// A record on its way to a log of memories.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Outgoing {
+    /// The folder of the project whose log it is; `None` for the global one.
+    pub project: Option<String>,
+    pub at: Timestamp,
+    pub entry: Entry,
+}
+
+/// What the model has been told since its context was last compacted.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ModelContext {
+    pub since: Timestamp,
+    /// It has been shown the profile, or there was none to show.
+    pub briefed: bool,
+    /// It has been told in full how to give a verdict.
+    pub explained: bool,
+    /// Each memory shown, and whether that was as a summary.
+    shown: Vec<(MemoryId, bool)>,
+    /// The hash and time of the last greeting, so that a hook which runs twice greets once.
+    pub greeting: Option<(u32, Timestamp)>,
+}
+
+/// The last real request and its answer, for the next session's briefing.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LeftOff {
+    pub prompt: String,
+    pub answer: String,
+    /// The files edited most recently.
+    pub edited: Vec<String>,
+}
+
+impl SessionState {
+    pub fn new(id: SessionId, host: Host, project: String, project_path: PathBuf, now: Timestamp) -> Self {
+        Self {
+            id,
+            host,
+            project,
+            project_path,
+            transcript: None,
+            topic: None,
+            started_at: now,
+            last_activity_at: now,
+            ended_at: None,
+            finished_at: None,
+            log_count: 0,
+            turns: Turns::default(),
+            context: ModelContext::default(),
+            left_off: LeftOff::default(),
+            watch: Watch::default(),
+            outbox: Vec::new(),
+        }
+    }
+
+    /// Whether anything has happened in it that its digest does not cover.
+    pub fn is_unfinished(&self) -> bool {
+        self.finished_at < Some(self.last_activity_at) || !self.outbox.is_empty()
+    }
+}
+
+impl ModelContext {
+    /// Whether the model has seen the memory as it now reads.
+    pub fn holds(&self, memory: MemoryId, summarised: bool) -> bool {
+        self.shown.contains(&(memory, summarised))
+    }
+
+    pub fn add(&mut self, memory: MemoryId, summarised: bool) {
+        self.shown.retain(|&(known, _)| known != memory);
+        self.shown.push((memory, summarised));
+        self.shown.drain(..self.shown.len().saturating_sub(IN_CONTEXT));
+    }
+
+    /// The host has replaced the conversation by a summary.
+    pub fn compacted(&mut self, now: Timestamp) {
+        *self = Self { since: now, greeting: self.greeting, ..Self::default() };
+    }
+}
+
+impl LeftOff {
+    pub fn update(&mut self, prompt: &str, answer: &str, edited: &[String]) {
+        use crate::recall::{excerpt::to_word_end, words};
+        let is_filler = words::is_all_filler(prompt);
+        if !is_filler {
+            self.prompt = to_word_end(prompt, 200);
+        }
+        if !is_filler || !edited.is_empty() {
+            self.answer = to_word_end(answer, 300);
+        }
+        self.edited.retain(|path| !edited.contains(path));
+        self.edited.extend_from_slice(edited);
+        self.edited.drain(..self.edited.len().saturating_sub(6));
+    }
+}
