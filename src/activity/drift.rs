@@ -5,7 +5,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use super::event::CallEvent;
 use super::work::{Item, MAX_ACTIVE, Work};
-use crate::base::config;
+use crate::base::config::{self, Config, Mode};
 use crate::base::time::Timestamp;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -13,7 +13,7 @@ use crate::base::time::Timestamp;
 pub struct Queue {
     /// Oldest first.
     pub activities: Vec<Activity>,
-    /// When the agent was last asked to name the work, or an item was last started.
+    /// When the agent was last asked to name the work, or an item last accounted for the queue.
     #[serde(deserialize_with = "time_if_readable")]
     pub last_classification: Option<Timestamp>,
 }
@@ -58,13 +58,14 @@ pub fn is_notable(call: &CallEvent, settings: &config::Drift) -> bool {
 }
 
 /// Queues a notable call if it drifts far enough, and gives what the agent should be told.
-pub fn notice(work: &mut Work, call: &CallEvent, settings: &config::Drift, now: Timestamp) -> Option<String> {
+pub fn notice(work: &mut Work, call: &CallEvent, config: &Config, now: Timestamp) -> Option<String> {
+    let settings = &config.drift;
     let drift = call.drift_score?;
     let item = work.active().next_back().map(title)?;
     if drift < settings.queue_from {
         return Some(format!("This call may not belong to {item} (drift {drift:.2})."));
     }
-    let has_room = work.active().count() < MAX_ACTIVE;
+    let may_ask = config.scoring.mode != Mode::Observe && work.active().count() < MAX_ACTIVE;
     let queue = &mut work.queue;
     queue.expire(settings, now);
     let before = queue.activities.len();
@@ -72,7 +73,7 @@ pub fn notice(work: &mut Work, call: &CallEvent, settings: &config::Drift, now: 
     let activity =
         Activity { timestamp: Some(now), tool, summary, file_paths, drift_score: drift, feature_id };
     super::push_bounded(&mut queue.activities, activity, settings.queue_length);
-    if has_room && queue.is_due(settings, now) {
+    if may_ask && queue.is_due(settings, now) {
         queue.last_classification = Some(now);
         return Some(request(&item, &queue.activities));
     }

@@ -3,6 +3,8 @@
 //! Each open failure gathers the commands and edits that come after it. If the same error comes back,
 //! those did not help and are dropped. When the check passes, what is left is the fix.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use super::call::Change;
@@ -45,11 +47,21 @@ struct Failure {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Step {
-    /// "ran `npm ci`"
-    told: String,
-    /// The words by which the same step is known in another fix.
-    marks: Vec<String>,
+#[serde(rename_all = "snake_case")]
+enum Step {
+    /// `words` are those that another spelling of the command would share.
+    Ran {
+        command: String,
+        words: Vec<String>,
+    },
+    /// The check itself, started another way.
+    RanAs {
+        command: String,
+    },
+    Edited {
+        path: String,
+        line: Option<String>,
+    },
 }
 
 /// A fix that was shown for a failure.
@@ -64,6 +76,7 @@ pub enum Lesson {
     Fix {
         fingerprint: String,
         text: String,
+        edited: Vec<String>,
     },
     /// A shown fix was followed, with this result.
     Verdict {
@@ -99,10 +112,9 @@ impl Failures {
         self.shown.contains(&fix)
     }
 
-    /// Notes that a fix was shown for the failure that was observed last.
-    pub fn show(&mut self, id: MemoryId, text: &str) {
+    pub fn show(&mut self, error: &Fingerprint, id: MemoryId, text: &str) {
         super::push_bounded(&mut self.shown, id, MAX_SHOWN);
-        if let Some(failure) = self.open.last_mut() {
+        if let Some(failure) = self.open.iter_mut().rfind(|failure| failure.error.key == error.key) {
             let remedy = text.split_once(REMEDY_START).map_or(text, |(_, remedy)| remedy);
             failure.advice = Some(Advice { id, remedy: crate::base::text::clip(remedy, 1_000) });
         }
@@ -128,10 +140,9 @@ impl Failures {
             .line
             .as_ref()
             .filter(|_| seen.paths.len() == 1 && !name.starts_with('.') && !name.ends_with(".env"));
-        let told = line.map_or_else(|| format!("edited {path}"), |line| format!("edited {path} (`{line}`)"));
         for failure in self.watching(seen.agent.as_deref()) {
             if !path::is_inert(path) || failure.error.sample.contains(name) {
-                failure.add(Step { told: told.clone(), marks: vec!["edited".to_owned(), path.to_owned()] });
+                failure.add(Step::Edited { path: path.to_owned(), line: line.cloned() });
             }
         }
     }
@@ -141,7 +152,7 @@ impl Failures {
             let is_relevant =
                 role == Role::Change || role == Role::Record && failure.check.command.starts_with("git ");
             if is_relevant && !check.covers(&failure.check) {
-                failure.add(Step { told: format!("ran `{}`", check.command), marks: check.gist() });
+                failure.add(Step::Ran { command: check.command.clone(), words: check.words() });
             }
         }
     }
@@ -185,21 +196,25 @@ impl Failures {
 
 impl Failure {
     fn add(&mut self, step: Step) {
-        if self.steps.iter().all(|known| known.marks != step.marks) {
+        if !self
+            .steps
+            .iter()
+            .any(|known| known.matches(&step.to_string()) && step.matches(&known.to_string()))
+        {
             self.steps.push(step);
         }
     }
 
     fn lesson(mut self, passed: &Check) -> Option<Lesson> {
         if self.steps.is_empty() && !self.gone && passed.differs_from(&self.check) {
-            self.add(Step { told: format!("ran it as `{}`", passed.command), marks: passed.gist() });
+            self.add(Step::RanAs { command: passed.command.clone() });
         }
         if let Some(advice) =
             self.advice.as_ref().filter(|advice| self.steps.iter().any(|step| advice.includes(step)))
         {
             return Some(Lesson::Verdict { fix: advice.id, outcome: Outcome::Worked });
         }
-        let steps: Vec<&str> = self.steps.iter().map(|step| step.told.as_str()).collect();
+        let steps: Vec<String> = self.steps.iter().map(Step::to_string).collect();
         let Self { check, error, .. } = (!steps.is_empty()).then_some(&self)?;
         let text = format!(
             "`{}` failed with: {}\n{REMEDY_START}{}",
@@ -207,7 +222,11 @@ impl Failure {
             error.sample,
             steps.join(STEP_SEPARATOR)
         );
-        Some(Lesson::Fix { fingerprint: error.key.clone(), text })
+        let edited = self
+            .steps
+            .iter()
+            .filter_map(|step| if let Step::Edited { path, .. } = step { Some(path.clone()) } else { None });
+        Some(Lesson::Fix { fingerprint: error.key.clone(), text, edited: edited.collect() })
     }
 }
 
@@ -222,7 +241,27 @@ impl Advice {
 }
 
 impl Step {
-    fn matches(&self, advised: &str) -> bool {
-        self.marks.iter().all(|mark| advised.contains(mark))
+    /// Whether this is the step that a fix tells in these words.
+    fn matches(&self, told: &str) -> bool {
+        match self {
+            Self::Ran { words, .. } => {
+                told.starts_with("ran `") && words.iter().all(|word| told.contains(word))
+            }
+            Self::RanAs { .. } => told.starts_with("ran it as `"),
+            Self::Edited { path, .. } => {
+                told.strip_prefix("edited ").and_then(|rest| rest.split(" (`").next()) == Some(path)
+            }
+        }
+    }
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Ran { command, .. } => write!(formatter, "ran `{command}`"),
+            Self::RanAs { command } => write!(formatter, "ran it as `{command}`"),
+            Self::Edited { path, line: None } => write!(formatter, "edited {path}"),
+            Self::Edited { path, line: Some(line) } => write!(formatter, "edited {path} (`{line}`)"),
+        }
     }
 }

@@ -165,8 +165,8 @@ impl Check {
         self.manner.iter().any(|word| !failed.manner.contains(word))
     }
 
-    /// The words that another spelling of the command would share.
-    pub fn gist(&self) -> Vec<String> {
+    /// Its name and subjects.
+    pub fn words(&self) -> Vec<String> {
         self.name.split(' ').map(str::to_owned).chain(self.subjects.iter().cloned()).collect()
     }
 }

@@ -1,6 +1,7 @@
 //! A finished call, redacted and reduced to what the rules read.
 
 use super::call::{Action, Call, CallResult, Change, Status};
+use super::fingerprint::Fingerprint;
 use super::path::{self, Place};
 use super::run::Run;
 use super::{output, role, shell};
@@ -94,6 +95,11 @@ impl Seen {
             paths,
             deed,
         }
+    }
+
+    /// The errors of a command that failed, the main one first.
+    pub fn errors(&self) -> &[Fingerprint] {
+        if let Deed::Run(run) = &self.deed { &run.errors } else { &[] }
     }
 }
 

@@ -53,7 +53,7 @@ pub struct Item {
     pub started_at: Timestamp,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ItemStatus {
     Active,
@@ -82,6 +82,15 @@ pub struct Attribution {
     pub item: String,
     /// From 0, for a call that fits an active item, to 1. `None` for a call that any work may need.
     pub drift: Option<f64>,
+}
+
+impl ItemStatus {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Active => "active",
+            Self::Done => "done",
+        }
+    }
 }
 
 impl WorkType {
@@ -174,7 +183,9 @@ impl Work {
         }
         let numbers = self.items.iter().filter_map(|item| item.id.rsplit('-').next()?.parse::<u32>().ok());
         item.id = format!("{}-{}", item.kind.name(), u64::from(numbers.max().unwrap_or(0)) + 1);
-        self.queue.classified(item.started_at);
+        if !self.queue.activities.is_empty() {
+            self.queue.classified(item.started_at);
+        }
         self.items.push(item.clone());
         let mut surplus = (self.items.len() - self.active().count()).saturating_sub(MAX_DONE);
         self.items.retain(|item| {

@@ -1,22 +1,39 @@
-//! A tool runs.
+//! A tool runs. Whatever the payload lacks, the call goes on.
 
 use anyhow::Result;
 
 use super::{Answer, Hook, save_and_reply};
 use crate::activity::call::Action;
+use crate::activity::seen::Seen;
+use crate::host::call::ToolFields;
 use crate::host::reply::Reply;
+use crate::ops::watch;
 
 pub fn before(hook: Hook<'_>) -> Result<Answer> {
-    let payload: serde_json::Value = crate::base::json::from_slice(&hook.payload.raw)?;
-    let action =
-        crate::host::tool::action(payload["tool_name"].as_str().unwrap_or_default(), &payload["tool_input"]);
-    Ok(if action == Action::Afterwit { Reply::SupplySession } else { Reply::Silent }.into())
+    let fields = ToolFields::of(hook.payload)?;
+    match fields.call() {
+        Some(call) if call.action == Action::Afterwit => Ok(Reply::SupplySession.into()),
+        Some(call) if matches!(call.action, Action::Delegate { .. } | Action::Skill { .. }) => {
+            let mut session = hook.session()?;
+            let seen =
+                Seen::new(&call, &fields.result(&call.action), fields.change(), watch::place(&session));
+            watch::call_started(&mut session, &seen);
+            save_and_reply(session, Reply::Silent)
+        }
+        _ => Ok(Reply::Silent.into()),
+    }
 }
 
 pub fn after(hook: Hook<'_>) -> Result<Answer> {
+    let fields = ToolFields::of(hook.payload)?;
     let mut session = hook.session()?;
     if hook.payload.agent_id.is_none() {
         session.state.turns.tool_ran(hook.payload.host_turn());
     }
-    save_and_reply(session, Reply::Silent)
+    let Some(call) = fields.call().filter(|call| call.action != Action::Question) else {
+        return save_and_reply(session, Reply::Silent);
+    };
+    let seen = Seen::new(&call, &fields.result(&call.action), fields.change(), watch::place(&session));
+    let blocks = watch::call_finished(&mut session, &seen);
+    save_and_reply(session, Reply::context(blocks))
 }

@@ -2,18 +2,24 @@
 //!
 //! Every field is optional and may have any type: a tool that nobody has seen yet is still a call.
 
-use serde::Deserialize;
+use anyhow::Result;
+use serde::{Deserialize, Deserializer};
 use serde_json::Value;
+use serde_json::value::RawValue;
 
+use super::payload::Payload;
 use super::tool;
 use crate::activity::call::{Action, Call, CallResult, Change, Status};
+use crate::base::json;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct ToolFields {
     tool_name: Value,
+    #[serde(deserialize_with = "or_null")]
     tool_input: Value,
     tool_use_id: Value,
+    #[serde(deserialize_with = "or_null")]
     tool_response: Value,
     agent_id: Value,
     /// Only in Claude Code's PostToolUseFailure, as is `is_interrupt`.
@@ -21,7 +27,16 @@ pub struct ToolFields {
     is_interrupt: Value,
 }
 
+/// Another program's tool may take or give JSON that is nested too deeply to be read.
+fn or_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Value, D::Error> {
+    Ok(json::from_slice(Box::<RawValue>::deserialize(deserializer)?.get().as_bytes()).unwrap_or_default())
+}
+
 impl ToolFields {
+    pub fn of(payload: &Payload) -> Result<Self> {
+        Ok(json::from_slice(&payload.raw)?)
+    }
+
     /// `None` if the payload names no tool.
     pub fn call(&self) -> Option<Call> {
         let tool = text(&self.tool_name)?;
@@ -82,7 +97,7 @@ fn shell(response: &Value) -> (Status, String) {
     let status = match response["exit_code"].as_i64() {
         Some(code) if code != 0 => Status::Failed,
         _ if response["backgroundTaskId"].is_string() => Status::Running,
-        _ if response.is_object() => Status::Succeeded,
+        _ if response.is_object() => exit_status(output.trim_start()).unwrap_or(Status::Succeeded),
         _ => Status::Unknown,
     };
     (status, output)

@@ -5,11 +5,12 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use crate::activity::work::WorkType;
 use crate::base::block;
 use crate::base::id::SessionId;
 use crate::memory::Source;
 use crate::ops::remember::{self, Filing, Note};
-use crate::ops::{Context, Library, recall, verdict};
+use crate::ops::{Context, Library, recall, verdict, work};
 use crate::recall::{Reach, notes};
 
 /// Sent with every request of a session, so kept under 3 kB.
@@ -39,6 +40,13 @@ struct Remember {
     tags: Option<Vec<String>>,
 }
 
+#[derive(Deserialize)]
+struct StartWork {
+    title: String,
+    r#type: Option<WorkType>,
+    files: Option<Vec<String>>,
+}
+
 pub fn call(context: &Context, tool: &str, arguments: Map<String, Value>) -> Result<String> {
     let session: Option<SessionId> =
         arguments.get("session_id").and_then(Value::as_str).map(str::parse).transpose()?;
@@ -50,6 +58,7 @@ pub fn call(context: &Context, tool: &str, arguments: Map<String, Value>) -> Res
         "search" => search(&library()?, &parse(arguments)?),
         "get_memory" => get_memory(&library()?, &parse(arguments)?),
         "remember" => remember(&library()?, parse(arguments)?, session),
+        "start_work" => start_work(&library()?, parse(arguments)?),
         _ => bail!("there is no tool named {tool:?}"),
     }
 }
@@ -95,4 +104,9 @@ fn remember(library: &Library<'_>, arguments: Remember, session: Option<SessionI
         Some(old) => format!("Stored [{id}] in place of {}.", block::defuse(old)),
         None => format!("Stored [{id}]."),
     })
+}
+
+fn start_work(library: &Library<'_>, StartWork { title, r#type, files }: StartWork) -> Result<String> {
+    let item = work::start(library.context, &library.project, &title, r#type, &files.unwrap_or_default())?;
+    Ok(format!("Started {}.", item.id))
 }

@@ -165,7 +165,7 @@ impl Store {
     }
 
     /// A key read from a file cannot lead outside `projects/`.
-    fn project_folder(&self, key: &str) -> PathBuf {
+    pub(super) fn project_folder(&self, key: &str) -> PathBuf {
         self.root.join("projects").join(file::safe_name(key))
     }
 }

@@ -23,7 +23,8 @@ fn drift_of(work: &Work, action: Action) -> Option<f64> {
 
 fn stray(work: &mut Work, settings: &config::Drift, at: Timestamp) -> String {
     let call = CallEvent { summary: "Edit: a.py".to_owned(), drift_score: Some(1.0), ..CallEvent::default() };
-    drift::notice(work, &call, settings, at).unwrap_or_default()
+    drift::notice(work, &call, &config::Config { drift: settings.clone(), ..config::Config::default() }, at)
+        .unwrap_or_default()
 }
 
 #[test]
@@ -69,11 +70,11 @@ fn a_call_goes_to_the_item_that_fits_best_or_else_the_primary_one() {
 #[test]
 fn asking_for_a_classification_restarts_the_cooldown_every_time() {
     let (mut work, settings) = (login_work(None), config::Drift::default());
-    let asked = [1, 2, 3, 10, 11, 19, 20, 21]
+    let asked = [1, 2, 3, 12, 13, 22, 23, 24]
         .map(|at| stray(&mut work, &settings, minute(at)).contains("start_work"));
-    assert_eq!(asked, [false, false, false, true, false, false, true, false]);
+    assert_eq!(asked, [false, false, true, false, true, false, true, false]);
     assert_eq!(work.queue.activities.len(), 5);
-    assert_eq!(stray(&mut work, &settings, minute(22)), "");
+    assert_eq!(stray(&mut work, &settings, minute(25)), "");
 }
 
 #[test]

@@ -1,4 +1,5 @@
 use super::*;
+use crate::activity::fingerprint;
 use crate::base::id::MemoryId;
 use crate::memory::Outcome;
 
@@ -17,7 +18,7 @@ impl Session {
 
     fn advised(text: &str) -> Self {
         let mut session = Self::new();
-        session.fails("pytest", NO_YAML).watch.failures.show(FIX, text);
+        session.fails("pytest", NO_YAML).watch.failures.show(&fingerprint::of(NO_YAML).unwrap(), FIX, text);
         session
     }
 }
@@ -41,7 +42,10 @@ fn a_fix_holds_the_commands_and_edits_without_the_looking_around() {
     let text = "`pytest -x` failed with: ModuleNotFoundError: No module named 'yaml'\n\
         It passed after: ran `pip install pyyaml`; then edited requirements.txt";
     let fingerprint = "ModuleNotFoundError: No module named 'yaml'".to_owned();
-    assert_eq!(session.lessons, [Lesson::Fix { fingerprint, text: text.to_owned() }]);
+    assert_eq!(
+        session.lessons,
+        [Lesson::Fix { fingerprint, text: text.to_owned(), edited: vec!["requirements.txt".to_owned()] }]
+    );
 }
 
 #[test]

@@ -1,11 +1,58 @@
 //! `afterwit session show`
 
+use std::io::{self, Write};
+
 use anyhow::Result;
+use chrono::Local;
 
+use crate::activity::tree::{self, Node};
 use crate::base::id::SessionId;
-use crate::cli::output::Format;
-use crate::ops::Context;
+use crate::base::text;
+use crate::cli::output::{BAD, FAINT, Format, STRONG};
+use crate::ops::{Context, watch};
 
-pub fn run(_context: &Context, _id: &SessionId, _format: Format) -> Result<()> {
-    anyhow::bail!("not built yet")
+/// As wide as the time before a prompt.
+const MARGIN: &str = "       ";
+
+pub fn run(context: &Context, id: &SessionId, format: Format) -> Result<()> {
+    let note_above = context.config.drift.note_above;
+    format.print(&watch::session_tree(context, id)?, |out, session| {
+        if session.tree.is_empty() {
+            return writeln!(out, "No prompts or calls are recorded for that session.");
+        }
+        for root in &session.tree {
+            write!(out, "{FAINT}{}{FAINT:#}  ", root.timestamp.utc().with_timezone(&Local).format("%H:%M"))?;
+            write_node(out, root, MARGIN, note_above)?;
+        }
+        session.check.iter().filter(|check| check.drifting).try_for_each(|check| {
+            writeln!(
+                out,
+                "\n{BAD}Drifting from {}{BAD:#}: {}",
+                text::printable(&check.feature_id),
+                check.signs.join(", ")
+            )
+        })
+    })
+}
+
+/// Finishes the node's own line, and draws its children after `margin`.
+fn write_node(out: &mut dyn Write, node: &Node, margin: &str, note_above: f64) -> io::Result<()> {
+    let summary = text::one_line(&text::printable(&node.summary));
+    match node.success {
+        None if node.tool == tree::PROMPT => write!(out, "{STRONG}{summary}{STRONG:#}")?,
+        None => write!(out, "{summary}  {FAINT}unfinished{FAINT:#}")?,
+        Some(false) => write!(out, "{summary}  {BAD}failed{BAD:#}")?,
+        Some(true) => write!(out, "{summary}")?,
+    }
+    if let Some(drift) = node.drift_score.filter(|&drift| drift > note_above) {
+        write!(out, "  {FAINT}drift {drift:.2}{FAINT:#}")?;
+    }
+    writeln!(out)?;
+    for (index, child) in node.children.iter().enumerate() {
+        let (branch, below) =
+            if index + 1 == node.children.len() { ("└─ ", "   ") } else { ("├─ ", "│  ") };
+        write!(out, "{FAINT}{margin}{branch}{FAINT:#}")?;
+        write_node(out, child, &format!("{margin}{below}"), note_above)?;
+    }
+    Ok(())
 }
