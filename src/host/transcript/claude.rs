@@ -147,7 +147,10 @@ fn user(record: &mut Record, message: Message, out: &mut Output) {
             texts.extend(block.text);
             continue;
         }
-        let output = block.content.into_text().unwrap_or_default();
+        let mut output = block.content.into_text().unwrap_or_default();
+        if let Some(error) = output.strip_prefix("<tool_use_error>") {
+            output = error.replace("</tool_use_error>", "");
+        }
         let status = status(block.is_error == Some(true), &output);
         if status == Status::Stopped {
             texts.extend(output.split_once(CORRECTION).map(|(_, typed)| typed.to_owned()));

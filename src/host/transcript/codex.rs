@@ -181,7 +181,7 @@ impl Reader {
         let root = meta.session_id.filter(|root| Some(root) != meta.id.as_ref());
         let parent = root.or(meta.parent_thread_id).or(spawner);
         out.header.is_subagent = meta.source.get("subagent").is_some();
-        out.header.id = parent.filter(|_| out.header.is_subagent).or(meta.id.clone());
+        (out.header.id, out.header.parent) = (meta.id.clone(), parent.filter(|_| out.header.is_subagent));
         if let Some(url) = meta.git["repository_url"].as_str() {
             out.set_remote(url);
         }

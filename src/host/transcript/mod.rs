@@ -34,9 +34,10 @@ const BUFFER_BYTES: usize = 128 << 10;
 /// What a transcript says about its session.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Header {
-    /// For a subagent's own file, the id of the session that started it, where the file gives that.
     pub id: Option<String>,
     pub is_subagent: bool,
+    /// The session that a subagent worked for. Claude Code gives that as `id`, and Gemini CLI not at all.
+    pub parent: Option<String>,
     /// The folder in which the session started. Gemini CLI gives only `folder_hash`, its SHA-256.
     pub folder: Option<PathBuf>,
     pub folder_hash: Option<String>,
