@@ -11,13 +11,15 @@ use super::output::Format;
 use crate::base::text;
 use crate::compaction::session::{Role, Session};
 use crate::compaction::{self, Compaction, Limits, RoleCounts, Summary};
+use crate::host::reply::Event;
 use crate::host::transcript;
 
 /// Replace a conversation's older messages by a summary; as a hook, save a handoff
 #[derive(clap::Args)]
+#[group(id = "compact")]
 pub struct Args {
-    /// A {version, messages} document or a host's transcript, or - for stdin
-    file: PathBuf,
+    /// A {version, messages} document or a host's transcript, or - for stdin; without one, this is the hook
+    file: Option<PathBuf>,
     /// Messages to keep as they are
     #[arg(long, value_name = "N", default_value_t = 4, requires = "file")]
     keep: usize,
@@ -26,6 +28,8 @@ pub struct Args {
     max_tokens: usize,
     #[command(flatten)]
     format: Format,
+    #[command(flatten)]
+    hook: super::hook::Args,
 }
 
 #[derive(Serialize)]
@@ -60,7 +64,10 @@ struct SummaryFacts<'a> {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        self.compact(&self.file)
+        match &self.file {
+            Some(file) => self.compact(file),
+            None => self.hook.run(Event::Compact),
+        }
     }
 
     fn compact(&self, file: &Path) -> Result<()> {

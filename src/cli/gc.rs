@@ -1,13 +1,66 @@
 //! `afterwit gc`
 
-use anyhow::{Result, bail};
+use std::io::{self, Write};
 
-/// One line of help
+use anyhow::Result;
+use indicatif::HumanBytes;
+
+use super::exit::complain;
+use super::output::{BAD, Format};
+use crate::base::text;
+use crate::ops::Context;
+use crate::ops::gc::{self, Report};
+
+/// Evict old sessions' logs, and bring digests and caches up to date
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(flatten)]
+    format: Format,
+}
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        bail!("not built yet")
+        let context = Context::from_environment()?;
+        let bar = super::import::progress("Embedded {pos} texts")?;
+        let report = gc::run(&context, &|texts| bar.inc(texts as u64))?;
+        drop(bar);
+        report.warnings.iter().for_each(|warning| complain(warning));
+        self.format.print(&report, render)
     }
+}
+
+fn render(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+    if report.finished > 0 {
+        writeln!(out, "Digested {}.", text::count(report.finished, "session", "sessions"))?;
+    }
+    for (sessions, why) in [
+        (&report.expired, "past retention.days"),
+        (&report.over_soft_cap, "over retention.soft_cap_mib"),
+        (&report.over_hard_cap, "over retention.hard_cap_mib"),
+    ] {
+        if !sessions.is_empty() {
+            writeln!(
+                out,
+                "Evicted the logs of {}, {why}.",
+                text::count(sessions.len(), "session", "sessions")
+            )?;
+        }
+    }
+    for session in &report.data_loss {
+        writeln!(
+            out,
+            "{BAD}Data lost:{BAD:#} session {} had no digest.",
+            text::gist(&text::printable(session), 100)
+        )?;
+    }
+    if report.temporary_files > 0 {
+        writeln!(
+            out,
+            "Removed {}.",
+            text::count(report.temporary_files, "temporary file", "temporary files")
+        )?;
+    }
+    let [freed, logs, digests, caches] =
+        [report.bytes_freed, report.session_bytes, report.digest_bytes, report.cache_bytes].map(HumanBytes);
+    writeln!(out, "Freed {freed}. Session logs take {logs}, digests {digests} and caches {caches}.")
 }

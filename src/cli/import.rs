@@ -1,13 +1,74 @@
 //! `afterwit import`
 
-use anyhow::{Result, bail};
+use std::io::{self, Write};
+use std::path::PathBuf;
 
-/// One line of help
+use anyhow::{Result, bail};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::exit::complain;
+use super::output::Format;
+use crate::base::text;
+use crate::ops::Context;
+use crate::ops::import::{self, Plan, Report};
+
+/// Turn past sessions into memories and digests
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Transcripts, folders of them, or exports [default: each host's own folder]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Say what would be imported, and store nothing
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    format: Format,
+}
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        bail!("not built yet")
+        let context = Context::from_environment()?;
+        let plan = Plan::new(&self.paths)?;
+        let bar = progress("Importing {wide_bar} {bytes}/{total_bytes}, {eta} left")?;
+        bar.set_length(plan.bytes());
+        let report = import::run(&context, plan, self.dry_run, &|bytes| bar.inc(bytes))?;
+        drop(bar);
+
+        let failure = report.problems.iter().rposition(|problem| problem.is_fatal);
+        let others = report.problems.iter().enumerate().filter(|&(position, _)| Some(position) != failure);
+        others.for_each(|(_, problem)| complain(&problem.message));
+        self.format.print(&report, |out, report| render(out, report, self.dry_run))?;
+        failure.map_or(Ok(()), |position| bail!("{}", report.problems[position].message))
     }
+}
+
+/// Drawn on stderr if that is a terminal, and wiped when dropped.
+pub(super) fn progress(template: &str) -> Result<ProgressBar> {
+    let style = ProgressStyle::with_template(template)?;
+    Ok(ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear))
+}
+
+fn render(out: &mut dyn Write, report: &Report, is_dry: bool) -> io::Result<()> {
+    let sessions = |number| text::count(number, "session", "sessions");
+    if report.sessions == 0 {
+        writeln!(out, "Nothing new to import.")?;
+    } else {
+        writeln!(
+            out,
+            "{} {} and {} from {} in {}.",
+            if is_dry { "Would import" } else { "Imported" },
+            text::count(report.exchanges, "exchange", "exchanges"),
+            text::count(report.digests, "digest", "digests"),
+            sessions(report.sessions),
+            text::count(report.projects.len(), "project", "projects"),
+        )?;
+    }
+    for (number, why) in
+        [(report.unchanged, "already stored"), (report.excluded, "left out by capture.exclude")]
+    {
+        if number > 0 {
+            writeln!(out, "{} {why}.", sessions(number))?;
+        }
+    }
+    Ok(())
 }

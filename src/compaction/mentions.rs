@@ -1,4 +1,4 @@
-//! Finding files and unfinished work in what was said.
+//! Finding files, rules and unfinished work in what was said.
 
 use serde::Deserialize;
 
@@ -7,6 +7,11 @@ const EXTENSIONS: [&str; 20] = [
     "css", "c", "h", "cpp", "hpp",
 ];
 const PENDING_WORDS: [&str; 5] = ["todo", "next", "pending", "follow up", "remaining"];
+#[rustfmt::skip]
+const RULE_WORDS: [&str; 20] = [
+    "always", "avoid", "careful", "do not", "don't", "don’t", "dont", "ensure", "important", "instead", "keep",
+    "make sure", "must", "never", "no need", "only", "prefer", "remember", "should not", "shouldn't",
+];
 const WRAPPERS: [char; 14] = ['(', ')', '[', ']', '{', '}', '<', '>', '"', '\'', '`', ',', ':', ';'];
 
 /// The words that are paths of source files, without their punctuation and line numbers.
@@ -61,8 +66,27 @@ pub fn pending_line(text: &str) -> Option<&str> {
     text.lines().map(str::trim).find(|line| has_phrase(line, &PENDING_WORDS))
 }
 
+/// [`pending_line`] or, if that only heads a list, the list's items.
+pub fn pending_lines(text: &str) -> Vec<&str> {
+    let Some(first) = pending_line(text) else { return Vec::new() };
+    if !first.trim_end_matches('*').ends_with(':') && !first.starts_with('#') {
+        return vec![first];
+    }
+    let after = text.lines().map(str::trim).skip_while(|line| *line != first).skip(1);
+    let item =
+        |line| str::trim_start_matches(line, |c: char| c.is_ascii_digit()).strip_prefix(['-', '*', '.', ')']);
+    after.filter(|line| !line.is_empty()).map_while(item).map(str::trim).collect()
+}
+
+/// The sentences that say how the work is or is not to be done. Fenced code and quotations are not the user's.
+pub fn rules(prompt: &str) -> impl Iterator<Item = &str> {
+    let lines = prompt.split("```").step_by(2).flat_map(str::lines).filter(|line| !line.starts_with('>'));
+    let sentences = lines.flat_map(|line| line.split_inclusive(". ")).map(str::trim);
+    sentences.filter(|sentence| !sentence.ends_with('?') && has_phrase(sentence, &RULE_WORDS))
+}
+
 /// Whether the text holds one of the lower-case phrases as whole words, in any case.
-pub fn has_phrase(text: &str, phrases: &[&str]) -> bool {
+fn has_phrase(text: &str, phrases: &[&str]) -> bool {
     let text = text.to_ascii_lowercase();
     let is_inside = |c: char| c.is_alphanumeric() || c == '_';
     phrases.iter().flat_map(|phrase| text.match_indices(phrase)).any(|(start, phrase)| {

@@ -1,8 +1,9 @@
 //! Making a long conversation short.
 //!
 //! [`compact`] replaces a session's older messages by a [`Summary`], for pipelines that own their context.
-//! Hosts write their own summaries; for them, a handoff keeps the exact facts that a summary loses.
+//! Hosts write their own summaries; for them, a [`handoff`] keeps the exact facts that a summary loses.
 
+pub mod handoff;
 mod mentions;
 pub mod session;
 mod summary;
@@ -62,6 +63,11 @@ fn cut(messages: &[Message], wanted: usize) -> usize {
         }
     }
     pairs.iter().rev().fold(wanted, |cut, &(call, result)| if result >= cut { cut.min(call) } else { cut })
+}
+
+fn push_newest<T>(items: &mut Vec<T>, item: T, limit: usize) {
+    items.push(item);
+    items.drain(..items.len().saturating_sub(limit));
 }
 
 #[cfg(test)]

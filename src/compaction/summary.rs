@@ -7,8 +7,8 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::mentions;
 use super::session::{Block, Message, Role};
+use super::{mentions, push_newest};
 use crate::base::text;
 
 const OPENING: &str = "The earlier part of this conversation has been replaced by the summary below.\n\n";
@@ -182,11 +182,6 @@ impl Summary {
         }
         Some(summary)
     }
-}
-
-fn push_newest(items: &mut Vec<String>, item: String, limit: usize) {
-    items.push(item);
-    items.drain(..items.len().saturating_sub(limit));
 }
 
 fn flat(text: &str) -> String {

@@ -6,6 +6,7 @@
 mod ending;
 pub mod entry;
 pub mod patterns;
+pub mod replay;
 pub mod retention;
 mod step;
 mod tally;
@@ -46,6 +47,9 @@ pub struct Digest {
     /// The commonest first.
     pub error_snippets: Vec<ErrorSnippet>,
     pub unparseable_lines: usize,
+    /// A hash of the names, sizes and times of the files that `import` read, by which it knows them again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub imported_from: Option<String>,
     pub schema_version: u32,
 }
 
@@ -102,6 +106,13 @@ pub fn session_uid(host: Host, id: &str) -> String {
 impl Digest {
     pub fn tool_calls(&self) -> u64 {
         self.tool_histogram.values().copied().fold(0, u64::saturating_add)
+    }
+
+    /// A session only grows, so of two digests of it, the one that counts more is the better.
+    pub fn supersedes(&self, other: &Self) -> bool {
+        let extent =
+            |digest: &Self| (digest.tokens().saturating_add(digest.cost.cache_tokens), digest.event_count);
+        extent(self) > extent(other)
     }
 
     /// Input and output. Cached input is left out, as it costs a fraction of either.

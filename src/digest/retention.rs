@@ -10,14 +10,15 @@ pub struct Logs<T> {
     pub session: T,
     pub last_active: Timestamp,
     pub bytes: u64,
-    pub is_digested: bool,
+    /// It has its digest, and is not in use.
+    pub is_settled: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reason {
     Expired,
     OverSoftCap,
-    /// The session has no digest, so something is lost.
+    /// The session was not settled, so something may be lost.
     OverHardCap,
 }
 
@@ -27,10 +28,10 @@ pub fn mebibytes(limit: u64) -> u64 {
 
 /// The logs to evict, in order.
 pub fn sweep<T>(mut sessions: Vec<Logs<T>>, limits: &Retention, now: Timestamp) -> Vec<(Logs<T>, Reason)> {
-    sessions.sort_by_key(|logs| (!logs.is_digested, logs.last_active));
+    sessions.sort_by_key(|logs| (!logs.is_settled, logs.last_active));
     let mut usage: u64 = sessions.iter().map(|logs| logs.bytes).sum();
     let evict = |logs: Logs<T>| {
-        let reason = match logs.is_digested {
+        let reason = match logs.is_settled {
             true if now - logs.last_active > TimeDelta::days(limits.days.into()) => Reason::Expired,
             true if usage > mebibytes(limits.soft_cap_mib.min(limits.hard_cap_mib)) => Reason::OverSoftCap,
             false if usage > mebibytes(limits.hard_cap_mib) => Reason::OverHardCap,
@@ -49,11 +50,11 @@ mod tests {
     /// Each session is its age in days, its MiB, and whether it has a digest.
     fn evicted(sessions: &[(i64, u64, bool)]) -> Vec<(i64, Reason)> {
         let now = Timestamp::from_millis(1 << 40);
-        let logs = sessions.iter().map(|&(age, size, is_digested)| Logs {
+        let logs = sessions.iter().map(|&(age, size, is_settled)| Logs {
             session: age,
             last_active: now + TimeDelta::days(-age),
             bytes: mebibytes(size),
-            is_digested,
+            is_settled,
         });
         let limits = Retention { soft_cap_mib: 4, hard_cap_mib: 6, ..Retention::default() };
         sweep(logs.collect(), &limits, now).iter().map(|(logs, reason)| (logs.session, *reason)).collect()

@@ -161,6 +161,13 @@ impl Tally {
         self.ending.add(&step);
     }
 
+    /// Drops the messages that it quotes, which may be some that were since forgotten.
+    pub fn unquote(&mut self) {
+        for quote in [&mut self.first_prompt, &mut self.last_assistant].into_iter().flatten() {
+            quote.0.clear();
+        }
+    }
+
     pub fn digest(&self, source: Source) -> Digest {
         let count = |kind| self.kinds.get(&kind).copied().unwrap_or_default();
         let mut error_snippets = self.errors.clone();
@@ -204,6 +211,7 @@ impl Tally {
             last_assistant: self.last_assistant.as_ref().map(Snippet::text),
             error_snippets,
             unparseable_lines: source.unparseable_lines,
+            imported_from: None,
             schema_version: FORMAT,
         }
     }

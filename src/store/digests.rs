@@ -1,1 +1,84 @@
-//! Not built yet.
+//! What is kept of sessions' transcripts: a project's `digests.jsonl`, a session's `handoff.json`, and how far
+//! each transcript has been read.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::file::{self, Survive};
+use super::lock::Lock;
+use super::log::Log;
+use super::{Project, SessionFolder, Store};
+use crate::base::id::SessionId;
+use crate::base::time::Timestamp;
+use crate::compaction::handoff::Handoff;
+use crate::digest::Digest;
+
+/// A session that goes on after it was digested gets another record, which supersedes the first.
+/// The record's time is when the session was analysed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum DigestRecord {
+    Digest(Digest),
+}
+
+impl Project {
+    pub fn digest_log(&self) -> Log<DigestRecord> {
+        Log::at(self.folder().join("digests.jsonl"))
+    }
+
+    /// The best digest of each session, by its `session_uid`.
+    pub fn digests(&self) -> Result<BTreeMap<String, Digest>> {
+        let mut best = BTreeMap::new();
+        for record in self.digest_log().read()? {
+            let DigestRecord::Digest(digest) = record.body;
+            if !best.get(&digest.session_uid).is_some_and(|known: &Digest| known.supersedes(&digest)) {
+                best.insert(digest.session_uid.clone(), digest);
+            }
+        }
+        Ok(best)
+    }
+
+    /// Adds those that say more than what is stored.
+    pub fn add_digests(&self, mut digests: Vec<Digest>, now: Timestamp) -> Result<()> {
+        self.register()?;
+        // Read before locking, so that no hook waits for it. Of two writers' equal digests, one is merely spare.
+        let stored = self.digests()?;
+        digests.retain(|digest| stored.get(&digest.session_uid).is_none_or(|known| digest.supersedes(known)));
+        if digests.is_empty() {
+            return Ok(());
+        }
+        // Durably, because a digest is what allows its session's logs to be evicted.
+        let records = digests.into_iter().map(|digest| (now, DigestRecord::Digest(digest)));
+        self.digest_log().append(&self.lock()?, Survive::PowerLoss, records)
+    }
+}
+
+impl SessionFolder {
+    pub fn handoff(&self, _lock: &Lock) -> Result<Option<Handoff>> {
+        file::read_json_or_set_aside(&self.path().join("handoff.json"))
+    }
+
+    pub fn save_handoff(&self, _lock: &Lock, handoff: &Handoff) -> Result<()> {
+        file::write_json(&self.path().join("handoff.json"), Survive::Kill, handoff)
+    }
+}
+
+impl Store {
+    /// `None` also if it cannot be read: the transcript is then read from its start.
+    pub fn digest_progress<T: DeserializeOwned>(&self, session: &SessionId) -> Option<T> {
+        file::read_json(&self.progress_path(&self.session(session))).ok()?
+    }
+
+    pub fn save_digest_progress(&self, session: &SessionId, progress: &impl Serialize) -> Result<()> {
+        file::write_json(&self.progress_path(&self.session(session)), Survive::Kill, progress)
+    }
+
+    pub(super) fn progress_path(&self, session: &SessionFolder) -> PathBuf {
+        let name = session.path().file_name().unwrap_or_default();
+        self.cache().join("digests").join(name).with_added_extension("json")
+    }
+}

@@ -4,22 +4,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::wire::{self, Parts, Text};
-use super::{Event, Output};
+use super::{Copies, Event, Output};
 use crate::activity::call::Status;
 use crate::base::json::or_default;
 use crate::base::time::Timestamp;
 use crate::digest::entry::Tokens;
+use crate::host::tool;
 
-/// `is_error` covers failures and refusals alike; only these words tell them apart.
-const REFUSALS: [&str; 7] = [
-    "The user doesn't want to ",
-    "[Request interrupted by user",
-    "Claude requested permissions to ",
-    "Permission to use ",
-    "requires approval",
-    "require approval",
-    "was blocked. For security",
-];
 /// Introduces what the user typed when rejecting a call.
 const CORRECTION: &str = "the user said:\n";
 
@@ -37,6 +28,8 @@ pub struct Record {
     #[serde(deserialize_with = "wire::time")]
     timestamp: Option<Timestamp>,
     session_id: Option<String>,
+    /// Set on a reply that a fork copied from the session that it names.
+    request_session_id: Option<String>,
     agent_id: Option<String>,
     cwd: Option<String>,
     is_sidechain: Option<bool>,
@@ -171,11 +164,12 @@ fn user(record: &mut Record, message: Message, out: &mut Output) {
     }
 }
 
+/// `is_error` covers failures and refusals alike.
 fn status(is_error: bool, output: &str) -> Status {
-    let first_line = output.lines().next().unwrap_or_default();
     match is_error {
+        false if output.starts_with("Command running in background") => Status::Running,
         false => Status::Succeeded,
-        true if REFUSALS.iter().any(|words| first_line.contains(words)) => Status::Stopped,
+        true if tool::is_refusal(output) => Status::Stopped,
         true => Status::Failed,
     }
 }
@@ -190,6 +184,10 @@ fn slash_command(text: &str) -> Option<String> {
 
 fn assistant(record: &Record, message: Message, out: &mut Output) {
     out.has_messages = true;
+    let is_copy = record.request_session_id.is_some() && record.request_session_id != out.header.id;
+    if is_copy && out.ledger.copies == Copies::Skipped {
+        return;
+    }
     let uuid = record.uuid.as_deref();
     if let Some(usage) = message.usage {
         let tokens = Tokens {

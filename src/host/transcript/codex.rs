@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::wire::{self, Parts, Text};
-use super::{Event, Output, ledger};
+use super::{Copies, Event, Output, ledger};
 use crate::activity::call::Status;
 use crate::base::time::Timestamp;
 use crate::digest::entry::Tokens;
@@ -149,7 +149,7 @@ impl Reader {
             ("token_usage_record", _) if !self.has_token_counts => {
                 self.charge(payload.thread_token_usage, payload.usage, out);
             }
-            _ if self.replay.is_some() => {}
+            _ if self.replay.is_some() && out.ledger.copies != Copies::Kept => {}
             ("turn_context", _) => {
                 out.header.model = payload.model.or(out.header.model.take());
                 out.enter(payload.cwd);
@@ -322,7 +322,7 @@ fn outcome(text: String) -> (Status, Option<u64>, String) {
         let code = number("Process exited with code ").or_else(|| number("Exit code: "));
         let process = number("Process running with session ID ").map(i64::unsigned_abs);
         if code.is_some() || process.is_some() {
-            return (code.map_or(Status::Unknown, by_code), process, output.trim_start().to_owned());
+            return (code.map_or(Status::Running, by_code), process, output.trim_start().to_owned());
         }
     }
     let start = crate::base::text::head(text.lines().next().unwrap_or_default(), 200);

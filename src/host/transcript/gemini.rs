@@ -12,6 +12,7 @@ use crate::activity::call::Status;
 use crate::base::json::or_default;
 use crate::base::time::Timestamp;
 use crate::digest::entry::Tokens;
+use crate::host::tool;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Reader {
@@ -126,25 +127,18 @@ impl ToolCall {
         let id = self.id.as_deref();
         let response = &self.result[0]["functionResponse"]["response"];
         let text = response["error"].as_str().or(response["output"].as_str()).unwrap_or_default();
-        let (failed, output) = if self.name == "run_shell_command" { shell(text) } else { (false, text) };
+        let (status, output) = if self.name == "run_shell_command" {
+            tool::gemini_shell(text)
+        } else {
+            (Status::Succeeded, text)
+        };
         out.push_once(id, wire::call(id, self.name, &self.args, None));
         let status = match self.status.as_str() {
-            "success" if !failed => Status::Succeeded,
-            "success" | "error" => Status::Failed,
+            "success" => status,
+            "error" => Status::Failed,
             "cancelled" => Status::Stopped,
             _ => return,
         };
         out.push_once(id, wire::result(id, status, output.to_owned(), None));
     }
-}
-
-/// Whether a command failed, which only its report says, and what it printed.
-fn shell(report: &str) -> (bool, &str) {
-    let body = report.split_once("Output: ").map_or(report, |(_, body)| body);
-    let code =
-        body.rsplit_once("\nExit Code: ").and_then(|(_, rest)| rest.lines().next()?.parse::<i64>().ok());
-    let trailers = ["\n</untrusted_context>", "\nProcess Group PGID: ", "\nExit Code: ", "\nError: (none)"];
-    let output =
-        trailers.iter().fold(body, |body, trailer| body.rsplit_once(trailer).map_or(body, |cut| cut.0));
-    (code.is_some_and(|code| code != 0), output)
 }

@@ -13,9 +13,26 @@ pub struct Ledger {
     seen: FxHashSet<u64>,
     /// The latest usage of each reply.
     replies: FxHashMap<u64, Tokens>,
+    pub(super) copies: Copies,
+}
+
+/// What becomes of the history that a fork copied from its parent.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Copies {
+    /// For a file counted alone: left out only where the host frames it as another session's, as Codex CLI does.
+    #[default]
+    AsFramed,
+    /// For a session counted among others.
+    Skipped,
+    /// For what the model has in its context.
+    Kept,
 }
 
 impl Ledger {
+    pub fn new(copies: Copies) -> Self {
+        Self { copies, ..Self::default() }
+    }
+
     pub fn tokens(&self) -> Tokens {
         self.replies.values().copied().sum()
     }

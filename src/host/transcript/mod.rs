@@ -7,6 +7,7 @@
 mod claude;
 mod codex;
 pub mod conversation;
+pub mod files;
 mod gemini;
 mod ledger;
 mod wire;
@@ -25,7 +26,8 @@ use crate::base::json::{self, Lines};
 use crate::base::time::Timestamp;
 use crate::base::{redact, text};
 pub use crate::digest::entry::{Entry, Event};
-pub use ledger::Ledger;
+pub use ledger::{Copies, Ledger};
+pub use wire::logged_action;
 
 /// Bytes of a transcript that is one JSON document, and so has to be held whole.
 pub const DOCUMENT_BYTES: usize = 256 << 20;
@@ -155,6 +157,14 @@ impl Transcript {
             flow
         };
         attempt().with_context(|| could_not_read(path))
+    }
+
+    /// Passes over all but the last `bytes` of the file. The line in which that lands counts as broken.
+    pub fn skip_to_last(&mut self, path: &Path, bytes: u64) -> Result<()> {
+        let mut file = File::open(path)?;
+        self.offset = self.offset.max(file.metadata()?.len().saturating_sub(bytes));
+        self.anchor = anchor(&mut file, self.offset)?;
+        Ok(())
     }
 
     /// [`Self::read_on`] for a stream that stands where reading last stopped.

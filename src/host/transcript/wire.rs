@@ -9,7 +9,8 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::Event;
-use crate::activity::call::{Call, CallResult, Status};
+use crate::activity::call::{Action, Call, CallResult, Status};
+use crate::activity::event::CallEvent;
 use crate::base::time::Timestamp;
 use crate::host::tool;
 
@@ -100,4 +101,10 @@ pub fn result(call_id: Option<&str>, status: Status, output: String, started_age
         call_id: call_id.map(str::to_owned),
         result: CallResult { status, output, started_agent },
     }
+}
+
+/// What a logged call did, as far as its tool's name and its summary tell.
+pub fn logged_action(call: &CallEvent) -> Action {
+    let subject = call.summary.split_once(": ").map(|(_, subject)| subject);
+    tool::action(&call.tool, &serde_json::json!({"command": subject}))
 }

@@ -1,0 +1,159 @@
+//! What an agent needs to carry on after its host has compacted the conversation.
+//!
+//! The host's summary tells the story. It loses exact words and paths, so those are what a handoff keeps.
+//! Everything is redacted and bounded on the way in, and noting a thing again only makes it the newest,
+//! so the transcript and the session's own logs can both be fed to one handoff.
+
+mod render;
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::{mentions, push_newest};
+use crate::activity::call::Action;
+use crate::activity::path::file_name;
+use crate::activity::seen::{Deed, Seen};
+use crate::base::redact::redact;
+use crate::base::text;
+use crate::base::time::Timestamp;
+use crate::digest::entry::{Entry, Event};
+use crate::digest::replay::{Played, Replay, Turn};
+use crate::recall::words;
+use crate::turn::exchange;
+
+const PROMPT_CHARS: usize = 800;
+const ANSWER_CHARS: usize = 300;
+const LINE_CHARS: usize = 200;
+const EXCHANGES: usize = 20;
+const RULES: usize = 16;
+/// A pasted document must not push out the rules of every other prompt.
+const RULES_PER_PROMPT: usize = 4;
+const STEPS: usize = 12;
+const FILES: usize = 150;
+
+/// In every list the newest comes last.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Handoff {
+    first_prompt: Option<String>,
+    exchanges: Vec<Exchange>,
+    rules: Vec<String>,
+    /// What the agent's to-do list has open, if it keeps one.
+    plan: Vec<String>,
+    /// What its answers last said was still to do.
+    pending: Vec<String>,
+    edited: Vec<String>,
+    read: Vec<String>,
+    pub failing: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Exchange {
+    prompt: String,
+    answer: Option<String>,
+}
+
+impl Handoff {
+    /// `summary` is the agent's own, which says more than the start of its answer.
+    pub fn note_turn(&mut self, prompt: &str, answer: Option<&str>, summary: Option<&str>) {
+        let (prompt, answer) = (exchange::clean(prompt), answer.map(exchange::clean));
+        for rule in mentions::rules(&prompt).take(RULES_PER_PROMPT) {
+            renew(&mut self.rules, text::gist(rule, LINE_CHARS), RULES);
+        }
+        let pending = answer.as_deref().map(mentions::pending_lines).unwrap_or_default();
+        if !pending.is_empty() {
+            self.pending = pending.iter().take(STEPS).map(|line| text::gist(line, LINE_CHARS)).collect();
+        }
+        let is_filler = words::is_all_filler(&prompt);
+        let prompt = text::gist(&prompt, PROMPT_CHARS);
+        if !is_filler {
+            self.first_prompt.get_or_insert_with(|| prompt.clone());
+        }
+        let answer = summary.or(answer.as_deref()).map(|answer| text::gist(answer, ANSWER_CHARS));
+        self.exchanges.retain(|known| known.prompt != prompt);
+        push_newest(&mut self.exchanges, Exchange { prompt, answer }, EXCHANGES);
+    }
+
+    pub fn note_edited(&mut self, paths: &[String]) {
+        paths.iter().for_each(|path| renew(&mut self.edited, path.clone(), FILES));
+    }
+
+    pub fn note_read<'a>(&mut self, paths: impl IntoIterator<Item = &'a String>) {
+        paths.into_iter().for_each(|path| renew(&mut self.read, path.clone(), FILES));
+    }
+
+    /// The arguments of a command or a search, which may be folders or no paths at all.
+    pub fn note_named(&mut self, paths: &[String]) {
+        self.note_read(paths.iter().filter(|path| file_name(path).contains('.')));
+    }
+}
+
+fn renew(items: &mut Vec<String>, item: String, limit: usize) {
+    items.retain(|known| *known != item);
+    push_newest(items, item, limit);
+}
+
+/// Adds a transcript's facts to a handoff.
+pub struct Builder<'a> {
+    handoff: &'a mut Handoff,
+    /// Turns from this time on are left to the session's logs, in which `forget` has had its way.
+    logged_from: Option<Timestamp>,
+    replay: Replay,
+    /// The check that failed last and has not passed since.
+    failure: Option<Seen>,
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(handoff: &'a mut Handoff, root: &Path, logged_from: Option<Timestamp>) -> Self {
+        Self { handoff, logged_from, replay: Replay::new(root, root), failure: None }
+    }
+
+    pub fn add(&mut self, entry: Entry) {
+        if let Event::Call { call, .. } = &entry.event
+            && let (Action::Plan { pending }, false) = (&call.action, entry.aside)
+        {
+            self.handoff.plan =
+                pending.iter().take(STEPS).map(|step| text::gist(&redact(step), LINE_CHARS)).collect();
+        }
+        match self.replay.play(entry) {
+            Some(Played::Turn(turn)) => self.turn(&turn),
+            Some(Played::Call(seen)) => self.call(seen),
+            None => {}
+        }
+    }
+
+    fn turn(&mut self, turn: &Turn) {
+        if self.logged_from.is_none_or(|start| turn.at < Some(start)) {
+            self.handoff.note_turn(&turn.prompt, turn.answer.as_deref(), None);
+        }
+    }
+
+    fn call(&mut self, seen: Seen) {
+        self.handoff.note_edited(&seen.edited);
+        match seen.deed {
+            Deed::Read if !seen.success => {}
+            Deed::Read | Deed::Edit(_) => self.handoff.note_read(&seen.paths),
+            _ => self.handoff.note_named(&seen.paths),
+        }
+        let Deed::Run(run) = &seen.deed else { return };
+        match (run.passed, self.failure.as_ref().map(|failure| &failure.deed)) {
+            (Some(false), _) if run.main().1.verifies => self.failure = Some(seen),
+            (Some(true), Some(Deed::Run(failed))) => {
+                let (_, failed) = failed.main();
+                if run.steps.iter().any(|(_, check)| check.covers(failed)) {
+                    self.failure = None;
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub fn finish(mut self) {
+        self.replay.finish().inspect(|turn| self.turn(turn));
+        if let Some(Deed::Run(run)) = self.failure.map(|failure| failure.deed) {
+            let errors: Vec<&str> = run.errors.iter().take(2).map(|error| error.sample.as_str()).collect();
+            self.handoff.failing = Some(format!("`{}`: {}", run.main().1.command, errors.join("; ")));
+        }
+    }
+}
