@@ -12,6 +12,7 @@ const RULE_WORDS: [&str; 20] = [
     "always", "avoid", "careful", "do not", "don't", "don’t", "dont", "ensure", "important", "instead", "keep",
     "make sure", "must", "never", "no need", "only", "prefer", "remember", "should not", "shouldn't",
 ];
+const TYPED_BYTES: usize = 1_500;
 const WRAPPERS: [char; 14] = ['(', ')', '[', ']', '{', '}', '<', '>', '"', '\'', '`', ',', ':', ';'];
 
 /// The words that are paths of source files, without their punctuation and line numbers.
@@ -66,23 +67,44 @@ pub fn pending_line(text: &str) -> Option<&str> {
     text.lines().map(str::trim).find(|line| has_phrase(line, &PENDING_WORDS))
 }
 
-/// [`pending_line`] or, if that only heads a list, the list's items.
+/// The first line that opens by speaking of work to do or, if that only heads a list, the list's items.
 pub fn pending_lines(text: &str) -> Vec<&str> {
-    let Some(first) = pending_line(text) else { return Vec::new() };
-    if !first.trim_end_matches('*').ends_with(':') && !first.starts_with('#') {
-        return vec![first];
-    }
-    let after = text.lines().map(str::trim).skip_while(|line| *line != first).skip(1);
-    let item =
-        |line| str::trim_start_matches(line, |c: char| c.is_ascii_digit()).strip_prefix(['-', '*', '.', ')']);
-    after.filter(|line| !line.is_empty()).map_while(item).map(str::trim).collect()
+    let mut lines = prose(text).filter(|line| !line.is_empty());
+    let Some(first) = lines.find(|line| has_phrase(&opening(line), &PENDING_WORDS)) else {
+        return Vec::new();
+    };
+    let is_heading = first.trim_end_matches('*').ends_with(':') || first.starts_with('#');
+    if is_heading { lines.map_while(list_item).collect() } else { vec![list_item(first).unwrap_or(first)] }
 }
 
-/// The sentences that say how the work is or is not to be done. Fenced code and quotations are not the user's.
+/// The sentences that say how the work is or is not to be done. A long prompt is mostly pasted, and its
+/// "never" and "only" mostly describe, so there a sentence must open with the word.
 pub fn rules(prompt: &str) -> impl Iterator<Item = &str> {
-    let lines = prompt.split("```").step_by(2).flat_map(str::lines).filter(|line| !line.starts_with('>'));
+    let is_typed = prompt.len() <= TYPED_BYTES;
+    let lines = prose(prompt).map(|line| list_item(line).unwrap_or(line));
     let sentences = lines.flat_map(|line| line.split_inclusive(". ")).map(str::trim);
-    sentences.filter(|sentence| !sentence.ends_with('?') && has_phrase(sentence, &RULE_WORDS))
+    sentences.filter(move |sentence| {
+        !sentence.ends_with('?')
+            && has_phrase(sentence, &RULE_WORDS)
+            && (is_typed || has_phrase(&opening(sentence), &RULE_WORDS))
+    })
+}
+
+/// The lines outside fenced code and quotations.
+fn prose(text: &str) -> impl Iterator<Item = &str> {
+    text.split("```").step_by(2).flat_map(str::lines).map(str::trim).filter(|line| !line.starts_with('>'))
+}
+
+fn list_item(line: &str) -> Option<&str> {
+    line.trim_start_matches(|c: char| c.is_ascii_digit())
+        .strip_prefix(['-', '*', '.', ')'])?
+        .strip_prefix(' ')
+}
+
+/// The first three words.
+fn opening(line: &str) -> String {
+    let words = line.split_whitespace().filter(|word| word.contains(char::is_alphabetic));
+    words.take(3).collect::<Vec<_>>().join(" ")
 }
 
 /// Whether the text holds one of the lower-case phrases as whole words, in any case.
@@ -92,4 +114,28 @@ fn has_phrase(text: &str, phrases: &[&str]) -> bool {
     phrases.iter().flat_map(|phrase| text.match_indices(phrase)).any(|(start, phrase)| {
         !text[..start].ends_with(is_inside) && !text[start + phrase.len()..].starts_with(is_inside)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pending_work_is_announced_rather_than_mentioned() {
+        assert_eq!(
+            pending_lines("Done.\n\n**Next steps:**\n1. Tag it\n- Ship it\nThanks."),
+            ["Tag it", "Ship it"]
+        );
+        assert_eq!(pending_lines("- Still remaining: the docs"), ["Still remaining: the docs"]);
+        assert!(pending_lines("The loop reads the next line.\n```\n// TODO\n```").is_empty());
+    }
+
+    #[test]
+    fn a_pasted_report_gives_only_the_rules_that_open_a_sentence() {
+        let text =
+            "Fix it. Never push to main. Should we keep it?\n- The reader in the loop is never closed.";
+        assert_eq!(rules(text).count(), 2);
+        let long = format!("{text}\n{}", "log line\n".repeat(200));
+        assert_eq!(rules(&long).collect::<Vec<_>>(), ["Never push to main."]);
+    }
 }

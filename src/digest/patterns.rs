@@ -155,7 +155,7 @@ impl Pattern {
     /// What the sessions had in common, in words.
     pub fn description(&self) -> String {
         match self.r#type {
-            Type::RecurringError => format!("error: {}", self.sample.as_ref().unwrap_or(&self.locus)),
+            Type::RecurringError => self.sample.as_ref().unwrap_or(&self.locus).clone(),
             Type::RetryStorm => format!("{STORM_RETRIES} or more retries of a failed call"),
             Type::RepeatedErrors => format!("{REPEATED_ERRORS} or more errors"),
             Type::BudgetOverrun => "more tokens than nine in ten sessions".to_owned(),

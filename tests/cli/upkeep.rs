@@ -159,13 +159,8 @@ fn patterns_lists_recurring_errors_and_memories() {
         found.as_array().unwrap().iter().map(fields).collect::<Value>(),
         json!([["recurring_error", 2, ["claude:a", "claude:b"]], ["recurring_memory", 2, ["a", "b"]]])
     );
-    assert!(
-        sandbox
-            .run(&["patterns"])
-            .ok()
-            .stdout
-            .contains("problem  2         claude  error: cannot lock /srv/a/db")
-    );
+    let table = sandbox.run(&["patterns"]).ok().stdout;
+    assert!(table.contains("problem  2         claude  error: cannot lock /srv/a/db"), "{table}");
     assert_eq!(sandbox.json(&["patterns", "--min-sessions", "3"]), json!([]));
 }
 

@@ -85,7 +85,9 @@ impl Handoff {
 
     /// The arguments of a command or a search, which may be folders or no paths at all.
     pub fn note_named(&mut self, paths: &[String]) {
-        self.note_read(paths.iter().filter(|path| file_name(path).contains('.')));
+        self.note_read(
+            paths.iter().filter(|path| file_name(path).contains('.') && !file_name(path).contains("..")),
+        );
     }
 }
 
