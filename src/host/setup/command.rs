@@ -6,14 +6,15 @@ use crate::base::id::Host;
 /// Turns the shell's 126 and 127 into the one failure that no host reads as "block".
 const GUARD: &str = " || exit 1";
 
+/// That of the shell through which a host runs its hooks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Shell {
+pub enum Syntax {
     Posix,
     GitBash,
     PowerShell,
 }
 
-impl Shell {
+impl Syntax {
     pub fn of(host: Host) -> Self {
         if cfg!(windows) { table::row(host).windows_shell } else { Self::Posix }
     }
@@ -28,17 +29,17 @@ pub struct Invocation {
 }
 
 impl Invocation {
-    pub fn line(&self, shell: Shell) -> String {
+    pub fn line(&self, shell: Syntax) -> String {
         let quoted = |path: &str| {
             let is_plain = path.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c));
             if is_plain { path.to_owned() } else { format!("'{}'", path.replace('\'', r"'\''")) }
         };
         let program = match shell {
-            Shell::Posix => quoted(&self.program),
-            Shell::GitBash => quoted(&self.program.replace('\\', "/")),
-            Shell::PowerShell => format!("& '{}'", self.program.replace('\'', "''")),
+            Syntax::Posix => quoted(&self.program),
+            Syntax::GitBash => quoted(&self.program.replace('\\', "/")),
+            Syntax::PowerShell => format!("& '{}'", self.program.replace('\'', "''")),
         };
-        let is_guarded = table::row(self.host).blocks_on_any_failure && shell != Shell::PowerShell;
+        let is_guarded = table::row(self.host).blocks_on_any_failure && shell != Syntax::PowerShell;
         format!(
             "{program} {} --host {}{}",
             self.command,
@@ -87,11 +88,11 @@ mod tests {
     fn a_windows_path_is_quoted_for_each_shell() {
         let path = r"C:\Users\Ana O'Hara (dev)\afterwit.exe";
         assert_eq!(
-            stop(path, Host::Gemini).line(Shell::PowerShell),
+            stop(path, Host::Gemini).line(Syntax::PowerShell),
             r"& 'C:\Users\Ana O''Hara (dev)\afterwit.exe' stop --host gemini"
         );
         assert_eq!(
-            stop(path, Host::Claude).line(Shell::GitBash),
+            stop(path, Host::Claude).line(Syntax::GitBash),
             r"'C:/Users/Ana O'\''Hara (dev)/afterwit.exe' stop --host claude"
         );
     }
@@ -99,7 +100,7 @@ mod tests {
     #[test]
     fn a_written_line_is_recognised_after_the_binary_moved() {
         for program in ["afterwit", "/Ana María (dev)/it's $5 `x`/afterwit-0.1", r"C:\a b\afterwit.exe"] {
-            for (shell, host) in [(Shell::Posix, Host::Gemini), (Shell::PowerShell, Host::Codex)] {
+            for (shell, host) in [(Syntax::Posix, Host::Gemini), (Syntax::PowerShell, Host::Codex)] {
                 let invocation = stop(program, host);
                 assert_eq!(Invocation::parse(&invocation.line(shell), "/new/afterwit"), Some(invocation));
             }

@@ -19,7 +19,7 @@ use anyhow::Result;
 use serde_json::{Map, Value, json};
 
 use crate::base::id::Host;
-use command::{Invocation, Shell};
+use command::{Invocation, Syntax};
 pub use machine::{Machine, Scope};
 pub use table::NAME;
 use table::{Hook, Literal, Part, Row};
@@ -112,7 +112,7 @@ impl Target {
     fn line(&self, hook: &Hook) -> String {
         let invocation =
             Invocation { program: self.program.clone(), command: hook.command.to_owned(), host: self.host };
-        invocation.line(Shell::of(self.host))
+        invocation.line(Syntax::of(self.host))
     }
 
     /// The element that `hook` adds to its event's list.

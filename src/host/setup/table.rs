@@ -1,6 +1,6 @@
 //! How the hosts differ, as data. `install`, `uninstall`, `doctor` and the files in `hooks/` all come from it.
 
-use super::command::Shell;
+use super::command::Syntax;
 use crate::base::id::Host;
 
 /// The name of the binary, the MCP server and the plugin.
@@ -17,7 +17,7 @@ pub struct Row {
     pub reads_comments: bool,
     pub hooks: &'static [Hook],
     pub timeout_units_per_second: u64,
-    pub windows_shell: Shell,
+    pub windows_shell: Syntax,
     /// Whether the shell's "not found" blocks the prompt, as it would once the binary is deleted.
     pub blocks_on_any_failure: bool,
     /// The key that holds the MCP servers.
@@ -124,7 +124,7 @@ const CLAUDE: Row = Row {
         Hook::new("SessionEnd", "session-end"),
     ],
     timeout_units_per_second: 1,
-    windows_shell: Shell::GitBash,
+    windows_shell: Syntax::GitBash,
     blocks_on_any_failure: false,
     servers: "mcpServers",
     approval: None,
@@ -158,7 +158,7 @@ const CODEX: Row = Row {
         Hook::new("SessionEnd", "session-end"),
     ],
     timeout_units_per_second: 1,
-    windows_shell: Shell::PowerShell,
+    windows_shell: Syntax::PowerShell,
     blocks_on_any_failure: false,
     servers: "mcp_servers",
     approval: Some(("default_tools_approval_mode", Literal::Text("approve"))),
@@ -189,7 +189,7 @@ const GEMINI: Row = Row {
         Hook::new("SessionEnd", "session-end"),
     ],
     timeout_units_per_second: 1_000,
-    windows_shell: Shell::PowerShell,
+    windows_shell: Syntax::PowerShell,
     blocks_on_any_failure: true,
     servers: "mcpServers",
     approval: Some(("trust", Literal::Flag(true))),

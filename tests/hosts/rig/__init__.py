@@ -1,0 +1,8 @@
+"""Real coding agents, run offline against a scripted model. See ../README.md."""
+
+from rig.hosts import CLAUDE, CODEX, GEMINI, HOSTS, Host
+from rig.machine import Machine
+from rig.model import Reply, Request
+from rig.terminal import Terminal, until
+
+__all__ = ["CLAUDE", "CODEX", "GEMINI", "HOSTS", "Host", "Machine", "Reply", "Request", "Terminal", "until"]
