@@ -7,8 +7,8 @@ use anyhow::{Result, ensure};
 use super::output::{BAD, FAINT, Format, GOOD, ID, STRONG};
 use crate::base::text::{self, printable};
 use crate::host::setup::Machine;
+use crate::ops::Context;
 use crate::ops::doctor::{self, Diagnosis, Level};
-use crate::store::Store;
 
 /// Check the hosts, the store and the settings, and say how to mend them
 #[derive(clap::Args)]
@@ -20,7 +20,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let diagnosis = doctor::diagnose(&Store::locate()?, &Machine::from_environment()?)?;
+        let diagnosis =
+            doctor::diagnose(&Context::from_environment_leniently()?, &Machine::from_environment()?)?;
         self.format.print(&diagnosis, render)?;
         let problems = diagnosis.findings.iter().filter(|finding| finding.level == Level::Problem).count();
         ensure!(diagnosis.healthy, "unhealthy: {}", text::count(problems, "problem", "problems"));

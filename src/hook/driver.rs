@@ -21,7 +21,7 @@ const PATIENCE: Duration = Duration::from_secs(1);
 pub fn run(event: Event, host: Host) -> Result<Option<anyhow::Error>> {
     // Read first, or the host would see a broken pipe.
     let input = payload::read_object(io::stdin().lock());
-    if std::env::var_os("AFTERWIT_DISABLE").is_some_and(|value| !value.is_empty() && value != "0") {
+    if crate::ops::is_disabled() {
         return Ok(None);
     }
     let (store, now) = (Store::locate()?, Timestamp::now());

@@ -61,6 +61,11 @@ pub enum Pace {
     Inline,
 }
 
+/// Whether `AFTERWIT_DISABLE` turns the hooks off.
+pub fn is_disabled() -> bool {
+    std::env::var_os("AFTERWIT_DISABLE").is_some_and(|value| !value.is_empty() && value != "0")
+}
+
 impl Context {
     pub fn from_environment() -> Result<Self> {
         let context = Self::unconfigured()?;

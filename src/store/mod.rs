@@ -4,6 +4,7 @@
 //! projects/<name>-<hash>/   project.json, memories.jsonl, digests.jsonl, work.json
 //! global/                   memories.jsonl
 //! sessions/<safe id>/       state.json, turns.jsonl, events.jsonl, handoff.json
+//! installs/                 receipts.json
 //! cache/                    indexes and vectors: always safe to delete
 //! ```
 //!
@@ -12,6 +13,7 @@
 //! which the next append steps over, or a temporary file that was never renamed.
 
 pub mod checkout;
+mod checkup;
 pub mod digests;
 pub mod file;
 pub mod health;

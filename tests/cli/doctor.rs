@@ -1,12 +1,16 @@
 //! Each of `doctor`'s findings, caused and then mended.
 #![cfg(unix)]
 
-use std::fs;
+use std::fs::{self, File};
+use std::os::unix::fs::MetadataExt;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
 
 use crate::install::{CLAUDE, CLAUDE_STATE, CODEX_CONFIG, GEMINI};
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Run, Sandbox};
 
 const PROJECT_CODEX_HOOKS: &str = "project/.codex/hooks.json";
 const PROJECT_CODEX_CONFIG: &str = "project/.codex/config.toml";
@@ -221,4 +225,121 @@ fn a_double_registration_is_found_in_each_form() {
 
     sandbox.run(&["install", "--host", "gemini", "--project"]).ok();
     finds_and_mends(&sandbox, "warning", "registration", "your settings and this project's settings");
+}
+
+#[test]
+fn a_wrong_setting_of_ours_is_named_with_its_line() {
+    let sandbox = installed("gemini");
+    sandbox.configure("[scoring]\nmode = \"strict\"");
+    finds(&sandbox, "problem", "config", "line 2");
+}
+
+#[test]
+fn being_switched_off_or_excluded_is_pointed_out() {
+    let mut sandbox = installed("gemini");
+    sandbox.configure("[capture]\nexclude = [\"~/project\"]");
+    finds(&sandbox, "warning", "config", "excluded");
+    sandbox.env.push(("AFTERWIT_DISABLE".into(), "1".into()));
+    finds(&sandbox, "warning", "config", "AFTERWIT_DISABLE");
+}
+
+#[test]
+fn damaged_lines_and_files_are_counted_and_kept() {
+    let sandbox = installed("gemini");
+    sandbox.run(&["remember", "--global", "Indent with tabs."]).ok();
+    let log = sandbox.data().join("global/memories.jsonl");
+    let torn = fs::read_to_string(&log).unwrap() + "{\"v\":1,\"id\n[]\n";
+    sandbox.write(&log, &torn);
+    finds(&sandbox, "warning", "store", "memories.jsonl has 2 damaged lines; line 2");
+
+    sandbox.write(sandbox.data().join("sessions/a/state.json"), "{");
+    finds(&sandbox, "warning", "store", "state.json is damaged");
+    for number in 0..5 {
+        sandbox.write(sandbox.data().join(format!("sessions/{number}/state.json.damaged-0")), "{");
+    }
+    finds(&sandbox, "warning", "store", "was set aside");
+    finds(&sandbox, "warning", "store", "2 more files");
+    assert_eq!(fs::read_to_string(log).unwrap(), torn);
+}
+
+#[test]
+fn records_of_a_later_release_ask_for_an_upgrade() {
+    let sandbox = installed("gemini");
+    sandbox.write(sandbox.data().join("global/memories.jsonl"), "{\"v\":2}\n");
+    assert_eq!(finds(&sandbox, "problem", "store", "format 2"), "upgrade afterwit");
+}
+
+#[test]
+fn a_data_directory_that_is_a_file_is_a_problem() {
+    let sandbox = Sandbox::new();
+    sandbox.write(sandbox.data(), "");
+    finds(&sandbox, "problem", "store", "is not a folder");
+}
+
+#[test]
+fn the_last_error_is_a_problem_until_a_write_succeeds_and_fades_after_a_week() {
+    let sandbox = installed("gemini");
+    sandbox.pipe(&["stop"], "{broken").fails_with("JSON");
+    finds(
+        &sandbox,
+        "problem",
+        "capture",
+        "nothing has been written yet; the last error was just now, in stop",
+    );
+
+    sandbox.run(&["remember", "--global", "Indent with tabs."]).ok();
+    // File times come from a coarser clock than the error's.
+    let log = File::options().append(true).open(sandbox.data().join("global/memories.jsonl")).unwrap();
+    log.set_modified(SystemTime::now() + Duration::from_secs(1)).unwrap();
+    finds(&sandbox, "warning", "capture", "in stop");
+
+    let health = sandbox.data().join("health.json");
+    sandbox
+        .edit_settings(health.to_str().unwrap(), |trouble| trouble["at"] = json!("2020-01-01T00:00:00.000Z"));
+    finds(&sandbox, "ok", "capture", "the last successful write was");
+}
+
+#[test]
+fn a_damaged_model_is_a_warning() {
+    let sandbox = installed("gemini");
+    sandbox.write(sandbox.json(&["model"])["path"].as_str().unwrap(), "not a model");
+    finds(&sandbox, "warning", "model", "damaged");
+}
+
+#[test]
+fn with_a_read_only_store_the_turn_goes_on_the_user_is_told_and_doctor_has_the_cause() {
+    const NOBODY: u32 = 65_534;
+    let sandbox = installed("claude");
+    sandbox.prompt("before", "Why do the tests hang?");
+    sandbox.stop("before", "A stale lock.");
+    sandbox.run_copy("afterwit", &["--version"]).ok();
+    let top = sandbox.home().parent().unwrap().display().to_string();
+    let shell = |script: String| Run::of(sandbox.command_of(Path::new("sh"), &["-c", &script]), b"").ok();
+    // Permissions do not bind root.
+    let is_root = sandbox.home().metadata().unwrap().uid() == 0;
+    if is_root {
+        shell(format!("chown -R {NOBODY} '{top}'"));
+    }
+    let run = |args: &[&str], fields: Value| {
+        let mut command = sandbox.command_of(&sandbox.home().join("afterwit"), args);
+        if is_root {
+            command.uid(NOBODY);
+        }
+        Run::of(command, fields.to_string().as_bytes())
+    };
+
+    shell(format!("chmod -R a-w '{top}/data'"));
+    let prompt = run(&["user-prompt-submit"], json!({"session_id": "s", "prompt": "And the build?"}));
+    let stop = run(&["stop"], json!({"session_id": "s", "last_assistant_message": "It is fine."}));
+    let doctor = run(&["doctor"], Value::Null);
+    shell(format!("chmod -R u+w '{top}/data'"));
+
+    prompt.fails_with("Permission denied");
+    assert_eq!((stop.code, stop.stdout.as_str()), (0, ""), "told once, and never held");
+    for words in
+        ["problem  could not write to", "the last successful write was", "in stop", "Permission denied"]
+    {
+        assert!(doctor.stdout.contains(words), "{words}: {doctor:#?}");
+    }
+    doctor.fails_with("unhealthy");
 }

@@ -27,7 +27,7 @@ def install_plugin(machine: Machine) -> None:
         shutil.copytree(REPOSITORY / folder, market / folder)
     for manifest in ("marketplace.json", "plugin.json"):
         report = machine.run(CLAUDE.executable, "plugin", "validate", market / ".claude-plugin" / manifest)
-        assert "warning" not in report.stdout
+        assert report.stdout.endswith("Validation passed\n")
     machine.run(CLAUDE.executable, "plugin", "marketplace", "add", market)
     machine.run(CLAUDE.executable, "plugin", "install", "afterwit@afterwit")
     put_on_path(machine)

@@ -67,7 +67,7 @@ impl Invocation {
             _ => return None,
         };
         let is_ours = file_name(program).starts_with(NAME) || file_name(program) == file_name(own_program);
-        let is_hook = table::row(host).hooks.iter().any(|hook| hook.command == command);
+        let is_hook = table::hooks(host).iter().any(|hook| hook.command == command);
         (is_ours && is_hook).then(|| Self { program: program.clone(), command: command.clone(), host })
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::table::{Literal, NAME, Part};
+use super::table::{self, Literal, NAME, Part};
 use super::trust::{self, HookStates};
 use super::{Machine, Scope, Target, elements, pointer};
 use crate::base::id::Host;
@@ -169,7 +169,7 @@ impl Loaded {
             return Ok(faults);
         }
         let installed = target.installed(document);
-        let counts = target.row().hooks.iter().map(|hook| {
+        let counts = table::hooks(target.host).into_iter().map(|hook| {
             let serving = installed.iter().filter(|found| {
                 (found.event, found.invocation.command.as_str(), found.invocation.host)
                     == (hook.event, hook.command, target.host)

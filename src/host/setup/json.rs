@@ -6,7 +6,7 @@ use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode
 use jsonc_parser::errors::ParseError;
 use serde_json::Value;
 
-use super::table::{Hook, NAME, Part};
+use super::table::{self, Hook, NAME, Part};
 use super::{Containers, Target, pointer};
 
 /// JSON with comments and trailing commas, as editors allow in settings. Anything looser is a mistake.
@@ -61,7 +61,7 @@ pub fn add(target: &Target, text: &str) -> Result<String> {
 
 /// Updates a hook where it stands, because Codex records its trust in every hook by position.
 fn add_hooks(target: &Target, events: &CstObject) -> Result<()> {
-    let mut missing: Vec<&Hook> = target.row().hooks.iter().collect();
+    let mut missing = table::hooks(target.host);
     for (event, group, handler) in own_handlers(target, events) {
         let is_alone = group.array_value("hooks").is_some_and(|handlers| handlers.elements().len() == 1);
         let matcher = group.to_serde_value().unwrap_or_default()["matcher"].take();
@@ -74,13 +74,13 @@ fn add_hooks(target: &Target, events: &CstObject) -> Result<()> {
             continue;
         };
         let hook = missing.remove(index);
-        set(&handler, "command", &target.line(hook).into());
-        if !has_matcher(hook) {
+        set(&handler, "command", &target.line(&hook).into());
+        if !has_matcher(&hook) {
             set(&group, "matcher", &hook.matcher.unwrap_or_default().into());
         }
     }
     for hook in missing {
-        append(&list_at(events, &[hook.event])?, &target.group(hook));
+        append(&list_at(events, &[hook.event])?, &target.group(&hook));
     }
     Ok(())
 }

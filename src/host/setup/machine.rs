@@ -74,7 +74,7 @@ impl Machine {
     }
 
     /// The host's configuration folder.
-    pub(super) fn folder(&self, host: Host) -> PathBuf {
+    pub fn folder(&self, host: Host) -> PathBuf {
         self.folders(host, Scope::User).0
     }
 

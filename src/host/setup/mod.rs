@@ -68,7 +68,7 @@ impl Target {
     pub fn containers(&self, text: &str) -> Result<Containers> {
         let document = self.read(text)?;
         let mut paths = vec![vec![self.row().servers]];
-        paths.extend(self.row().hooks.iter().map(|hook| vec!["hooks", hook.event]));
+        paths.extend(table::hooks(self.host).iter().map(|hook| vec!["hooks", hook.event]));
         paths.extend(self.allowances().map(|(keys, _)| keys.to_vec()));
         let pointers = paths.iter().flat_map(|keys| (0..=keys.len()).map(|depth| pointer(&keys[..depth])));
         Ok(pointers
@@ -117,7 +117,7 @@ impl Target {
 
     /// The element that `hook` adds to its event's list.
     fn group(&self, hook: &Hook) -> Value {
-        let timeout = hook.timeout_seconds() * self.row().timeout_units_per_second;
+        let timeout = hook.timeout_seconds * self.row().timeout_units_per_second;
         let handlers = json!([{"type": "command", "command": self.line(hook), "timeout": timeout}]);
         match hook.matcher {
             Some(matcher) => json!({"matcher": matcher, "hooks": handlers}),

@@ -2,6 +2,7 @@
 
 use super::command::Syntax;
 use crate::base::id::Host;
+use crate::host::reply::Event;
 
 /// The name of the binary, the MCP server and the plugin.
 pub const NAME: &str = "afterwit";
@@ -15,7 +16,10 @@ pub struct Row {
     pub project_files: &'static [File],
     /// Whether the host reads JSON that has comments.
     pub reads_comments: bool,
-    pub hooks: &'static [Hook],
+    /// The tools that `pre-tool-use` must see: afterwit's own, and those that delegate or open a skill.
+    watched_tools: &'static str,
+    /// The event of a failed call, if it is not that of any other.
+    failure_event: Option<&'static str>,
     pub timeout_units_per_second: u64,
     pub windows_shell: Syntax,
     /// Whether the shell's "not found" blocks the prompt, as it would once the binary is deleted.
@@ -49,10 +53,12 @@ pub enum Part {
     Allow(&'static [&'static str], &'static str),
 }
 
+#[derive(Clone, Copy)]
 pub struct Hook {
     pub event: &'static str,
     pub command: &'static str,
     pub matcher: Option<&'static str>,
+    pub timeout_seconds: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -68,19 +74,23 @@ pub struct Switch {
     pub effect: &'static str,
 }
 
-impl Hook {
-    const fn new(event: &'static str, command: &'static str) -> Self {
-        Self { event, command, matcher: None }
+pub fn hooks(host: Host) -> Vec<Hook> {
+    use Event::{Compact, PostToolUse, PreToolUse, Prompt, SessionEnd, SessionStart, Stop};
+    let mut hooks = Vec::new();
+    for event in [SessionStart, Prompt, PreToolUse, PostToolUse, Stop, Compact, SessionEnd] {
+        let hook = Hook {
+            event: event.name(host),
+            command: event.command(),
+            matcher: (event == PreToolUse).then_some(row(host).watched_tools),
+            // Codex allows the end of a session no more than this.
+            timeout_seconds: if event == SessionEnd { 3 } else { 10 },
+        };
+        hooks.push(hook);
+        hooks.extend(
+            row(host).failure_event.filter(|_| event == PostToolUse).map(|event| Hook { event, ..hook }),
+        );
     }
-
-    const fn only(self, matcher: &'static str) -> Self {
-        Self { matcher: Some(matcher), ..self }
-    }
-
-    /// Codex allows the end of a session no more than 3 seconds.
-    pub fn timeout_seconds(&self) -> u64 {
-        if self.command == "session-end" { 3 } else { 10 }
-    }
+    hooks
 }
 
 pub fn row(host: Host) -> &'static Row {
@@ -112,17 +122,8 @@ const CLAUDE: Row = Row {
         File { place: Place::Inside("settings.local.json"), parts: &[] },
     ],
     reads_comments: false,
-    hooks: &[
-        Hook::new("SessionStart", "session-start"),
-        Hook::new("UserPromptSubmit", "user-prompt-submit"),
-        Hook::new("PreToolUse", "pre-tool-use")
-            .only("^(mcp__(plugin_afterwit_)?afterwit__.*|Agent|Task|Skill)$"),
-        Hook::new("PostToolUse", "post-tool-use"),
-        Hook::new("PostToolUseFailure", "post-tool-use"),
-        Hook::new("Stop", "stop"),
-        Hook::new("PreCompact", "compact"),
-        Hook::new("SessionEnd", "session-end"),
-    ],
+    watched_tools: "^(mcp__(plugin_afterwit_)?afterwit__.*|Agent|Task|Skill)$",
+    failure_event: Some("PostToolUseFailure"),
     timeout_units_per_second: 1,
     windows_shell: Syntax::GitBash,
     blocks_on_any_failure: false,
@@ -148,15 +149,8 @@ const CODEX: Row = Row {
     user_files: CODEX_FILES,
     project_files: CODEX_FILES,
     reads_comments: false,
-    hooks: &[
-        Hook::new("SessionStart", "session-start"),
-        Hook::new("UserPromptSubmit", "user-prompt-submit"),
-        Hook::new("PreToolUse", "pre-tool-use").only("^(mcp__afterwit__.*|(collaboration)?spawn_agent)$"),
-        Hook::new("PostToolUse", "post-tool-use"),
-        Hook::new("Stop", "stop"),
-        Hook::new("PreCompact", "compact"),
-        Hook::new("SessionEnd", "session-end"),
-    ],
+    watched_tools: "^(mcp__afterwit__.*|(collaboration)?spawn_agent)$",
+    failure_event: None,
     timeout_units_per_second: 1,
     windows_shell: Syntax::PowerShell,
     blocks_on_any_failure: false,
@@ -179,15 +173,8 @@ const GEMINI: Row = Row {
     user_files: GEMINI_FILES,
     project_files: GEMINI_FILES,
     reads_comments: true,
-    hooks: &[
-        Hook::new("SessionStart", "session-start"),
-        Hook::new("BeforeAgent", "user-prompt-submit"),
-        Hook::new("BeforeTool", "pre-tool-use").only("^(mcp_afterwit_.*|invoke_agent|activate_skill)$"),
-        Hook::new("AfterTool", "post-tool-use"),
-        Hook::new("AfterAgent", "stop"),
-        Hook::new("PreCompress", "compact"),
-        Hook::new("SessionEnd", "session-end"),
-    ],
+    watched_tools: "^(mcp_afterwit_.*|invoke_agent|activate_skill)$",
+    failure_event: None,
     timeout_units_per_second: 1_000,
     windows_shell: Syntax::PowerShell,
     blocks_on_any_failure: true,

@@ -1,12 +1,13 @@
 //! Checking everything that afterwit needs in order to work. Each finding that is not `ok` has a remedy.
 
 mod hosts;
+mod store;
 
 use serde::Serialize;
 
 use crate::base::id::Host;
 use crate::host::setup::Machine;
-use crate::store::Store;
+use crate::ops::Context;
 
 #[derive(Debug, Serialize)]
 pub struct Diagnosis {
@@ -35,8 +36,9 @@ pub enum Level {
     Problem,
 }
 
-pub fn diagnose(store: &Store, machine: &Machine) -> anyhow::Result<Diagnosis> {
-    let findings = hosts::check(store, machine)?;
+pub fn diagnose(context: &Context, machine: &Machine) -> anyhow::Result<Diagnosis> {
+    let mut findings = hosts::check(&context.store, machine)?;
+    findings.extend(store::check(context));
     Ok(Diagnosis { healthy: findings.iter().all(|finding| finding.level != Level::Problem), findings })
 }
 
