@@ -33,15 +33,16 @@ pub struct Place<'a> {
 impl Place<'_> {
     /// The path as it is stored: relative to the project's root if it lies inside, else absolute.
     pub fn name(&self, path: &str) -> String {
+        // Redacted first, since tidying the path would break up a URL in it.
         let mut whole = PathBuf::new();
-        for part in self.cwd.join(path).components() {
+        for part in self.cwd.join(&*redact(path)).components() {
             match part {
                 Component::ParentDir => _ = whole.pop(),
                 part => whole.push(part),
             }
         }
         let name = whole.strip_prefix(self.root).unwrap_or(&whole).to_string_lossy();
-        text::clip(&redact(&name.replace(std::path::MAIN_SEPARATOR, "/")), PATH_CHARS)
+        text::clip(&name.replace(std::path::MAIN_SEPARATOR, "/"), PATH_CHARS)
     }
 }
 
