@@ -11,6 +11,7 @@ mod importance;
 pub mod mentions;
 mod outcome;
 mod standing;
+pub mod union;
 
 use serde::Serialize;
 

@@ -1,18 +1,18 @@
 //! One `memories.jsonl` with its caches: a project's, or the global one.
 
 mod cache;
+mod merge;
 mod seal;
 
 use std::path::PathBuf;
 
 use anyhow::Result;
-use rustc_hash::FxHashSet;
 
 use super::Store;
 use super::file::Survive;
 use super::lock::Lock;
 use super::log::{self, Log};
-use crate::base::id::{MemoryId, RecordId};
+use crate::base::id::MemoryId;
 use crate::base::json::Line;
 use crate::base::record::{self, Record};
 use crate::base::time::Timestamp;
@@ -59,30 +59,6 @@ impl Shelf {
         self.keeping_seal(&lock, || self.log().append(&lock, survive, entries))
     }
 
-    /// Adds the records of another store that this one lacks, and spreads forgetting both ways.
-    /// Returns how many were new.
-    pub fn merge(&self, mut theirs: Vec<Record<Entry>>) -> Result<usize> {
-        let lock = self.lock()?;
-        let mut all = self.log().read()?;
-        let ours = keys_of(&all);
-        all.append(&mut theirs);
-        record::arrange(&mut all);
-        erase::drop_forgotten(&mut all);
-        let kept = keys_of(&all);
-        all.retain(|record| !ours.contains(&(record.at, record.id.clone())));
-        if !all.is_empty() {
-            self.keeping_seal(&lock, || self.log().append_records(&lock, &all))?;
-        }
-        if !ours.is_subset(&kept) {
-            // Lines that cannot be read stay, as they do everywhere.
-            let is_void = |record: Record<Entry>| !kept.contains(&(record.at, record.id));
-            self.log().rewrite(&lock, |line| {
-                Ok((!log::parse(line).is_ok_and(is_void)).then(|| line.bytes.to_vec()))
-            })?;
-        }
-        Ok(all.len())
-    }
-
     /// Replaces the records that hold a memory's text by a marker, in one step.
     pub fn forget(&self, memory: MemoryId, at: Timestamp) -> Result<()> {
         let (lock, id) = (self.lock()?, memory.to_string());
@@ -104,8 +80,4 @@ impl Shelf {
     fn lock(&self) -> Result<Lock> {
         self.store.lock(&self.folder)
     }
-}
-
-fn keys_of(records: &[Record<Entry>]) -> FxHashSet<(Timestamp, RecordId)> {
-    records.iter().map(|record| (record.at, record.id.clone())).collect()
 }

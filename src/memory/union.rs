@@ -1,0 +1,311 @@
+//! Two stores' records as one.
+//!
+//! A record never changes, except that text may be taken out of it: by `forget`, or by redaction. So the
+//! union holds every record of either side that no marker voids, each with only the text that both kept.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use similar::{ChangeTag, TextDiff};
+
+use super::erase::{self, Eraser, Tie};
+use super::{Content, Entry, Fact, Location, Memory, Scope, Standing, facts_of};
+use crate::base::id::{MemoryId, RecordId, SessionId};
+use crate::base::record::Record;
+use crate::base::time::Timestamp;
+use crate::base::{block, limits, redact, text};
+
+type Key = (Timestamp, RecordId);
+
+/// The body of a record that travels between stores.
+pub trait Portable: Clone + PartialEq {
+    /// Every field that may hold what a person, the agent or a tool wrote.
+    fn texts(&mut self) -> Vec<&mut String>;
+
+    /// Where the first text divides into a prompt and an answer.
+    fn prompt_chars(&mut self) -> Option<&mut usize> {
+        None
+    }
+
+    /// Cuts what has a tighter limit than any text has.
+    fn bound(&mut self) {}
+
+    fn drop_void(_records: &mut Vec<Record<Self>>) {}
+
+    /// Makes it fit to be stored, whoever wrote it. What afterwit wrote stays as it is.
+    fn clean(&mut self) {
+        edit(self, |field| Some(redact::redact(&block::strip(field)).into_owned()));
+        self.texts().into_iter().for_each(|field| cut(field, limits::TEXT_CHARS));
+        self.bound();
+    }
+
+    fn erase(&mut self, eraser: &Eraser, tie: Tie) {
+        let erased = |field: &str| eraser.erase(field, tie);
+        if tie == Tie::Origin || self.texts().iter().any(|field| eraser.might_be_in(field)) {
+            edit(self, erased);
+            // A copy may also span an exchange's prompt and answer.
+            self.texts().into_iter().for_each(|field| replace(field, erased));
+        }
+    }
+}
+
+pub struct Union<T> {
+    /// In folding order.
+    pub records: Vec<Record<T>>,
+    ours: FxHashSet<Key>,
+    /// Those of our records that lost text or were voided.
+    altered: FxHashSet<Key>,
+}
+
+impl<T: Portable> Union<T> {
+    pub fn of(mut records: Vec<Record<T>>, theirs: Vec<Record<T>>) -> Self {
+        let ours: FxHashSet<Key> = records.iter().map(key).collect();
+        let mut altered = ours.clone();
+        let mut thinned = Vec::new();
+        records.extend(theirs);
+        records.sort_by(|a, b| (a.at, &a.id).cmp(&(b.at, &b.id)));
+        records.dedup_by(|twin, kept| {
+            let is_twin = (twin.at, &twin.id) == (kept.at, &kept.id);
+            if is_twin && twin.body != kept.body && thin(&mut kept.body, &mut twin.body) {
+                thinned.push(key(kept));
+            }
+            is_twin
+        });
+        T::drop_void(&mut records);
+        records.iter().for_each(|record| _ = altered.remove(&key(record)));
+        altered.extend(thinned.into_iter().filter(|key| ours.contains(key)));
+        Self { records, ours, altered }
+    }
+
+    /// The records that we lacked.
+    pub fn added(&self) -> impl Iterator<Item = &Record<T>> {
+        self.records.iter().filter(|record| !self.ours.contains(&key(record)))
+    }
+
+    /// How many of our records lost text or were voided.
+    pub fn altered(&self) -> usize {
+        self.altered.len()
+    }
+
+    pub fn alters(&self, ours: &Record<T>) -> bool {
+        self.altered.contains(&key(ours))
+    }
+
+    /// What became of one of our records.
+    pub fn version_of(&self, ours: &Record<T>) -> Option<&Record<T>> {
+        let found = self.records.binary_search_by(|record| (record.at, &record.id).cmp(&(ours.at, &ours.id)));
+        found.ok().map(|at| &self.records[at])
+    }
+}
+
+fn key<T>(record: &Record<T>) -> Key {
+    (record.at, record.id.clone())
+}
+
+/// A memory that one side still holds and the other has forgotten.
+pub struct Doomed {
+    pub eraser: Eraser,
+    /// The sessions that stored it.
+    pub origins: Vec<SessionId>,
+}
+
+/// The memories of `holder` that will be gone after its union with `other`. The holder's copies of their text
+/// must go too. The other side's must not: it erased them when it forgot, and any it has now were wanted.
+pub fn doomed(holder: &[Record<Entry>], other: &[Record<Entry>]) -> Vec<Doomed> {
+    let markers = other.iter().filter(|record| matches!(record.body, Entry::Forget { .. }));
+    let mut facts: FxHashMap<MemoryId, [Vec<Fact>; 2]> =
+        markers.map(|marker| (marker.body.subjects()[0], Default::default())).collect();
+    for (side, records) in [holder, other].into_iter().enumerate() {
+        for (place, record) in records.iter().enumerate() {
+            facts_of(record, Location { offset: place as u64, length: 0 }, |id, fact| {
+                facts.get_mut(&id).into_iter().for_each(|facts| facts[side].push(fact))
+            });
+        }
+    }
+    let body = |location: Location| &holder[location.offset as usize].body;
+    let doom = |[mut held, mut all]: [Vec<Fact>; 2]| {
+        all.extend(&held);
+        [&mut held, &mut all].into_iter().for_each(Fact::arrange);
+        let standing = Standing::fold(&held).filter(|_| Standing::fold(&all).is_none())?;
+        let Entry::Memory(content) = body(standing.origin).clone() else { return None };
+        let summary = standing.summary.and_then(|location| match body(location) {
+            Entry::Summary { text, .. } => Some(text.clone()),
+            _ => None,
+        });
+        let storings = held.iter().filter(|fact| !fact.change.is_link());
+        let origins = storings.filter_map(|fact| match body(fact.location) {
+            Entry::Memory(Content { session: Some(session), .. }) | Entry::Repeat { session, .. } => {
+                Some(session.clone())
+            }
+            _ => None,
+        });
+        let memory = Memory { scope: Scope::Project, content, summary, standing };
+        Some(Doomed { eraser: Eraser::of(&memory), origins: origins.collect() })
+    };
+    facts.into_values().filter_map(doom).collect()
+}
+
+impl Portable for Entry {
+    fn texts(&mut self) -> Vec<&mut String> {
+        match self {
+            Self::Memory(Content { text, tags, edited, mentions, error, .. }) => {
+                [text].into_iter().chain(tags).chain(edited).chain(mentions).chain(error).collect()
+            }
+            Self::Summary { text, .. } => vec![text],
+            _ => Vec::new(),
+        }
+    }
+
+    fn prompt_chars(&mut self) -> Option<&mut usize> {
+        if let Self::Memory(content) = self { Some(&mut content.prompt_chars) } else { None }
+    }
+
+    fn bound(&mut self) {
+        match self {
+            Self::Memory(content) => {
+                content.tags.truncate(limits::TAGS);
+                content.tags.iter_mut().for_each(|tag| cut(tag, limits::TAG_CHARS));
+            }
+            Self::Summary { text, .. } => cut(text, limits::SUMMARY_CHARS),
+            _ => {}
+        }
+    }
+
+    fn drop_void(records: &mut Vec<Record<Self>>) {
+        erase::drop_forgotten(records);
+    }
+}
+
+fn cut(field: &mut String, limit: usize) {
+    if field.len() > limit {
+        field.truncate(text::head(field, limit).len());
+    }
+}
+
+fn replace(field: &mut String, edited: impl Fn(&str) -> Option<String>) {
+    if let Some(new) = edited(field) {
+        *field = new;
+    }
+}
+
+/// Edits every text. A prompt and its answer are edited apart, so that the boundary between them stays true.
+fn edit(body: &mut impl Portable, edited: impl Fn(&str) -> Option<String>) {
+    let mut prompt_chars = body.prompt_chars().map_or(0, |chars| *chars);
+    for (number, field) in body.texts().into_iter().enumerate() {
+        let (prompt, rest) = field.split_at(text::head(field, prompt_chars).len());
+        match rest.strip_prefix('\n').filter(|_| number == 0 && prompt_chars > 0) {
+            Some(answer) => {
+                let [prompt, answer] =
+                    [prompt, answer].map(|part| edited(part).unwrap_or_else(|| part.into()));
+                (prompt_chars, *field) = (text::length(&prompt), format!("{prompt}\n{answer}"));
+            }
+            None => replace(field, &edited),
+        }
+    }
+    body.prompt_chars().into_iter().for_each(|chars| *chars = prompt_chars);
+}
+
+/// Takes out of our version of a record what was taken out of theirs. False if that is nothing.
+fn thin<T: Portable>(ours: &mut T, theirs: &mut T) -> bool {
+    let mut pairs: Vec<_> = ours.texts().into_iter().zip(theirs.texts()).collect();
+    let mut is_thinner = false;
+    for (ours, theirs) in &mut pairs {
+        if let Some(left) = left_by_both(ours, theirs) {
+            (**ours, is_thinner) = (left, true);
+        }
+    }
+    let has_their_text = pairs.first().is_some_and(|(ours, theirs)| ours == theirs);
+    if let Some((ours, theirs)) = ours.prompt_chars().zip(theirs.prompt_chars()).filter(|_| has_their_text) {
+        *ours = if is_thinner { *theirs } else { *ours };
+    }
+    is_thinner
+}
+
+/// What is left of a text after the erasures of both versions, if that is not ours.
+/// A difference that no mark explains is an edit by hand, and never overwrites anything.
+fn left_by_both(ours: &str, theirs: &str) -> Option<String> {
+    let left = match (is_erasure(ours, theirs), is_erasure(theirs, ours)) {
+        (true, true) => ours.min(theirs).to_owned(),
+        (false, true) => theirs.to_owned(),
+        (false, false) if pieces(ours).len() > 1 && pieces(theirs).len() > 1 => {
+            shared_words(ours.min(theirs), ours.max(theirs))
+        }
+        _ => return None,
+    };
+    (left != ours).then_some(left)
+}
+
+/// The runs of a text between its marks.
+fn pieces(text: &str) -> Vec<&str> {
+    text.split(erase::MARK).flat_map(|piece| piece.split(redact::MARKER)).collect()
+}
+
+/// Whether `erased` is `whole` with marks in place of some of its text.
+fn is_erasure(erased: &str, whole: &str) -> bool {
+    let [first, middle @ .., last] = &pieces(erased)[..] else { return erased == whole };
+    let inside = whole.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
+    let found = |rest| middle.iter().try_fold(rest, |rest: &str, piece| Some(rest.split_once(piece)?.1));
+    inside.and_then(found).is_some()
+}
+
+/// For versions from which different things were erased: what they share, and a mark wherever they differ.
+fn shared_words(one: &str, other: &str) -> String {
+    let mut shared = String::new();
+    for change in TextDiff::from_words(one, other).iter_all_changes() {
+        match change.tag() {
+            ChangeTag::Equal => shared.push_str(change.value()),
+            _ if shared.ends_with(erase::MARK) => {}
+            _ => shared.push_str(erase::MARK),
+        }
+    }
+    shared
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::memory::{Kind, Source};
+
+    fn exchange(prompt: &str, answer: &str) -> Entry {
+        let content = Content::new(Kind::Exchange, Source::Hook, format!("{prompt}\n{answer}"));
+        Entry::Memory(Content { prompt_chars: text::length(prompt), ..content })
+    }
+
+    fn united(ours: &Entry, theirs: &Entry) -> Entry {
+        let log = |body: &Entry| {
+            vec![Record { v: 1, id: "a".into(), at: Timestamp::default(), body: body.clone() }]
+        };
+        let mut union = Union::of(log(ours), log(theirs));
+        assert_eq!(union.altered() == 1, union.records[0].body != *ours);
+        union.records.remove(0).body
+    }
+
+    #[test]
+    fn the_more_erased_version_wins_from_either_side() {
+        let (whole, erased) = (exchange("is the code 4711?", "yes"), exchange("is [forgotten]?", "yes"));
+        assert_eq!([united(&whole, &erased), united(&erased, &whole)], [erased.clone(), erased]);
+    }
+
+    #[test]
+    fn different_erasures_of_one_record_add_up() {
+        let one = exchange("q", "first [forgotten] then beta two at last");
+        let other = exchange("q", "first alpha one then [forgotten] at last");
+        let both = united(&one, &other);
+        assert_eq!(both, united(&other, &one));
+        assert_eq!([united(&one, &both), united(&both, &other)], [both.clone(), both.clone()]);
+        let Entry::Memory(Content { text, .. }) = both else { unreachable!() };
+        assert_eq!(text.replace(erase::MARK, "").split_whitespace().collect::<String>(), "qfirstthenatlast");
+    }
+
+    #[test]
+    fn other_text_under_a_known_id_overwrites_nothing() {
+        let ours = exchange("how?", "with make");
+        assert_eq!(united(&ours, &exchange("how?", "no")), ours);
+        assert_eq!(united(&ours, &exchange("why?", "[forgotten]")), ours);
+    }
+
+    #[test]
+    fn cleaning_keeps_the_boundary_between_prompt_and_answer() {
+        let mut entry = exchange("log in <private>as ana</private>now", "done");
+        entry.clean();
+        assert_eq!(entry, exchange("log in now", "done"));
+    }
+}

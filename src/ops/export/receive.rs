@@ -1,0 +1,193 @@
+//! Taking in another store's records: where each parcel goes, and what it erases on arrival.
+
+use std::ops::AddAssign;
+
+use anyhow::Result;
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+
+use super::archive::Parcel;
+use super::identity::{Identity, is_path};
+use super::shelf_of;
+use crate::memory::Entry;
+use crate::memory::erase::Tie;
+use crate::memory::union::{self, Doomed, Portable, Union};
+use crate::ops::{Context, upkeep};
+use crate::store::Project;
+use crate::store::digests::DigestRecord;
+
+/// What one side of a merge gained.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct Gain {
+    pub memories: usize,
+    pub verdicts: usize,
+    pub digests: usize,
+    pub forgotten: usize,
+    /// Records of every type that were added, lost text or were voided.
+    pub records: usize,
+}
+
+impl Gain {
+    pub fn of(memories: &Union<Entry>, digests: &Union<DigestRecord>) -> Self {
+        let (mut gain, mut stored) = (Self::default(), FxHashSet::default());
+        for record in memories.added() {
+            gain.records += 1;
+            match &record.body {
+                Entry::Memory(content) => gain.memories += usize::from(stored.insert(content.memory)),
+                Entry::Verdict(_) => gain.verdicts += 1,
+                Entry::Forget { .. } => gain.forgotten += 1,
+                _ => {}
+            }
+        }
+        gain.digests = digests.added().count();
+        gain.records += gain.digests + memories.altered() + digests.altered();
+        gain
+    }
+}
+
+impl AddAssign for Gain {
+    fn add_assign(&mut self, more: Self) {
+        self.memories += more.memories;
+        self.verdicts += more.verdicts;
+        self.digests += more.digests;
+        self.forgotten += more.forgotten;
+        self.records += more.records;
+    }
+}
+
+/// A parcel and the project that it is for; `None` for the global memories.
+pub struct Delivery {
+    pub project: Option<Project>,
+    pub parcel: Parcel,
+}
+
+/// The projects of this store, among which incoming ones are placed.
+pub struct Directory {
+    /// That of the current directory is first.
+    pub projects: Vec<Project>,
+}
+
+impl Directory {
+    /// Gives the project here the name of its namesake among `incoming`, if it has exactly one.
+    pub fn open<'a>(context: &Context, incoming: impl Iterator<Item = &'a Identity>) -> Result<Self> {
+        let mut projects = vec![context.project()?];
+        let key = projects[0].key.clone();
+        projects.extend(context.store.projects()?.into_iter().filter(|project| project.key != key));
+        let mut directory = Self { projects };
+        let ours = Identity::of(directory.here());
+        let namesakes: Vec<_> =
+            incoming.filter(|theirs| ours.is_namesake_of(theirs) && directory.is_stranger(theirs)).collect();
+        if let [namesake] = namesakes[..] {
+            directory.projects[0].info.aliases.push(namesake.id.clone());
+        }
+        Ok(directory)
+    }
+
+    pub fn here(&self) -> &Project {
+        &self.projects[0]
+    }
+
+    /// The projects that are the incoming one. A path belongs to the project that is there now, if any is.
+    pub fn homes_of<'a>(&'a self, theirs: &'a Identity) -> impl Iterator<Item = &'a Project> {
+        let is_at_its_path =
+            |project: &&Project| is_path(&theirs.id) && project.info.id == theirs.id && is_used_here(project);
+        let resident = self.projects.iter().find(is_at_its_path);
+        self.projects.iter().filter(move |project| match resident {
+            Some(resident) => resident.key == project.key,
+            None => Identity::of(project).is_same_as(theirs),
+        })
+    }
+
+    /// Whether no folder on this machine is known to be the incoming project.
+    pub fn is_stranger(&self, theirs: &Identity) -> bool {
+        !self.homes_of(theirs).any(is_used_here)
+    }
+
+    /// Makes a project for one that this store has not heard of. Nothing is written yet.
+    pub fn admit(&mut self, context: &Context, theirs: &Identity) -> Result<()> {
+        if self.homes_of(theirs).next().is_none() {
+            let mut project = context.store.project_with_id(&theirs.id, context.now)?;
+            project.info.aliases.extend(theirs.aliases.iter().cloned());
+            self.projects.push(project);
+        }
+        Ok(())
+    }
+}
+
+/// A project that is known only from other stores has no checkout.
+fn is_used_here(project: &Project) -> bool {
+    !project.info.path.as_os_str().is_empty()
+}
+
+/// What each delivery would add, with nothing written.
+pub fn preview(context: &Context, deliveries: Vec<Delivery>) -> Result<Vec<Gain>> {
+    let gain = |Delivery { project, parcel }| {
+        let ours = Parcel::pack(&context.store, Option::as_ref(&project))?;
+        Ok(Gain::of(&Union::of(ours.memories, parcel.memories), &Union::of(ours.digests, parcel.digests)))
+    };
+    deliveries.into_iter().map(gain).collect()
+}
+
+/// Merges the deliveries, and returns what each added.
+///
+/// Copies of forgotten text go first, on both sides, while the text is still there to find them by. So a run
+/// that is killed can be repeated, and what the other store wrote after it forgot is left whole.
+pub fn receive(context: &Context, mut deliveries: Vec<Delivery>) -> Result<Vec<Gain>> {
+    let mut doomed_there = Vec::new();
+    for Delivery { project, parcel } in &deliveries {
+        let ours = shelf_of(&context.store, project.as_ref()).log().read()?;
+        doomed_there.extend(union::doomed(&parcel.memories, &ours));
+        for Doomed { eraser, origins } in union::doomed(&ours, &parcel.memories) {
+            context.store.scrub(&eraser, &origins)?;
+        }
+    }
+    for delivery in &mut deliveries {
+        doomed_there.iter().for_each(|doomed| erase_copies(&mut delivery.parcel, doomed));
+    }
+    deliveries.into_iter().map(|delivery| merge(context, delivery)).collect()
+}
+
+fn erase_copies(parcel: &mut Parcel, Doomed { eraser, origins }: &Doomed) {
+    let others = parcel.memories.iter_mut().filter(|record| record.body.subjects() != [eraser.memory]);
+    others.for_each(|record| record.body.erase(eraser, Tie::Other));
+    for record in &mut parcel.digests {
+        let DigestRecord::Digest(digest) = &record.body;
+        let is_origin = origins.iter().any(|session| digest.session_uid.ends_with(session.as_str()));
+        record.body.erase(eraser, if is_origin { Tie::Origin } else { Tie::Other });
+    }
+}
+
+fn merge(context: &Context, Delivery { mut project, parcel }: Delivery) -> Result<Gain> {
+    if parcel.is_empty() {
+        return Ok(Gain::default());
+    }
+    let digests = match project.as_mut().zip(parcel.owner) {
+        Some((project, theirs)) => {
+            learn_names(context, project, &theirs)?;
+            project.merge_digests(parcel.digests)?
+        }
+        None => Union::of(Vec::new(), Vec::new()),
+    };
+    let shelf = shelf_of(&context.store, project.as_ref());
+    let gain = Gain::of(&shelf.merge(parcel.memories)?, &digests);
+    if gain.records > 0 {
+        // The records are stored whether or not the caches can be brought up to date.
+        let _ = upkeep::reindex(context, &shelf).and_then(|()| upkeep::prune(context, &shelf));
+    }
+    Ok(gain)
+}
+
+/// A memory's id comes from its project's name, so knowing the names keeps one text from being stored twice.
+fn learn_names(context: &Context, project: &mut Project, theirs: &Identity) -> Result<()> {
+    let others = context.store.projects()?.into_iter().filter(|other| other.key != project.key);
+    let others: Vec<Identity> = others.map(|other| Identity::of(&other)).collect();
+    // An alias that is a remote leads checkouts to its project, so only one project may have it.
+    let is_free = |name: &&String| is_path(name) || !others.iter().any(|other| other.has_name(name));
+    project.update(|info| {
+        for name in theirs.names().filter(is_free) {
+            if *name != info.id && !info.aliases.contains(name) {
+                info.aliases.push(name.clone());
+            }
+        }
+    })
+}
