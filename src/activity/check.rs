@@ -59,8 +59,7 @@ const TASK_RUNNERS: [&str; 11] =
     ["gradle", "gradlew", "just", "make", "manage.py", "mvn", "mvnw", "rake", "sbt", "task", "turbo"];
 
 /// Options that come before a subcommand and take the next word as their value.
-const VALUE_OPTIONS: [&str; 9] =
-    ["-C", "-F", "-c", "-w", "--cwd", "--dir", "--filter", "--prefix", "--workspace"];
+const VALUE_OPTIONS: [&str; 8] = ["-C", "-F", "-w", "--cwd", "--dir", "--filter", "--prefix", "--workspace"];
 
 /// With these, a test runner runs nothing.
 const DRY_OPTIONS: [&str; 6] = ["--co", "--collect-only", "--help", "--list", "--no-run", "--version"];
@@ -115,7 +114,7 @@ fn is_test_target(word: &str) -> bool {
 
 /// `run_tests.sh`, `test_cart.py`, `cart.test.js`.
 fn is_test_script(name: &str) -> bool {
-    name.rsplit_once('.').is_some_and(|(stem, _)| {
+    name.rsplit_once('.').filter(|_| !name.contains(' ')).is_some_and(|(stem, _)| {
         stem.split(['.', '-', '_']).any(|part| matches!(part, "test" | "tests" | "runtests"))
     })
 }
@@ -206,6 +205,7 @@ mod tests {
             "./gradlew :app:test",
             "mise run test:ci",
             "node --test",
+            "bash -lc 'cd api && go test'",
             "python manage.py test",
             "./scripts/run_tests.sh",
         ] {

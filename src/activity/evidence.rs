@@ -66,7 +66,8 @@ impl Evidence {
                 self.work = Work::Commands;
                 self.since_change = None;
             }
-            if run.passed == Some(true) && self.work != Work::None && (*role == Role::Test || recovered) {
+            let is_proof = *role == Role::Test || recovered && (check.verifies || self.work == Work::Code);
+            if run.passed == Some(true) && self.work != Work::None && is_proof {
                 self.since_change = Some(Outcome::Worked);
             } else if self.since_change == Some(Outcome::Failed)
                 && self.failing.iter().any(|failed| check.is_like(failed))

@@ -196,11 +196,8 @@ impl Failures {
 
 impl Failure {
     fn add(&mut self, step: Step) {
-        if !self
-            .steps
-            .iter()
-            .any(|known| known.matches(&step.to_string()) && step.matches(&known.to_string()))
-        {
+        let is_same = |known: &Step| known.matches(&step.to_string()) && step.matches(&known.to_string());
+        if !self.steps.iter().any(is_same) {
             self.steps.push(step);
         }
     }
@@ -214,19 +211,17 @@ impl Failure {
         {
             return Some(Lesson::Verdict { fix: advice.id, outcome: Outcome::Worked });
         }
-        let steps: Vec<String> = self.steps.iter().map(Step::to_string).collect();
-        let Self { check, error, .. } = (!steps.is_empty()).then_some(&self)?;
-        let text = format!(
-            "`{}` failed with: {}\n{REMEDY_START}{}",
-            check.command,
-            error.sample,
-            steps.join(STEP_SEPARATOR)
-        );
-        let edited = self
-            .steps
-            .iter()
-            .filter_map(|step| if let Step::Edited { path, .. } = step { Some(path.clone()) } else { None });
-        Some(Lesson::Fix { fingerprint: error.key.clone(), text, edited: edited.collect() })
+        if self.steps.is_empty() {
+            return None;
+        }
+        let Self { check, error, steps, .. } = self;
+        let remedy = steps.iter().map(Step::to_string).collect::<Vec<_>>().join(STEP_SEPARATOR);
+        let text = format!("`{}` failed with: {}\n{REMEDY_START}{remedy}", check.command, error.sample);
+        let edited = steps.into_iter().filter_map(|step| match step {
+            Step::Edited { path, .. } => Some(path),
+            Step::Ran { .. } | Step::RanAs { .. } => None,
+        });
+        Some(Lesson::Fix { fingerprint: error.key, text, edited: edited.collect() })
     }
 }
 

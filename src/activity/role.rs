@@ -11,6 +11,8 @@ pub enum Role {
     Record,
     /// Any command that is not known to be harmless.
     Change,
+    /// Tries something out with an inline script or a request, which may well be expected to fail.
+    Probe,
     /// Compiles or lints.
     Verify,
     Test,
@@ -56,7 +58,9 @@ pub fn written_file<'a>(step: &Step<'a>) -> Option<&'a str> {
 
 pub fn of(step: &Step) -> Role {
     let Some((program, arguments)) = step.invocation() else { return Role::Look };
-    let mut plain = plain_arguments(arguments).filter(|word| !matches!(*word, "run" | "compose" | "pip"));
+    let is_filler =
+        |word: &&str| matches!(*word, "run" | "compose" | "pip") || program == "git" && word.contains('=');
+    let mut plain = plain_arguments(arguments).filter(|word| !is_filler(word));
     let (verb, object) = (plain.next().unwrap_or_default(), plain.next().unwrap_or_default());
     let has = |options: &[&str]| arguments.iter().any(|argument| options.contains(argument));
     if runs_tests(step) {
@@ -77,12 +81,14 @@ pub fn of(step: &Step) -> Role {
                 Role::Record
             }
         }
-        "curl" | "wget" if !has(&["-o", "-O", "--output"]) => Role::Verify,
+        "curl" | "wget" if !has(&["-o", "-O", "--output"]) => Role::Probe,
         "go" | "gofmt" | "goimports" if verb == "get" || has(&["-w"]) => Role::Change,
         _ if has(&["--check", "--dry-run"]) || matches!(program, "gofmt" | "goimports") => Role::Verify,
+        // A script on stdin has nothing by which it could be known again.
+        _ if is_interpreter(program) && verb.is_empty() => Role::Look,
         _ if is_interpreter(program) => {
-            if verb.is_empty() || has(&["-c", "-e"]) {
-                Role::Verify
+            if has(&["-c", "-e"]) {
+                Role::Probe
             } else {
                 Role::Change
             }
@@ -115,7 +121,8 @@ mod tests {
                 Role::Change,
                 "pip install x; sed -i s/a/b/ c; echo a >> .env; go get x; ruff check --fix; mkdir logs; ./a.sh",
             ),
-            (Role::Verify, "cargo clippy; npm run lint:js; npx tsc; go build ./...; python -c 'import x'"),
+            (Role::Verify, "cargo clippy; npm run lint:js; npx tsc; go build ./...; gofmt -l ."),
+            (Role::Probe, "python -c 'import x'; curl localhost"),
             (Role::Test, "pytest"),
         ] {
             steps(line).iter().for_each(|step| assert_eq!(of(step), role, "{}", step.text));

@@ -104,7 +104,23 @@ pub fn is_assignment(word: &str) -> bool {
     word.split_once('=').is_some_and(|(name, _)| is_name(name))
 }
 
+/// The steps of a line, with those of `sh -c SCRIPT` in its place.
 pub fn steps(line: &str) -> Vec<Step<'_>> {
+    let mut all = Vec::new();
+    for step in outer_steps(line) {
+        match step.invocation() {
+            Some(("bash" | "sh" | "zsh", ["-c" | "-lc", script, ..])) => {
+                let mut inner = outer_steps(script);
+                inner.iter_mut().take(1).for_each(|first| first.joint = step.joint);
+                all.append(&mut inner);
+            }
+            _ => all.push(step),
+        }
+    }
+    all
+}
+
+fn outer_steps(line: &str) -> Vec<Step<'_>> {
     let mut reader = Reader { line, at: 0, here_document: None };
     let mut steps = Vec::new();
     let mut joint = Joint::Other;

@@ -52,6 +52,11 @@ fn a_test_written_to_fail_first_is_not_a_failed_turn() {
 #[test]
 fn thin_evidence_gives_no_outcome() {
     assert_eq!(outcome(|turn| turn.runs("pytest")), None);
+    assert_eq!(
+        outcome(|turn| turn.edits("a.py").fails("python -c 'import a; a.b(-1)'", "ValueError: -1")),
+        None
+    );
+    assert_eq!(outcome(|turn| turn.fails("git pull", "error: a").runs("git stash").runs("git pull")), None);
     assert_eq!(outcome(|turn| turn.edits("a.py").runs("pytest").fails("mypy", "error: old")), None);
     assert_eq!(
         outcome(|turn| turn.edits("a.py").fails("cd x && pytest", "bash: cd: x: No such file or directory")),

@@ -75,6 +75,17 @@ fn only_a_check_that_tries_as_much_ends_a_failure() {
 }
 
 #[test]
+fn another_inline_script_is_another_check() {
+    let mut session = Session::new();
+    session
+        .fails("python -c 'import yaml'", NO_YAML)
+        .runs("pip install pyyaml")
+        .runs("python -c 'import os'");
+    assert_eq!(session.lessons, []);
+    assert_eq!(session.runs("python -c 'import yaml'").remedies(), ["ran `pip install pyyaml`"]);
+}
+
+#[test]
 fn an_attempt_that_left_the_error_is_not_part_of_the_fix() {
     let mut session = Session::new();
     session.fails("pytest", NO_YAML).runs("pip install yml").fails("pytest", NO_YAML);

@@ -1,5 +1,8 @@
 //! Recording tool calls, and acting on what they show: fixes stored, shown and scored, and drift.
 
+#[cfg(test)]
+mod replay;
+
 use std::path::Path;
 
 use anyhow::Result;
