@@ -3,7 +3,7 @@
 //! The transcript repeats recorded Claude Code sessions, with fresh ids each time round so that every record
 //! counts. They come from `$AFTERWIT_EVAL_DATA/transcripts/claude` if that is set, else from the test
 //! fixtures. Lines with images are left out, as they would flatter the figures. Set `CCUSAGE` to the path
-//! of that program to include it.
+//! of that program to include it. The hooks that are given the transcript are timed on it too.
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
@@ -12,6 +12,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
+use serde_json::json;
 
 const BINARY: &str = env!("CARGO_BIN_EXE_afterwit");
 const MEGABYTES: [usize; 2] = [50, 500];
@@ -29,7 +30,7 @@ fn main() -> Result<()> {
     };
 
     println!(
-        "{:<10} {:>6} {:>9} {:>7} {:>9} {:>9}",
+        "{:<11} {:>6} {:>9} {:>7} {:>9} {:>9}",
         "program", "MB", "seconds", "MB/s", "peak MB", "x digest"
     );
     let mut times = Vec::new();
@@ -49,9 +50,30 @@ fn main() -> Result<()> {
             let seconds = runs.iter().map(|run| run.0).fold(f64::MAX, f64::min);
             let peak = runs.iter().map(|run| run.1).fold(0.0, f64::max);
             let (speed, ratio) = (megabytes as f64 / seconds, seconds / *own.get_or_insert(seconds));
-            println!("{name:<10} {megabytes:>6} {seconds:>9.3} {speed:>7.0} {peak:>9.1} {ratio:>9.2}");
+            println!("{name:<11} {megabytes:>6} {seconds:>9.4} {speed:>7.0} {peak:>9.1} {ratio:>9.2}");
         }
         times.extend(own);
+
+        let payload = home.path().join("payload.json");
+        let fields = json!({
+            "session_id": megabytes.to_string(), "cwd": home.path(), "transcript_path": transcript,
+            "prompt": "Which port does the proxy use?", "last_assistant_message": "Port 8081.",
+        });
+        std::fs::write(&payload, fields.to_string())?;
+        let hook = |name| -> Result<f64> {
+            let (mut hook, started) = (command(BINARY, &[name]), Instant::now());
+            ensure!(hook.stdin(File::open(&payload)?).output()?.status.success(), "{name} failed");
+            Ok(started.elapsed().as_secs_f64())
+        };
+        let stops = (0..20).map(|_| hook("user-prompt-submit").and_then(|_| hook("stop")));
+        let stop = stops.collect::<Result<Vec<_>>>()?.into_iter().fold(f64::MAX, f64::min);
+        for (name, seconds) in
+            [("stop", stop), ("compact", hook("compact")?), ("session-end", hook("session-end")?)]
+        {
+            println!("{name:<11} {megabytes:>6} {seconds:>9.4}");
+        }
+        // Finishes the digest, so that nothing is still reading when the next size is timed.
+        measure(&mut command(BINARY, &["gc"]))?;
     }
     println!("ten times the input takes {:.1} times as long", times[1] / times[0]);
     Ok(())

@@ -80,7 +80,8 @@ fn a_stop_does_not_read_a_huge_transcript_and_adds_each_turn_once() {
     let sandbox = Sandbox::new();
     let path = sandbox.write("s.jsonl", transcript(&sandbox, "s").text());
     // A hole of a terabyte takes no space, and could not be read in the time that a test has.
-    std::fs::File::options().write(true).open(&path).unwrap().set_len(1 << 40).unwrap();
+    let file = std::fs::File::options().write(true).open(&path).unwrap();
+    file.set_len(1 << 40).unwrap();
     for (prompt, answer) in [("Which port?", "8081."), ("Which host?", "db1.")] {
         sandbox.prompt("s", prompt);
         for _ in 0..2 {
@@ -89,6 +90,7 @@ fn a_stop_does_not_read_a_huge_transcript_and_adds_each_turn_once() {
                 .ok();
         }
     }
+    file.set_len(0).unwrap();
     assert_eq!(sandbox.json(&["list"]).as_array().unwrap().len(), 2);
 }
 

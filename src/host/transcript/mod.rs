@@ -10,6 +10,7 @@ pub mod conversation;
 pub mod files;
 mod gemini;
 mod ledger;
+mod output;
 mod wire;
 
 use std::fs::File;
@@ -23,10 +24,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::id::Host;
 use crate::base::json::{self, Lines};
-use crate::base::time::Timestamp;
-use crate::base::{redact, text};
+use crate::base::text;
 pub use crate::digest::entry::{Entry, Event};
 pub use ledger::{Copies, Ledger};
+use output::Output;
 pub use wire::logged_action;
 
 /// Bytes of a transcript that is one JSON document, and so has to be held whole.
@@ -299,75 +300,6 @@ impl Signs {
 
     fn is_message(&self) -> bool {
         matches!(self.r#type.as_deref(), Some("user" | "assistant" | "response_item" | "gemini"))
-    }
-}
-
-/// Where a host's reader puts what it finds in one record.
-struct Output<'a> {
-    ledger: &'a mut Ledger,
-    header: Header,
-    entries: Vec<Entry>,
-    has_messages: bool,
-    /// Of the record in hand.
-    at: Option<Timestamp>,
-    aside: bool,
-    /// The folder that was last announced.
-    folder: Option<String>,
-}
-
-impl<'a> Output<'a> {
-    fn new(ledger: &'a mut Ledger, header: Header) -> Self {
-        Self {
-            ledger,
-            header,
-            entries: Vec::new(),
-            has_messages: false,
-            at: None,
-            aside: false,
-            folder: None,
-        }
-    }
-
-    fn push(&mut self, event: Event) {
-        self.entries.push(Entry { at: self.at, aside: self.aside, event });
-    }
-
-    /// Hosts repeat records when they resume, fork or update, so an event counts once for each `id`.
-    fn push_once(&mut self, id: Option<&str>, event: Event) {
-        let (kind, content) = match &event {
-            Event::Prompt(text) => ("prompt", text.as_str()),
-            Event::Answer(text) => ("answer", text.as_str()),
-            Event::Call { .. } => (ledger::CALL, ""),
-            Event::Result { .. } => ("result", ""),
-            Event::Thinking => ("thinking", ""),
-            _ => ("other", ""),
-        };
-        if id.is_none_or(|id| self.ledger.admit(&[kind, id, content])) {
-            self.push(event);
-        }
-    }
-
-    /// A message in the user's role, whoever wrote it.
-    fn user_message(&mut self, id: Option<&str>, message: &str) {
-        self.push_once(id, super::prompt::typed(message).map_or(Event::Injected, Event::Prompt));
-    }
-
-    fn answer(&mut self, id: Option<&str>, answer: String) {
-        if !answer.trim().is_empty() {
-            self.push_once(id, Event::Answer(answer));
-        }
-    }
-
-    fn enter(&mut self, folder: Option<String>) {
-        if let Some(path) = folder.as_deref().filter(|path| !path.is_empty() && folder != self.folder) {
-            self.header.folder.get_or_insert_with(|| path.into());
-            self.push(Event::Folder(path.into()));
-            self.folder = folder;
-        }
-    }
-
-    fn set_remote(&mut self, url: &str) {
-        self.header.remote = Some(redact::redact(url).into_owned());
     }
 }
 

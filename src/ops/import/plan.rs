@@ -8,7 +8,7 @@ use walkdir::WalkDir;
 
 use super::Problem;
 use crate::base::id::{self, Host, SessionId};
-use crate::host::setup::{Machine, Scope};
+use crate::host::setup::Machine;
 use crate::host::transcript::NoMessages;
 use crate::host::transcript::files::{self, Identity};
 use crate::ops::Context;
@@ -50,14 +50,8 @@ impl Plan {
         let mut search = Search::default();
         if paths.is_empty() {
             let machine = Machine::from_environment()?;
-            for host in Host::ALL {
-                let targets = machine.targets(host, Scope::User)?;
-                let settings = targets.first().and_then(|target| target.path.parent());
-                let folders = settings.into_iter().flat_map(|settings| files::folders(host, settings));
-                folders
-                    .filter(|folder| folder.is_dir())
-                    .for_each(|folder| search.folder(&folder, Found::AtHost));
-            }
+            let folders = Host::ALL.into_iter().flat_map(|host| files::folders(host, &machine.folder(host)));
+            folders.filter(|folder| folder.is_dir()).for_each(|folder| search.folder(&folder, Found::AtHost));
         }
         for path in paths {
             if path.is_dir() {
