@@ -15,7 +15,7 @@ use crate::ops::import::{self, Plan, Report};
 /// Turn past sessions into memories and digests
 #[derive(clap::Args)]
 pub struct Args {
-    /// Transcripts, folders of them, or exports [default: each host's own folder]
+    /// Transcripts, folders of them, or exports, or - for an export on stdin [default: each host's own folder]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Say what would be imported, and store nothing
@@ -50,8 +50,11 @@ pub(super) fn progress(template: &str) -> Result<ProgressBar> {
 
 fn render(out: &mut dyn Write, report: &Report, is_dry: bool) -> io::Result<()> {
     let sessions = |number| text::count(number, "session", "sessions");
+    report.exports.iter().try_for_each(|imported| super::export::write_imported(out, imported))?;
     if report.sessions == 0 {
-        writeln!(out, "Nothing new to import.")?;
+        if report.exports.is_empty() {
+            writeln!(out, "Nothing new to import.")?;
+        }
     } else {
         writeln!(
             out,

@@ -237,3 +237,14 @@ fn published_transcripts_are_imported_once() {
     assert_eq!(import(&sandbox, &data.join("transcripts"))["sessions"], 0);
     assert_eq!(logs(&sandbox), before);
 }
+
+#[test]
+fn an_export_is_taken_by_name_or_on_stdin() {
+    let source = Sandbox::new();
+    source.run(&["remember", "--global", "The proxy uses port 8081."]).ok();
+    let export = source.run(&["export", "--all"]).ok().stdout;
+    let (by_name, piped) = (Sandbox::new(), Sandbox::new());
+    import(&by_name, &by_name.write("backup.jsonl", &export));
+    piped.pipe(&["import", "-"], export).ok();
+    assert_eq!([texts(&by_name), texts(&piped)].concat(), ["The proxy uses port 8081."; 2]);
+}

@@ -96,13 +96,14 @@ pub fn read(path: &Path, mut visit: impl FnMut(Entry)) -> Result<(Transcript, Le
     result.map(|_| (transcript, ledger)).with_context(|| could_not_read(path))
 }
 
-fn open(path: &Path) -> Result<impl BufRead> {
+/// A file, or stdin for `-`.
+pub fn open(path: &Path) -> Result<impl BufRead> {
     let stream: Box<dyn Read> =
         if path == "-" { Box::new(std::io::stdin()) } else { Box::new(File::open(path)?) };
     Ok(BufReader::with_capacity(BUFFER_BYTES, stream))
 }
 
-fn could_not_read(path: &Path) -> String {
+pub fn could_not_read(path: &Path) -> String {
     format!("could not read {}", name(path))
 }
 
@@ -179,7 +180,7 @@ impl Transcript {
         let mut out = Output::new(ledger, std::mem::take(&mut self.header));
         let mut stopped = false;
         let mut deliver = |out: &mut Output| {
-            out.entries.drain(..).fold(false, |stopped, entry| visit(entry).is_break() || stopped)
+            out.entries.drain(..).map(&mut visit).filter(ControlFlow::is_break).count() > 0
         };
         let lines_before = self.lines;
         self.is_cut = false;

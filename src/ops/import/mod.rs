@@ -1,4 +1,4 @@
-//! Turning past transcripts into exchanges and digests.
+//! Turning past transcripts into exchanges and digests, and merging exports.
 //!
 //! Each session's exchanges are written before its digest, and nothing that is stored is stored again,
 //! so an import can be stopped at any moment and simply run once more.
@@ -11,13 +11,15 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 use serde::Serialize;
 
 use super::Context;
 use super::digest::Progress;
+use super::export::{self, Imported};
 use crate::digest::replay::{Played, Replay, Turn};
 use crate::digest::{self, Source};
+use crate::host::transcript;
 use crate::store::checkout::Checkout;
 use destination::{Destination, Home, Staged};
 pub use plan::Plan;
@@ -38,6 +40,8 @@ pub struct Report {
     pub excluded: usize,
     /// The ids of the projects that gained something.
     pub projects: BTreeSet<String>,
+    /// What each export added.
+    pub exports: Vec<Imported>,
     pub problems: Vec<Problem>,
 }
 
@@ -65,7 +69,19 @@ struct Importer<'a> {
 
 /// `advance` is told how many more of [`Plan::bytes`] are done.
 pub fn run(context: &Context, plan: Plan, is_dry: bool, advance: &dyn Fn(u64)) -> Result<Report> {
-    let report = Report { problems: plan.problems, ..Report::default() };
+    let mut report = Report { problems: plan.problems, ..Report::default() };
+    // Exports first, since they may say that something in a transcript was forgotten.
+    for path in &plan.exports {
+        let imported = transcript::open(path).and_then(|stream| export::import(context, stream, is_dry));
+        match imported.with_context(|| transcript::could_not_read(path)) {
+            Ok(imported) => {
+                let damage = imported.damage.iter().map(|damage| format!("{}: {damage}", path.display()));
+                report.problems.extend(damage.map(|message| Problem { message, is_fatal: false }));
+                report.exports.push(imported);
+            }
+            Err(error) => report.problems.push(Problem::new(&error, true)),
+        }
+    }
     let mut importer = Importer { context, destinations: BTreeMap::new(), report };
     let mut batch_started = Instant::now();
     for session in &plan.sessions {

@@ -1,6 +1,7 @@
 //! Finding the transcripts to import, and grouping them into sessions.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io::BufRead;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
@@ -9,14 +10,15 @@ use walkdir::WalkDir;
 use super::Problem;
 use crate::base::id::{self, Host, SessionId};
 use crate::host::setup::Machine;
-use crate::host::transcript::NoMessages;
 use crate::host::transcript::files::{self, Identity};
-use crate::ops::Context;
+use crate::host::transcript::{self, NoMessages};
+use crate::ops::{Context, export};
 
 #[derive(Default)]
 pub struct Plan {
     /// In the order in which they were last written to, so that a repeated text is credited to the first.
     pub(super) sessions: Vec<Session>,
+    pub(super) exports: Vec<PathBuf>,
     pub(super) problems: Vec<Problem>,
 }
 
@@ -53,7 +55,8 @@ impl Plan {
             let folders = Host::ALL.into_iter().flat_map(|host| files::folders(host, &machine.folder(host)));
             folders.filter(|folder| folder.is_dir()).for_each(|folder| search.folder(&folder, Found::AtHost));
         }
-        for path in paths {
+        let (exports, paths): (Vec<_>, Vec<_>) = paths.iter().cloned().partition(|path| is_export(path));
+        for path in &paths {
             if path.is_dir() {
                 search.folder(path, Found::InFolder)
             } else {
@@ -64,12 +67,18 @@ impl Plan {
         sessions.sort_by_cached_key(|session| {
             session.files[0].path.metadata().and_then(|file| file.modified()).ok()
         });
-        Ok(Self { sessions, problems: search.problems })
+        Ok(Self { sessions, exports, problems: search.problems })
     }
 
     pub fn bytes(&self) -> u64 {
         self.sessions.iter().map(Session::bytes).sum()
     }
+}
+
+/// A transcript is read more than once, so stdin or a pipe can only be an export.
+fn is_export(path: &Path) -> bool {
+    let is_stream = path == "-" || path.metadata().is_ok_and(|facts| !facts.is_file() && !facts.is_dir());
+    is_stream || transcript::open(path).is_ok_and(|mut file| file.fill_buf().is_ok_and(export::is_export))
 }
 
 impl Search {
