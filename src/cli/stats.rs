@@ -1,13 +1,150 @@
 //! `afterwit stats`
 
-use anyhow::{Result, bail};
+use std::io::{self, Write};
 
-/// One line of help
+use anyhow::Result;
+
+use super::output::{FAINT, Format, STRONG};
+use crate::base::text;
+use crate::ops::Context;
+use crate::ops::stats::figures::{counted, grouped, share};
+use crate::ops::stats::{Ledger, Memories, Period, Sessions, Stats, Survey, Verdicts};
+
+/// Count memories, verdicts, tokens and what afterwit injected
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Count every project, not only this one
+    #[arg(long)]
+    all: bool,
+    #[command(flatten)]
+    format: Format,
+}
+
+/// A label and its figures. A row with no figures is not printed.
+type Row = (&'static str, String);
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        bail!("not built yet")
+        let context = Context::from_environment()?;
+        self.format.print(&Survey::take(&context, self.all)?.stats, render)
     }
+}
+
+fn render(out: &mut dyn Write, stats: &Stats) -> io::Result<()> {
+    let Stats { project, memories, sessions, ledger } = stats;
+    if stats.is_empty() {
+        let elsewhere = if project.is_some() { " `afterwit stats --all` counts every project." } else { "" };
+        return writeln!(
+            out,
+            "Nothing to count yet. `afterwit install` sets up your agents, and `afterwit import` adds past sessions.{elsewhere}"
+        );
+    }
+    writeln!(out, "{}", text::one_line(&text::printable(project.as_deref().unwrap_or("All projects"))))?;
+    let title = counted(memories.total, "memory", "memories");
+    section(out, &title, memories.period, memory_rows(memories))?;
+    let title = counted(sessions.total, "digested session", "digested sessions");
+    section(out, &title, sessions.period, session_rows(sessions))?;
+    if ledger.turns.sessions == 0 {
+        return writeln!(
+            out,
+            "\nVerdicts and injected text are counted from sessions' logs, and there are none."
+        );
+    }
+    let title = format!(
+        "{} in the logs of {}",
+        counted(ledger.turns.total, "turn", "turns"),
+        counted(ledger.turns.sessions, "session", "sessions")
+    );
+    let rows = [verdict_rows(&ledger.verdicts, ledger.turns.total), benefit_rows(ledger), cost_rows(ledger)];
+    section(out, &title, ledger.turns.period, rows.concat())
+}
+
+fn section(out: &mut dyn Write, title: &str, period: Period, rows: Vec<Row>) -> io::Result<()> {
+    let period = period.from.map(|_| format!("  {FAINT}{period}{FAINT:#}")).unwrap_or_default();
+    writeln!(out, "\n{STRONG}{title}{STRONG:#}{period}")?;
+    let mut rows = rows.into_iter().filter(|(_, figures)| !figures.is_empty());
+    rows.try_for_each(|(label, figures)| writeln!(out, "  {FAINT}{label:16}{FAINT:#} {figures}"))
+}
+
+/// `3 worked, 1 failed`, without the zeroes.
+fn listed(counts: impl IntoIterator<Item = (&'static str, u64)>) -> String {
+    let present = counts.into_iter().filter(|&(_, count)| count > 0);
+    present.map(|(name, count)| format!("{} {name}", grouped(count))).collect::<Vec<_>>().join(", ")
+}
+
+/// `4 shown: 3 worked, 1 failed`
+fn broken_down(total: String, parts: impl IntoIterator<Item = (&'static str, u64)>) -> String {
+    match listed(parts) {
+        parts if parts.is_empty() => total,
+        parts => format!("{total}: {parts}"),
+    }
+}
+
+fn memory_rows(memories: &Memories) -> Vec<Row> {
+    vec![
+        ("Kinds", listed(memories.kinds.labelled())),
+        ("Tiers", listed(memories.tiers.labelled())),
+        ("Status", listed(memories.statuses.labelled())),
+        ("Of these", listed([("pinned", memories.pinned), ("global", memories.global)])),
+    ]
+}
+
+fn session_rows(sessions: &Sessions) -> Vec<Row> {
+    let tokens = sessions.tokens;
+    let bound = if tokens.incomplete { "at least " } else { "" };
+    let tokens = listed([
+        ("input", tokens.input),
+        ("output", tokens.output),
+        ("cache writes", tokens.cache_creation),
+        ("cache reads", tokens.cache_read),
+    ]);
+    let mut rows = vec![
+        ("Hosts", listed(sessions.hosts.labelled())),
+        ("Outcomes", listed(sessions.outcomes.labelled())),
+    ];
+    if !tokens.is_empty() {
+        rows.push(("Tokens", format!("{bound}{tokens}")));
+    }
+    if sessions.tool_calls > 0 {
+        let failed = share(sessions.tool_errors, sessions.tool_calls, "call", "calls");
+        rows.push(("Tools", format!("{failed} failed, {}", counted(sessions.retries, "retry", "retries"))));
+    }
+    rows
+}
+
+fn verdict_rows(verdicts: &Verdicts, turns: u64) -> Vec<Row> {
+    let given = share(verdicts.given, turns, "turn", "turns");
+    let unanswered = share(verdicts.unanswered, verdicts.asked, "request", "requests");
+    vec![
+        ("Verdicts", format!("given on {given}, missing on {}", grouped(verdicts.missing))),
+        ("  by the agent", broken_down(grouped(verdicts.agent.total()), verdicts.agent.labelled())),
+        ("  observed", broken_down(grouped(verdicts.observed.total()), verdicts.observed.labelled())),
+        ("  disputed", grouped(verdicts.disputed)),
+        ("Unanswered", unless_none(verdicts.asked, unanswered)),
+    ]
+}
+
+fn benefit_rows(Ledger { recalled, fixes, drift, .. }: &Ledger) -> Vec<Row> {
+    let fates = [("worked", fixes.worked), ("failed", fixes.failed), ("unjudged", fixes.unjudged)];
+    vec![
+        ("Memories shown", broken_down(grouped(recalled.shown), recalled.fates.labelled())),
+        ("Fixes shown", broken_down(grouped(fixes.shown), fates)),
+        ("Drift", unless_none(drift.calls, share(drift.drifted, drift.calls, "call", "calls"))),
+    ]
+}
+
+fn cost_rows(Ledger { injected, verdicts, .. }: &Ledger) -> Vec<Row> {
+    let (chars, compared) = (counted(injected.chars, "character", "characters"), &injected.compared);
+    let tokens = share(compared.estimated_tokens, compared.session_tokens, "new token", "new tokens");
+    let sessions = counted(compared.sessions, "digested session", "digested sessions");
+    let calls = counted(verdicts.calls(), "verdict call", "verdict calls");
+    vec![
+        ("Injected", broken_down(chars, injected.chars_by_purpose.labelled())),
+        ("  as tokens", unless_none(compared.sessions, format!("about {tokens} in {sessions}"))),
+        ("Extra calls", format!("{calls}, {}", counted(injected.holds(), "held stop", "held stops"))),
+    ]
+}
+
+fn unless_none(count: u64, figures: String) -> String {
+    if count > 0 { figures } else { String::new() }
 }

@@ -66,6 +66,20 @@ pub enum Purpose {
     Drift,
 }
 
+impl Purpose {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Briefing => "briefing",
+            Self::Recall => "recall",
+            Self::Request => "request",
+            Self::Hold => "hold",
+            Self::Handoff => "handoff",
+            Self::Fix => "fix",
+            Self::Drift => "drift",
+        }
+    }
+}
+
 #[derive(Debug, PartialEq, Serialize)]
 pub struct Message {
     pub role: &'static str,

@@ -1,0 +1,150 @@
+//! The memories that the page lists, each with its record and the commands that correct it.
+
+use std::cmp::Reverse;
+
+use anyhow::Result;
+use askama::Template;
+
+use super::chart::Tone;
+use super::{line, passage};
+use crate::memory::{Judge, Kind, Scope, Status, Tier};
+use crate::ops::Library;
+use crate::ops::item::{self, Detail, PastVerdict};
+use crate::ops::stats::figures::{counted, date, grouped};
+use crate::ops::stats::{Fate, Found, Stats, Survey};
+
+/// More would make the page slow to open.
+const MOST_LISTED: usize = 3_000;
+const MOST_VERDICTS: usize = 10;
+
+#[derive(Template)]
+#[template(path = "memories.html")]
+pub struct Memories<'a> {
+    stats: &'a Stats,
+    /// Newest first.
+    pub rows: Vec<Row>,
+    pub left_out: u64,
+}
+
+pub struct Row {
+    detail: Detail,
+    /// A raw exchange's prompt, or a fix's error. Otherwise empty.
+    lead: String,
+    body: String,
+    /// Named only on a page of several projects.
+    project: Option<String>,
+    reach: Reach,
+}
+
+/// Commands act on the project of the current directory.
+enum Reach {
+    Here,
+    /// The folder to change to, quoted for a shell.
+    From(String),
+    /// The project has no folder on this machine.
+    Nowhere,
+}
+
+impl<'a> Memories<'a> {
+    pub fn of(survey: &'a Survey<'_>) -> Result<Self> {
+        let mut chosen: Vec<&Found> = survey.memories.iter().collect();
+        chosen.sort_by_key(|Found { standing, .. }| {
+            let is_kept = standing.pinned || standing.kind == Kind::Profile;
+            Reverse((is_kept, standing.uses() > 0, standing.kind != Kind::Exchange, standing.created))
+        });
+        chosen.truncate(MOST_LISTED);
+        chosen.sort_by_key(|found| Reverse(found.standing.created));
+        Ok(Self {
+            stats: &survey.stats,
+            left_out: (survey.memories.len() - chosen.len()) as u64,
+            rows: chosen.into_iter().map(|found| Row::of(survey, found)).collect::<Result<_>>()?,
+        })
+    }
+}
+
+impl Row {
+    fn of(survey: &Survey<'_>, found: &Found) -> Result<Self> {
+        let library = &survey.libraries[found.project];
+        let memory = library.memory(found.doc)?;
+        let (lead, body) = match &memory.summary {
+            Some(summary) => ("", summary.as_str()),
+            None if memory.standing.kind == Kind::Fix => {
+                memory.text().split_once('\n').unwrap_or(("", memory.text()))
+            }
+            None => (memory.content.prompt(), memory.content.answer()),
+        };
+        let is_named = survey.stats.project.is_none() && memory.scope == Scope::Project;
+        Ok(Self {
+            detail: item::detail(library, found.doc)?,
+            lead: passage(lead),
+            body: passage(body),
+            project: is_named.then(|| line(&library.project.info.name)),
+            reach: if found.project == 0 { Reach::Here } else { Reach::of(library) },
+        })
+    }
+
+    fn heading(&self) -> String {
+        line(if self.lead.is_empty() { &self.body } else { &self.lead })
+    }
+
+    /// Whether the heading leaves any of the text out.
+    fn has_more(&self) -> bool {
+        !self.lead.is_empty() || self.heading() != self.body
+    }
+
+    fn is_disputed(&self) -> bool {
+        self.detail.verdicts.iter().any(|past| past.by == Judge::Disputed)
+    }
+
+    fn tone(&self) -> Tone {
+        let item = &self.detail.item;
+        match item.success_count / f64::from(item.uses) {
+            0.7.. => Tone::Good,
+            ..0.35 => Tone::Bad,
+            _ => Tone::Mixed,
+        }
+    }
+
+    /// The words by which the page's "Record" filter finds it.
+    fn marks(&self) -> String {
+        let Detail { item, verdicts, .. } = &self.detail;
+        let mut marks: Vec<&str> =
+            verdicts.iter().map(|past| Fate::of(past.outcome, past.by).name()).collect();
+        marks.extend(verdicts.is_empty().then_some(Fate::Unjudged.name()));
+        marks.extend(item.pinned.then_some("pinned"));
+        marks.extend((!item.missing_files.is_empty()).then_some("stale"));
+        marks.sort_unstable();
+        marks.dedup();
+        marks.join(" ")
+    }
+
+    fn latest_verdicts(&self) -> impl Iterator<Item = &PastVerdict> {
+        self.detail.verdicts.iter().rev().take(MOST_VERDICTS)
+    }
+
+    /// What each command is for, and its text.
+    fn commands(&self) -> Vec<(&'static str, String)> {
+        let start = match &self.reach {
+            Reach::Here => String::new(),
+            Reach::From(folder) => format!("cd {folder} && "),
+            Reach::Nowhere => return Vec::new(),
+        };
+        let (id, pinned) = (self.detail.item.id, self.detail.item.pinned);
+        let pin = if pinned { ("Unpin", format!("unpin {id}")) } else { ("Pin", format!("pin {id}")) };
+        let commands = [
+            ("Correct", format!("remember --replaces {id} 'The corrected text'")),
+            ("Forget", format!("forget {id}")),
+            pin,
+            ("See all", format!("show {id}")),
+        ];
+        commands.map(|(purpose, command)| (purpose, format!("{start}afterwit {command}"))).into()
+    }
+}
+
+impl Reach {
+    fn of(library: &Library<'_>) -> Self {
+        let folder = library.root.to_str().filter(|_| library.root.is_dir());
+        let quoted = folder.and_then(|folder| shlex::try_quote(folder).ok());
+        quoted.map_or(Self::Nowhere, |quoted| Self::From(quoted.into_owned()))
+    }
+}

@@ -1,0 +1,102 @@
+//! What keeps going wrong: recurring errors, retry storms, other habits, and drift.
+
+use std::cmp::Reverse;
+
+use anyhow::Result;
+use askama::Template;
+
+use super::chart::{Bar, Bars};
+use super::{line, sessions};
+use crate::digest::Digest;
+use crate::digest::patterns::{self, Pattern, Polarity, Type};
+use crate::ops::stats::figures::{counted, grouped, percent, share};
+use crate::ops::stats::{Session, Stats, Survey};
+use crate::ops::{Context, Library};
+
+const MOST_ERRORS: usize = 10;
+
+#[derive(Template)]
+#[template(path = "trouble.html")]
+pub struct Trouble<'a> {
+    stats: &'a Stats,
+    errors: Vec<RecurringError>,
+    errors_left_out: u64,
+    storms: Bars,
+    habits: Bars,
+    drift: Bars,
+}
+
+struct RecurringError {
+    pattern: Pattern,
+    has_fix: bool,
+}
+
+impl<'a> Trouble<'a> {
+    pub fn of(context: &Context, survey: &'a Survey<'_>) -> Result<Self> {
+        let digests: Vec<Digest> =
+            survey.sessions.iter().filter_map(|session| session.digest.clone()).collect();
+        let (mut errors, mut storms, mut habits) = (Vec::new(), Vec::new(), Vec::new());
+        for pattern in patterns::find(&digests, 1) {
+            match pattern.r#type {
+                // One storm is worth a look. Anything else has to recur.
+                Type::RetryStorm => {
+                    let stormy =
+                        survey.sessions.iter().filter(|session| pattern.sessions.contains(&session.uid));
+                    storms.extend(stormy.filter_map(storm));
+                }
+                _ if pattern.frequency < 2 || pattern.polarity == Polarity::Success => {}
+                Type::RecurringError => errors.push(pattern),
+                _ => {
+                    let (value, whole) = (pattern.frequency as u64, survey.stats.sessions.total);
+                    habits.push(part(line(&pattern.description()), value, whole, "session", "sessions"));
+                }
+            }
+        }
+        errors.sort_by_key(|error| Reverse((error.frequency, error.magnitude)));
+        let worst = |pattern| RecurringError::of(pattern, &survey.libraries);
+        Ok(Self {
+            stats: &survey.stats,
+            errors_left_out: errors.len().saturating_sub(MOST_ERRORS) as u64,
+            errors: errors.into_iter().take(MOST_ERRORS).map(worst).collect::<Result<_>>()?,
+            storms: Bars::ranked(storms),
+            habits: Bars::ranked(habits),
+            drift: drift(context, survey)?,
+        })
+    }
+}
+
+impl RecurringError {
+    fn of(pattern: Pattern, libraries: &[Library<'_>]) -> Result<Self> {
+        let mut has_fix = false;
+        for library in libraries {
+            has_fix |= !library.fixes_for(&pattern.locus)?.is_empty();
+        }
+        Ok(Self { pattern, has_fix })
+    }
+}
+
+fn part(label: String, value: u64, whole: u64, one: &str, many: &str) -> Bar {
+    Bar {
+        label,
+        value,
+        whole,
+        remark: format!("of {} ({})", counted(whole, one, many), percent(value, whole)),
+    }
+}
+
+fn storm(session: &Session) -> Option<Bar> {
+    let title = sessions::title(session).unwrap_or_else(|| line(session.id()));
+    let digest = session.digest.as_ref()?;
+    Some(part(title, digest.markers.retries, digest.tool_calls(), "call", "calls"))
+}
+
+fn drift(context: &Context, survey: &Survey<'_>) -> Result<Bars> {
+    let work = survey.libraries.iter().map(|library| context.store.work(&library.project.key));
+    let work = work.collect::<Result<Vec<_>>>()?;
+    let drifted = survey.drift.iter().filter(|(_, drift)| drift.drifted > 0);
+    Ok(Bars::ranked(drifted.map(|((project, id), drift)| {
+        let item = work[*project].items.iter().find(|item| item.id == *id);
+        let label = item.map_or_else(|| line(id), |item| line(&format!("{id}: {}", item.title)));
+        part(label, drift.drifted, drift.calls, "call", "calls")
+    })))
+}
