@@ -135,10 +135,14 @@ pub fn preview(context: &Context, deliveries: Vec<Delivery>) -> Result<Vec<Gain>
 pub fn receive(context: &Context, mut deliveries: Vec<Delivery>) -> Result<Vec<Gain>> {
     let mut doomed_there = Vec::new();
     for Delivery { project, parcel } in &deliveries {
-        let ours = shelf_of(&context.store, project.as_ref()).log().read()?;
+        let shelf = shelf_of(&context.store, project.as_ref());
+        let ours = shelf.log().read()?;
         doomed_there.extend(union::doomed(&parcel.memories, &ours));
         for Doomed { eraser, origins } in union::doomed(&ours, &parcel.memories) {
             context.store.scrub(&eraser, &origins)?;
+            let marker = Entry::Forget { memory: eraser.memory };
+            let mut markers = parcel.memories.iter().filter(|record| record.body == marker);
+            markers.try_for_each(|marker| shelf.tell_twins(marker))?;
         }
     }
     for delivery in &mut deliveries {

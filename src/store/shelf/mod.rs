@@ -61,6 +61,9 @@ impl Shelf {
 
     /// Replaces the records that hold a memory's text by a marker, in one step.
     pub fn forget(&self, memory: MemoryId, at: Timestamp) -> Result<()> {
+        let marker =
+            Record { v: record::FORMAT, id: self.log().next_id()?, at, body: Entry::Forget { memory } };
+        self.tell_twins(&marker)?;
         let (lock, id) = (self.lock()?, memory.to_string());
         let holds_its_text = |line: &Line<'_>| {
             memchr::memmem::find(line.bytes, id.as_bytes()).is_some()
@@ -68,8 +71,6 @@ impl Shelf {
                     erase::holds_text(&record.body) && record.body.subjects() == [memory]
                 })
         };
-        let marker =
-            Record { v: record::FORMAT, id: self.log().next_id()?, at, body: Entry::Forget { memory } };
         self.log().rewrite_and_add(
             &lock,
             |line| Ok((!holds_its_text(line)).then(|| line.bytes.to_vec())),
