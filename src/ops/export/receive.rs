@@ -16,6 +16,9 @@ use crate::ops::{Context, upkeep};
 use crate::store::Project;
 use crate::store::digests::DigestRecord;
 
+/// The most that a project learns from other stores. A hook hashes each text under every one.
+const ALIASES: usize = 100;
+
 /// What one side of a merge gained.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Gain {
@@ -107,7 +110,7 @@ impl Directory {
     pub fn admit(&mut self, context: &Context, theirs: &Identity) -> Result<()> {
         if self.homes_of(theirs).next().is_none() {
             let mut project = context.store.project_with_id(&theirs.id, context.now)?;
-            project.info.aliases.extend(theirs.aliases.iter().cloned());
+            project.info.aliases.extend(theirs.aliases.iter().take(ALIASES).cloned());
             self.projects.push(project);
         }
         Ok(())
@@ -183,13 +186,17 @@ fn merge(context: &Context, Delivery { mut project, parcel }: Delivery) -> Resul
 
 /// A memory's id comes from its project's name, so knowing the names keeps one text from being stored twice.
 fn learn_names(context: &Context, project: &mut Project, theirs: &Identity) -> Result<()> {
-    let others = context.store.projects()?.into_iter().filter(|other| other.key != project.key);
-    let others: Vec<Identity> = others.map(|other| Identity::of(&other)).collect();
-    // An alias that is a remote leads checkouts to its project, so only one project may have it.
-    let is_free = |name: &&String| is_path(name) || !others.iter().any(|other| other.has_name(name));
+    // As stored: a namesake has so far been noted only in memory.
+    let ours = Identity::of(context.store.project(&project.key)?.as_ref().unwrap_or(project));
+    let mut new: Vec<&String> = theirs.names().filter(|name| !ours.has_name(name)).collect();
+    if !new.is_empty() {
+        // An alias that is a remote leads checkouts to its project, so only one project may have it.
+        let known: Vec<Identity> = context.store.projects()?.iter().map(Identity::of).collect();
+        new.retain(|name| is_path(name) || !known.iter().any(|other| other.has_name(name)));
+    }
     project.update(|info| {
-        for name in theirs.names().filter(is_free) {
-            if *name != info.id && !info.aliases.contains(name) {
+        for name in new {
+            if !info.aliases.contains(name) && info.aliases.len() < ALIASES {
                 info.aliases.push(name.clone());
             }
         }

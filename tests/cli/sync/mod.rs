@@ -152,7 +152,7 @@ fn only_this_project_travels_unless_all_is_given_and_session_logs_never_do() {
 
 #[test]
 fn digests_travel_with_their_project() {
-    let (hub, one, two) = (Hub::new(), Sandbox::new(), Sandbox::new());
+    let (hub, one, two) = (Hub::new(), clone_of("app"), clone_of("app"));
     one.run(&["import", fixture("transcripts/claude").to_str().unwrap()]).ok();
     let sent = one.json(&["sync", &hub.url, "--all"])["sent"].clone();
     assert!(sent["digests"].as_u64() > Some(0), "{sent}");
