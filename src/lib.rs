@@ -22,6 +22,8 @@ mod memory;
 mod ops;
 mod recall;
 mod store;
+#[cfg(test)]
+mod trials;
 mod turn;
 
 #[doc(hidden)]

@@ -3,6 +3,8 @@
 //! A log holds [`Entry`] records. Each says one or more [`Fact`]s about memories, and a memory's facts
 //! fold, in order of time, into its [`Standing`]. A [`Memory`] is that standing joined to its text.
 
+#[cfg(test)]
+pub mod arbitrary;
 mod category;
 mod entry;
 pub mod erase;

@@ -49,7 +49,7 @@ pub fn search(library: &Library<'_>, text: &str, reach: Reach, limit: usize) -> 
     Ok(Found { hits, terms, words: ranking.terms.into_iter().map(|term| term.word).collect() })
 }
 
-fn rank(library: &Library<'_>, query: &Query<'_>) -> Ranking {
+pub fn rank(library: &Library<'_>, query: &Query<'_>) -> Ranking {
     let meaning = (library.corpus().size() > 0.0).then(|| PromptMeaning::of(library, query.text)).flatten();
     let ranking =
         recall::rank(library.corpus(), query, meaning.as_ref().map(|meaning| meaning as &dyn Meaning));

@@ -15,6 +15,8 @@ mod outcomes;
 mod rank;
 mod relevance;
 pub mod terms;
+#[cfg(test)]
+mod tests;
 pub mod words;
 
 pub use corpus::{Corpus, Doc};

@@ -2,17 +2,25 @@
 #![allow(dead_code)]
 
 mod compaction;
+mod datasets;
 mod doctor;
 mod import;
 mod install;
+mod interface;
+mod mcp;
+mod memories;
 mod model;
+mod projects;
+mod recall;
 mod report;
 mod robustness;
 mod sandbox;
 mod secrets;
+mod sessions;
 mod stats;
 mod sync;
 mod transcripts;
+mod turns;
 mod upkeep;
 mod watch;
 mod work;

@@ -111,6 +111,35 @@ impl Sandbox {
         self.hook(&["stop"], session, json!({"last_assistant_message": answer})).ok()
     }
 
+    #[track_caller]
+    pub fn verdict(&self, session: &str, verdict: Value) -> Value {
+        self.pipe(&["record-response", "--session", session], verdict.to_string()).json()
+    }
+
+    /// Stores a note, and returns its id.
+    #[track_caller]
+    pub fn remember(&self, text: &str) -> String {
+        self.json(&["remember", text])["id"].as_str().unwrap().to_owned()
+    }
+
+    /// The `text` of each item that a command lists.
+    #[track_caller]
+    pub fn texts(&self, args: &[&str]) -> Vec<String> {
+        self.json(args)
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|item| item["text"].as_str().unwrap().to_owned())
+            .collect()
+    }
+
+    /// Goes to a folder under the home directory, making it, and returns the one that it left.
+    pub fn move_to(&mut self, folder: impl AsRef<Path>) -> PathBuf {
+        let folder = self.home().join(folder);
+        std::fs::create_dir_all(&folder).unwrap();
+        std::mem::replace(&mut self.cwd, folder)
+    }
+
     /// The files under the data directory that hold `text`.
     pub fn files_holding(&self, text: &str) -> Vec<PathBuf> {
         let holds = |bytes: Vec<u8>| memchr::memmem::find(&bytes, text.as_bytes()).is_some();
