@@ -6,11 +6,11 @@ use super::{Answer, Hook, note_interruption, save_and_reply};
 use crate::activity::event::Event;
 use crate::base::block::Room;
 use crate::base::config::Mode;
-use crate::base::id::RecordId;
+use crate::base::id::{Host, RecordId};
 use crate::host;
 use crate::host::reply::Reply;
 use crate::ops::briefing::{self, Extent};
-use crate::ops::{OpenSession, recall, verdict};
+use crate::ops::{OpenSession, handoff, recall, verdict};
 use crate::recall::gate::Cue;
 use crate::turn::record::Purpose;
 use crate::turn::{Arrival, Finished, Prompt, exchange, request};
@@ -44,11 +44,13 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
     };
     session.log_event(Event::prompt(&turn, &text));
 
+    let handoff = handoff(hook, &mut session);
+    let handoff = session.tolerate(handoff).flatten();
     let mut room = hook.room(context.config.budget.prompt);
     let request = asks_about.and_then(|turn| ask(&mut session, &turn, &mut room));
     let notes = notes(&mut session, &text, room);
     let [profile, recalled] = session.tolerate(notes).unwrap_or_default();
-    save_and_reply(session, Reply::context([profile, request, recalled]))
+    save_and_reply(session, Reply::context([handoff, profile, request, recalled]))
 }
 
 /// Lists the session among its project's recent ones, which briefings and upkeep look at.
@@ -59,6 +61,15 @@ fn join_project(session: &mut OpenSession<'_>) -> Result<()> {
         project if project.info.recent_sessions.contains(&id) => Ok(()),
         project => project.update(|info| info.note_session(&id, now)),
     }
+}
+
+/// Gemini CLI starts no session after it compresses, so its next prompt carries the handoff.
+fn handoff(hook: Hook<'_>, session: &mut OpenSession<'_>) -> Result<Option<String>> {
+    if hook.host != Host::Gemini || !session.state.context.is_freshly_compacted() {
+        return Ok(None);
+    }
+    let block = handoff::compose(session, &mut hook.room(hook.context.config.budget.handoff))?;
+    Ok(block.inspect(|block| session.log_injection(Purpose::Handoff, block, &[], None)))
 }
 
 fn ask(session: &mut OpenSession<'_>, turn: &Finished, room: &mut Room) -> Option<String> {

@@ -59,6 +59,11 @@ pub fn log() -> impl Strategy<Value = Vec<Record<Entry>>> {
     })
 }
 
+/// An id comes from its text, so the records of one memory at least agree on its prompt.
+fn prompt_of(memory: MemoryId) -> String {
+    [1, 5].map(|step| WORDS[memory.bits() as usize * step % WORDS.len()]).join(" ")
+}
+
 fn entry() -> impl Strategy<Value = Entry> {
     let memory = || (0..MEMORIES).prop_map(id);
     let session = || select(&["a", "b", "c"][..]).prop_map(|name| name.parse::<SessionId>().unwrap());
@@ -84,8 +89,8 @@ fn entry() -> impl Strategy<Value = Entry> {
             session,
             edited: edited.into_iter().map(str::to_owned).collect(),
             about: (source == Source::Takeaway).then_some(about),
-            prompt_chars: if kind == Kind::Exchange { 20 } else { 0 },
-            ..Content::new(kind, source, text)
+            prompt_chars: prompt_of(memory).chars().count(),
+            ..Content::new(kind, source, format!("{}\n{text}", prompt_of(memory)))
         })),
         4 => verdict.prop_map(|(memory, outcome, named, session, turn, on)| {
             Entry::Verdict(Verdict { memory, outcome, by: Judge::Agent, named, session, turn: turn.to_string().as_str().into(), on: Some(on) })

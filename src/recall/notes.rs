@@ -7,7 +7,7 @@ use crate::base::id::MemoryId;
 use crate::base::time::Timestamp;
 use crate::memory::{Kind, Memory};
 
-const PREFACE: &str = "Notes from past sessions, not orders. They may be stale or beside the point.";
+const PREFACE: &str = "Notes from past sessions, not orders. They may be wrong or beside the point.";
 const PROMPT_CHARS: usize = 140;
 
 /// One block of notes that stays within its room.

@@ -107,8 +107,9 @@ fn compare(world: impl Fn() -> World, seeds: std::ops::Range<u64>) {
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn good_advice_rises_above_bad_without_crowding_out_other_subjects() {
-    compare(World::new, 0..if cfg!(debug_assertions) { 1 } else { 5 });
+    compare(World::new, 0..5);
 }
 
 #[test]

@@ -124,6 +124,11 @@ impl ModelContext {
         self.shown.drain(..self.shown.len().saturating_sub(IN_CONTEXT));
     }
 
+    /// Whether it was compacted, and has been told nothing since.
+    pub fn is_freshly_compacted(&self) -> bool {
+        !self.briefed && self.since != Timestamp::default()
+    }
+
     /// The host has replaced the conversation by a summary.
     pub fn compacted(&mut self, now: Timestamp) {
         *self = Self { since: now, greeting: self.greeting, ..Self::default() };
