@@ -60,6 +60,7 @@ fn no_byte_of_the_store_holds_a_secret_after_a_session() {
     sandbox.pipe(&["record-response"], verdict.to_string()).ok();
     sandbox.run(&["remember", &format!("Staging needs {secrets}"), "--tag", "TOKEN=PlantedValue"]).ok();
     sandbox.run(&["session", "topic", "s", &secrets]).ok();
+    sandbox.hook(&["compact"], "s", json!({"trigger": "manual"})).ok();
     sandbox.hook(&["session-end"], "s", json!({})).ok();
     assert_eq!(sandbox.files_holding("It passed after").len(), 1);
     assert_clean(&sandbox);
