@@ -1,1 +1,150 @@
-fn main() {}
+//! The CPU and memory of whole hook processes, as multiples of `/bin/cat` run in turn with them. For Linux.
+//!
+//! ```text
+//! cargo bench --bench hooks -- 1000 10000 100000 --model FOLDER
+//! ```
+//!
+//! For each size it generates a project and plays sessions in it through the real binary. Every prompt
+//! rewords a stored one, and the run fails unless nine in ten recall something. The upkeep that a hook
+//! starts is left to finish before the next, as it would between turns, and has a row of its own.
+
+mod meter;
+mod prose;
+mod session;
+mod store;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::Parser;
+
+use meter::Meter;
+use session::Session;
+use store::Project;
+
+const TURNS_A_SESSION: usize = 5;
+const MANY_CALLS: usize = 5_000;
+const HUGE_TRANSCRIPT_BYTES: usize = 200 << 20;
+
+#[derive(Parser)]
+struct Options {
+    /// The numbers of memories to try
+    #[arg(default_values_t = [1_000, 10_000, 100_000])]
+    sizes: Vec<usize>,
+    /// Also measure recall by meaning, with model_quantized.onnx and vocab.txt from this folder
+    #[arg(long, value_name = "FOLDER")]
+    model: Option<PathBuf>,
+    /// The turns to play for each row
+    #[arg(long, default_value_t = 500)]
+    turns: usize,
+    /// Leave the generated store on disk, for a profiler
+    #[arg(long)]
+    keep: bool,
+    /// Passed by cargo
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+fn main() {
+    let options = Options::parse();
+    for &size in &options.sizes {
+        let project = Project::generate(size, options.keep);
+        let meter = Meter::new();
+        println!("\n{size} memories in {}\n", project.home().display());
+        converse(&project, &meter, options.turns, "by words");
+        meter.note("MCP server at rest", &session::resting_server(&project));
+        fold_the_index(&project, &meter);
+        lose_the_index(&project, &meter);
+        if let Some(model) = &options.model {
+            with_model(&project, model, || converse(&project, &meter, options.turns, "hybrid"));
+        }
+        long_session(&project, &meter, options.turns);
+        meter.print();
+    }
+}
+
+/// Ordinary work: a prompt, a tool call, a verdict on the turn before, a stop.
+fn converse(project: &Project, meter: &Meter, turns: usize, mode: &str) {
+    let row = |name| format!("{name}, {mode}");
+    let upkeep = row("Upkeep in the background");
+    let (sessions, mut recalled) = (turns.div_ceil(TURNS_A_SESSION), 0);
+    for _ in 0..sessions {
+        let mut session = Session::new(project);
+        assert!(!meter.time(&row("Session start"), &session.start()).is_empty(), "no briefing");
+        for turn in 0..TURNS_A_SESSION {
+            meter.await_upkeep(&upkeep);
+            recalled += usize::from(session::recalls(&meter.time(&row("Prompt"), &session.prompt())));
+            meter.await_upkeep(&upkeep);
+            meter.time(&row("Tool call"), &session.tool_call());
+            if turn > 0 {
+                assert!(session.verdict().run().contains("true"), "the verdict scored nothing");
+                meter.await_upkeep(&upkeep);
+            }
+            meter.time(&row("Stop"), &session.stop(1));
+        }
+        session.end().run();
+        meter.await_upkeep(&upkeep);
+    }
+    let prompts = sessions * TURNS_A_SESSION;
+    assert!(recalled * 10 >= prompts * 9, "only {recalled} of {prompts} prompts recalled anything");
+    meter.note(&row("Prompts that recalled"), &format!("{recalled} of {prompts}"));
+}
+
+/// Stores long answers until upkeep has rebuilt the whole index, and prompts whenever upkeep is running.
+fn fold_the_index(project: &Project, meter: &Meter) {
+    let first_built = project.index_built();
+    while project.index_built() == first_built {
+        let mut session = Session::new(project);
+        for step in [session.prompt(), session.stop(12), session.end()] {
+            step.run();
+        }
+        prompt_during_upkeep(project, meter, "Prompt, during routine rebuilds");
+    }
+}
+
+/// As after an upgrade that changes the index, or a deleted cache.
+fn lose_the_index(project: &Project, meter: &Meter) {
+    const ROW: &str = "Prompt, while a lost index is rebuilt";
+    project.delete_index();
+    meter.time(ROW, &Session::new(project).prompt());
+    prompt_during_upkeep(project, meter, ROW);
+}
+
+fn prompt_during_upkeep(project: &Project, meter: &Meter, row: &str) {
+    // Ever longer, so that a slow rebuild is not buried under more prompts than any team could type.
+    let mut pause = Duration::from_millis(5);
+    while meter::upkeep_is_running() {
+        meter.time(row, &Session::new(project).prompt());
+        std::thread::sleep(pause);
+        pause += pause / 16;
+    }
+}
+
+fn with_model(project: &Project, model: &Path, work: impl FnOnce()) {
+    let model = std::path::absolute(model).unwrap();
+    project.invent_vectors();
+    project.command(&["model", "install", "--from", model.to_str().unwrap()], "").run();
+    work();
+    project.command(&["model", "remove"], "").run();
+}
+
+fn long_session(project: &Project, meter: &Meter, turns: usize) {
+    let mut session = Session::new(project);
+    session.start().run();
+    session.prompt().run();
+    (0..MANY_CALLS).for_each(|_| drop(session.tool_call().run()));
+    for _ in 0..turns {
+        meter.time("Tool call, after 5,000", &session.tool_call());
+    }
+
+    let mut session = Session::new(project);
+    session.grow_transcript(HUGE_TRANSCRIPT_BYTES);
+    for _ in 0..turns {
+        for step in [session.prompt(), session.verdict()] {
+            step.run();
+            meter.await_upkeep("Upkeep in the background, by words");
+        }
+        meter.time("Stop, with a 200 MB transcript", &session.stop(1));
+    }
+    meter.await_upkeep("Upkeep in the background, by words");
+}

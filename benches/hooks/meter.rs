@@ -1,0 +1,142 @@
+//! Running processes, and what the kernel says that they cost.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+
+/// A process to be run, in a throwaway home and an empty environment.
+#[derive(Clone)]
+pub struct Step {
+    pub program: &'static str,
+    pub args: Vec<String>,
+    pub input: String,
+    pub home: PathBuf,
+}
+
+#[derive(Clone, Copy)]
+struct Cost {
+    /// User and system time together.
+    cpu_ms: f64,
+    /// Counts the pages of mapped files that it touched, which every process shares.
+    peak_mb: f64,
+    page_faults: f64,
+}
+
+impl Step {
+    pub fn spawn(&self) -> Child {
+        let mut command = Command::new(self.program);
+        command.args(&self.args).current_dir(self.home.join("project")).env_clear();
+        command.env("HOME", &self.home).env("AFTERWIT_HOME", self.home.join("data"));
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        child.stdin.as_mut().unwrap().write_all(self.input.as_bytes()).unwrap();
+        child
+    }
+
+    /// Returns what it printed.
+    pub fn run(&self) -> String {
+        self.measure().0
+    }
+
+    #[expect(clippy::zombie_processes, reason = "`reap` waits for it")]
+    fn measure(&self) -> (String, Cost) {
+        let mut child = self.spawn();
+        drop(child.stdin.take());
+        let output = io::read_to_string(child.stdout.take().unwrap()).unwrap();
+        (output, reap(child.id().cast_signed()).unwrap())
+    }
+}
+
+/// Waits for a child, or for any if `id` is -1. `None` if there is none.
+fn reap(id: i32) -> Option<Cost> {
+    // SAFETY: `rusage` is plain numbers, and both pointers outlive the call.
+    let (mut status, mut usage) = (0, unsafe { std::mem::zeroed::<libc::rusage>() });
+    (unsafe { libc::wait4(id, &mut status, 0, &mut usage) } > 0).then(|| {
+        assert_eq!(status, 0, "a process failed");
+        let millis = |time: libc::timeval| time.tv_sec as f64 * 1e3 + time.tv_usec as f64 / 1e3;
+        Cost {
+            cpu_ms: millis(usage.ru_utime) + millis(usage.ru_stime),
+            peak_mb: usage.ru_maxrss as f64 * 1_024.0 / 1e6,
+            page_faults: usage.ru_minflt as f64,
+        }
+    })
+}
+
+pub fn upkeep_is_running() -> bool {
+    loop {
+        // SAFETY: the status may be null.
+        match unsafe { libc::waitpid(-1, std::ptr::null_mut(), libc::WNOHANG) } {
+            0 => return true,
+            ..0 => return false,
+            _ => {}
+        }
+    }
+}
+
+#[derive(Default)]
+struct Row {
+    costs: Vec<Cost>,
+    cats: Vec<Cost>,
+}
+
+#[derive(Default)]
+pub struct Meter {
+    rows: RefCell<BTreeMap<String, Row>>,
+    notes: RefCell<Vec<String>>,
+}
+
+impl Meter {
+    pub fn new() -> Self {
+        // Adopts the upkeep processes that hooks leave behind, so that they can be waited for and counted.
+        // SAFETY: it takes no pointer.
+        #[cfg(target_os = "linux")]
+        assert_eq!(unsafe { libc::prctl(libc::PR_SET_CHILD_SUBREAPER, 1) }, 0);
+        Self::default()
+    }
+
+    /// Runs `/bin/cat` on the step's input and then the step, and returns what that printed.
+    pub fn time(&self, row: &str, step: &Step) -> String {
+        let (_, cat) = Step { program: "/bin/cat", args: Vec::new(), ..step.clone() }.measure();
+        let (output, cost) = step.measure();
+        let mut rows = self.rows.borrow_mut();
+        let row = rows.entry(row.to_owned()).or_default();
+        row.costs.push(cost);
+        row.cats.push(cat);
+        output
+    }
+
+    pub fn await_upkeep(&self, row: &str) {
+        while let Some(cost) = reap(-1) {
+            self.rows.borrow_mut().entry(row.to_owned()).or_default().costs.push(cost);
+        }
+    }
+
+    pub fn note(&self, name: &str, value: &str) {
+        self.notes.borrow_mut().push(format!("- {name}: {value}"));
+    }
+
+    /// Both ratios are to the median of the cats that ran in turn with the row.
+    pub fn print(&self) {
+        println!(
+            "| Process | Runs | Median x cat | 99th x cat | Median ms | cat ms | Page faults | Peak MB |"
+        );
+        println!("|---|--:|--:|--:|--:|--:|--:|--:|");
+        for (name, Row { costs, cats }) in self.rows.borrow().iter() {
+            let [median, slow] = [0.5, 0.99].map(|share| quantile(costs, share, |cost| cost.cpu_ms));
+            let cat = (!cats.is_empty()).then(|| quantile(cats, 0.5, |cost| cost.cpu_ms));
+            let figures = [cat.map(|cat| median / cat), cat.map(|cat| slow / cat), Some(median), cat];
+            let figures = figures.map(|figure| figure.map_or(String::new(), |figure| format!("{figure:.2}")));
+            let faults = quantile(costs, 0.5, |cost| cost.page_faults);
+            let peak = quantile(costs, 1.0, |cost| cost.peak_mb);
+            println!("| {name} | {} | {} | {faults} | {peak:.1} |", costs.len(), figures.join(" | "));
+        }
+        println!("\n{}", self.notes.borrow().join("\n"));
+    }
+}
+
+fn quantile(costs: &[Cost], share: f64, of: fn(&Cost) -> f64) -> f64 {
+    let mut values: Vec<f64> = costs.iter().map(of).collect();
+    values.sort_by(f64::total_cmp);
+    values[(values.len() as f64 * share).ceil() as usize - 1]
+}

@@ -1,0 +1,156 @@
+//! A generated project: four weeks of sessions of ten memories each, a third of them with verdicts.
+
+use std::cell::Cell;
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use chrono::{SecondsFormat, TimeDelta, Utc};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use crate::meter::Step;
+use crate::prose::Prose;
+
+/// The memories that prompts ask about. Only these are embedded by the model; the rest get random vectors.
+const ASKED_ABOUT: usize = 500;
+
+pub struct Project {
+    home: TempDir,
+    size: usize,
+    prompts: Cell<usize>,
+}
+
+impl Project {
+    pub fn generate(size: usize, keep: bool) -> Self {
+        let home =
+            tempfile::Builder::new().prefix("afterwit-bench-").disable_cleanup(keep).tempdir().unwrap();
+        let git = home.path().join("project/.git");
+        fs::create_dir_all(&git).unwrap();
+        fs::write(git.join("config"), "[remote \"origin\"]\n\turl = https://example.com/team/shop.git\n")
+            .unwrap();
+
+        let project = Self { home, size, prompts: Cell::new(0) };
+        project.command(&["remember", "--pin", "Releases are cut from main on Tuesdays."], "").run();
+        project.command(&["remember", "--profile", "Prefers small commits with tests."], "").run();
+        project.write_log();
+        project.command(&["gc"], "").run();
+        project
+    }
+
+    pub fn home(&self) -> &Path {
+        self.home.path()
+    }
+
+    pub fn command(&self, args: &[&str], input: impl Into<String>) -> Step {
+        let args = args.iter().map(|&arg| arg.to_owned()).collect();
+        Step {
+            program: env!("CARGO_BIN_EXE_afterwit"),
+            args,
+            input: input.into(),
+            home: self.home().to_owned(),
+        }
+    }
+
+    /// The subject of a stored memory, in words that have not been used yet.
+    pub fn next_subject(&self) -> Prose {
+        let count = self.prompts.replace(self.prompts.get() + 1);
+        Prose::about(count * 7 % ASKED_ABOUT * self.stride() % self.size).reworded(count as u64)
+    }
+
+    fn stride(&self) -> usize {
+        (self.size / ASKED_ABOUT).max(1)
+    }
+
+    fn write_log(&self) {
+        let log =
+            File::options().append(true).open(self.folder_in("projects").join("memories.jsonl")).unwrap();
+        let (mut log, mut lines) = (BufWriter::new(log), 0);
+        let (span, now) = (TimeDelta::days(28), Utc::now());
+        for number in 0..self.size {
+            let at = now - span + span / self.size as i32 * number as i32;
+            for body in records(number) {
+                lines += 1;
+                let at = at.to_rfc3339_opts(SecondsFormat::Millis, true);
+                writeln!(log, r#"{{"v":1,"id":"{lines:020}","at":"{at}",{}"#, &body.to_string()[1..])
+                    .unwrap();
+            }
+        }
+        log.flush().unwrap();
+    }
+
+    /// Writes the cache's rows as `src/store/vectors.rs` does, since embedding a million texts takes hours.
+    pub fn invent_vectors(&self) {
+        let mut random = fastrand::Rng::with_seed(1);
+        for (folder, is_needed) in [("text-vectors", (|_| true) as fn(_) -> _), ("prompt-vectors", is_judged)]
+        {
+            let folder = self.folder_in("cache").join(folder);
+            fs::create_dir_all(&folder).unwrap();
+            let mut rows = BufWriter::new(File::create(folder.join("rows")).unwrap());
+            rows.write_all(&random.u64(..).to_ne_bytes()).unwrap();
+            for number in (0..self.size).filter(|&number| number % self.stride() > 0 && is_needed(number)) {
+                let steps: [i8; 384] = std::array::from_fn(|_| random.i8(..));
+                let length = steps.iter().map(|&step| f32::from(step).powi(2)).sum::<f32>().sqrt();
+                let vector = [&steps.map(i8::cast_unsigned)[..], &length.recip().to_ne_bytes()].concat();
+                let checksum = xxh3_64_with_seed(&vector, key(number) ^ 1) as u32;
+                rows.write_all(&[&key(number).to_ne_bytes()[..], &vector, &checksum.to_ne_bytes()].concat())
+                    .unwrap();
+            }
+            rows.flush().unwrap();
+        }
+    }
+
+    pub fn index_built(&self) -> SystemTime {
+        fs::metadata(self.folder_in("cache").join("base")).and_then(|metadata| metadata.created()).unwrap()
+    }
+
+    pub fn delete_index(&self) {
+        fs::remove_dir_all(self.folder_in("cache")).unwrap();
+    }
+
+    /// The project's own folder in one of the data directory's.
+    fn folder_in(&self, parent: &str) -> PathBuf {
+        let mut entries = fs::read_dir(self.home().join("data").join(parent)).unwrap().flatten();
+        entries.find(|entry| entry.file_name().to_string_lossy().starts_with("shop-")).unwrap().path()
+    }
+}
+
+/// A memory, and what happened on its turn.
+fn records(number: usize) -> Vec<Value> {
+    let (memory, session) = (id(number), format!("session-{}", number / 10));
+    let mut prose = Prose::about(number);
+    let question = prose.question();
+    let mut records = vec![match number % 7 {
+        0 => json!({"type": "memory", "memory": memory, "kind": "note", "source": "takeaway",
+            "text": question, "session": session}),
+        rest => json!({"type": "memory", "memory": memory, "kind": "exchange", "source": "hook",
+            "text": format!("{question}\n{}", prose.answer()), "prompt_chars": question.len(),
+            "session": session, "edited": Vec::from_iter((0..rest % 3).map(|_| prose.path()))}),
+    }];
+    if is_judged(number) {
+        let recalled = id(key(number) as usize % number);
+        let outcome = ["worked", "worked", "worked", "partial", "failed"][number / 3 % 5];
+        records.push(json!({"type": "shown", "memories": [recalled], "session": session}));
+        records.extend([&memory, &recalled].map(|judged| {
+            json!({"type": "verdict", "memory": judged, "outcome": outcome, "by": "agent", "named": true,
+                "session": session, "turn": format!("{number:020}"), "on": memory})
+        }));
+    }
+    records
+}
+
+/// Two in five of the exchanges.
+fn is_judged(number: usize) -> bool {
+    !number.is_multiple_of(7) && key(number) % 5 < 2
+}
+
+fn key(number: usize) -> u64 {
+    xxh3_64(&number.to_be_bytes()) >> 4
+}
+
+fn id(number: usize) -> String {
+    let digit = |place: u32| b"0123456789abcdefghjkmnpqrstvwxyz"[(key(number) >> (5 * place)) as usize & 31];
+    (0..12).rev().map(|place| char::from(digit(place))).collect()
+}
