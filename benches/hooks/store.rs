@@ -36,7 +36,8 @@ impl Project {
         project.command(&["remember", "--pin", "Releases are cut from main on Tuesdays."], "").run();
         project.command(&["remember", "--profile", "Prefers small commits with tests."], "").run();
         project.write_log();
-        project.command(&["gc"], "").run();
+        let folder = project.folder_in("projects");
+        project.command(&["upkeep", folder.file_name().unwrap().to_str().unwrap()], "").run();
         project
     }
 

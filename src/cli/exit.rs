@@ -2,23 +2,26 @@
 //!
 //! Hosts read 2 and 101 as "block the user", so usage errors, failures and panics all exit 1, with one line.
 
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
 use clap::error::ErrorKind;
 
-use super::Cli;
+use super::{Cli, hook};
+use crate::base::id::Host;
 use crate::base::text;
+use crate::host::reply::Event;
 
 pub fn main() -> ExitCode {
     std::panic::set_hook(Box::new(|panic| {
         complain(&format!("internal error: {panic}"));
         std::process::exit(1);
     }));
-    let result = match Cli::try_parse() {
-        Ok(cli) => cli.command.run(),
-        Err(error) => usage(&error),
+    let result = match installed_hook(&std::env::args_os().collect::<Vec<_>>()) {
+        Some((event, hook)) => hook.run(event),
+        None => Cli::try_parse().map_or_else(|error| usage(&error), |cli| cli.command.run()),
     };
     match result {
         Err(error) if !is_closed_pipe(&error) => {
@@ -27,6 +30,20 @@ pub fn main() -> ExitCode {
         }
         _ => ExitCode::SUCCESS,
     }
+}
+
+/// Recognises the command lines that hosts run at every step, so that they need not build clap's whole tree.
+fn installed_hook(args: &[OsString]) -> Option<(Event, hook::Args)> {
+    use Event::{PostToolUse, PreToolUse, Prompt, SessionEnd, SessionStart, Stop};
+    let (command, host) = match args {
+        [_, command] => (command, Host::default()),
+        [_, command, flag, name] if flag == "--host" => {
+            (command, Host::ALL.into_iter().find(|host| name == host.name())?)
+        }
+        _ => return None,
+    };
+    let events = [SessionStart, Prompt, PreToolUse, PostToolUse, Stop, SessionEnd];
+    Some((events.into_iter().find(|event| command == event.command())?, hook::Args { host }))
 }
 
 /// Prints one line on stderr, whatever the message holds.

@@ -8,8 +8,8 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::output::{BAD, FAINT, Format, GOOD};
 use crate::base::text;
-use crate::ops::Context;
 use crate::ops::model::{self, Source, State, Status};
+use crate::ops::{Context, upkeep};
 
 /// Show, install or remove the model that recalls by meaning
 #[derive(clap::Args)]
@@ -52,11 +52,13 @@ fn install(context: &Context, folder: Option<PathBuf>) -> Result<()> {
         let source = folder.map_or_else(Source::hub, Source::Folder);
         model::install(&context.store, &source, &|bytes| bar.inc(bytes))?;
     }
-    Ok(())
+    let bar = progress("Embedding {wide_bar} {pos} of {len}, {eta} left; safe to interrupt")?;
+    bar.set_length(upkeep::backlog(context)? as u64);
+    upkeep::complete(context, &|texts| bar.inc(texts as u64))
 }
 
 /// Drawn on stderr if that is a terminal, and wiped when dropped.
-fn progress(template: &str) -> Result<ProgressBar> {
+pub(super) fn progress(template: &str) -> Result<ProgressBar> {
     let style = ProgressStyle::with_template(template)?;
     Ok(ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear))
 }
