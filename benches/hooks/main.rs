@@ -17,8 +17,10 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::Parser;
+use serde_json::json;
 
 use meter::Meter;
+use prose::Prose;
 use session::Session;
 use store::Project;
 
@@ -35,7 +37,7 @@ struct Options {
     #[arg(long, value_name = "FOLDER")]
     model: Option<PathBuf>,
     /// The turns to play for each row
-    #[arg(long, default_value_t = 500)]
+    #[arg(long, default_value_t = 300)]
     turns: usize,
     /// Leave the generated store on disk, for a profiler
     #[arg(long)]
@@ -53,11 +55,11 @@ fn main() {
         println!("\n{size} memories in {}\n", project.home().display());
         converse(&project, &meter, options.turns, "by words");
         meter.note("MCP server at rest", &session::resting_server(&project));
-        fold_the_index(&project, &meter);
-        lose_the_index(&project, &meter);
         if let Some(model) = &options.model {
             with_model(&project, model, || converse(&project, &meter, options.turns, "hybrid"));
         }
+        fold_the_index(&project, &meter);
+        lose_the_index(&project, &meter);
         long_session(&project, &meter, options.turns);
         meter.print();
     }
@@ -92,6 +94,10 @@ fn converse(project: &Project, meter: &Meter, turns: usize, mode: &str) {
 
 /// Stores long answers until upkeep has rebuilt the whole index, and prompts whenever upkeep is running.
 fn fold_the_index(project: &Project, meter: &Meter) {
+    // Most of the way there in one step.
+    let note = |number| json!({"text": Prose::about(usize::MAX - number).answer()}).to_string() + "\n";
+    project.command(&["remember", "--jsonl"], (0..1_000).map(note).collect::<String>()).run();
+    meter.await_upkeep("Upkeep in the background, by words");
     let first_built = project.index_built();
     while project.index_built() == first_built {
         let mut session = Session::new(project);

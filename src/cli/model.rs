@@ -58,7 +58,7 @@ fn install(context: &Context, folder: Option<PathBuf>) -> Result<()> {
 }
 
 /// Drawn on stderr if that is a terminal, and wiped when dropped.
-pub(super) fn progress(template: &str) -> Result<ProgressBar> {
+fn progress(template: &str) -> Result<ProgressBar> {
     let style = ProgressStyle::with_template(template)?;
     Ok(ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear))
 }

@@ -22,6 +22,8 @@ use crate::store::log;
 const LAYER_FILES: [&str; 2] = ["base", "delta"];
 /// Each reader indexes the records past the files itself, at about 0.05 ms a kilobyte.
 const TAIL_BYTES: u64 = 6 << 10;
+/// What a reader indexes when it cannot afford all that is missing. Its answer is partial anyway, so it is quick.
+const GLIMPSE_BYTES: u64 = 32 << 10;
 /// The delta is rebuilt every few turns, so past this size it is folded into the base.
 const DELTA_BYTES: u64 = 1 << 20;
 
@@ -41,8 +43,8 @@ struct LogFile {
 }
 
 impl Shelf {
-    /// Opens the shelf, taking no lock. Of the records that no index file covers, only the newest
-    /// `most_unindexed` bytes are read.
+    /// Opens the shelf, taking no lock. If more than `most_unindexed` bytes of records are in no index
+    /// file, only the newest few of those are read.
     pub fn snapshot(&self, now: Timestamp, most_unindexed: u64) -> Result<Snapshot> {
         let path = self.log().path().to_owned();
         let Some(file) = file::if_present(File::open(&path), &path)? else { return Ok(Snapshot::default()) };
@@ -53,7 +55,10 @@ impl Shelf {
             let (mut index, is_trusted) = log.valid_part(layers);
             let is_behind = !is_trusted || log.length - index.log_end() > TAIL_BYTES;
             if index.log_end() < log.length {
-                let start = index.log_end().max(log.length.saturating_sub(most_unindexed));
+                let start = match log.length - index.log_end() {
+                    unindexed if unindexed <= most_unindexed => index.log_end(),
+                    _ => log.length - GLIMPSE_BYTES.min(most_unindexed),
+                };
                 index.push(log.layer(&index, start..log.length, Purpose::Reading, now)?);
             }
             Ok(Snapshot { index, log: Some(log), is_behind })
