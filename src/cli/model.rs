@@ -4,8 +4,8 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use super::import::progress;
 use super::output::{BAD, FAINT, Format, GOOD};
 use crate::base::text;
 use crate::ops::model::{self, Source, State, Status};
@@ -55,12 +55,6 @@ fn install(context: &Context, folder: Option<PathBuf>) -> Result<()> {
     let bar = progress("Embedding {wide_bar} {pos} of {len}, {eta} left; safe to interrupt")?;
     bar.set_length(upkeep::backlog(context)? as u64);
     upkeep::complete(context, &|texts| bar.inc(texts as u64))
-}
-
-/// Drawn on stderr if that is a terminal, and wiped when dropped.
-fn progress(template: &str) -> Result<ProgressBar> {
-    let style = ProgressStyle::with_template(template)?;
-    Ok(ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear))
 }
 
 fn render(out: &mut dyn Write, Status { name, state, path }: &Status) -> io::Result<()> {
