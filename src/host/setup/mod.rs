@@ -118,7 +118,10 @@ impl Target {
     /// The element that `hook` adds to its event's list.
     fn group(&self, hook: &Hook) -> Value {
         let timeout = hook.timeout_seconds * self.row().timeout_units_per_second;
-        let handlers = json!([{"type": "command", "command": self.line(hook), "timeout": timeout}]);
+        let mut handlers = json!([{"type": "command", "command": self.line(hook), "timeout": timeout}]);
+        if self.row().shows_hook_names {
+            handlers[0]["name"] = NAME.into();
+        }
         match hook.matcher {
             Some(matcher) => json!({"matcher": matcher, "hooks": handlers}),
             None => json!({"hooks": handlers}),

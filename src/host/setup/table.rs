@@ -21,6 +21,8 @@ pub struct Row {
     /// The event of a failed call, if it is not that of any other.
     failure_event: Option<&'static str>,
     pub timeout_units_per_second: u64,
+    /// Whether the host shows each running hook to the person, by its whole command unless it has a name.
+    pub shows_hook_names: bool,
     pub windows_shell: Syntax,
     /// Whether the shell's "not found" blocks the prompt, as it would once the binary is deleted.
     pub blocks_on_any_failure: bool,
@@ -125,6 +127,7 @@ const CLAUDE: Row = Row {
     watched_tools: "^(mcp__(plugin_afterwit_)?afterwit__.*|Agent|Task|Skill)$",
     failure_event: Some("PostToolUseFailure"),
     timeout_units_per_second: 1,
+    shows_hook_names: false,
     windows_shell: Syntax::GitBash,
     blocks_on_any_failure: false,
     servers: "mcpServers",
@@ -152,6 +155,7 @@ const CODEX: Row = Row {
     watched_tools: "^(mcp__afterwit__.*|(collaboration)?spawn_agent)$",
     failure_event: None,
     timeout_units_per_second: 1,
+    shows_hook_names: false,
     windows_shell: Syntax::PowerShell,
     blocks_on_any_failure: false,
     servers: "mcp_servers",
@@ -176,6 +180,7 @@ const GEMINI: Row = Row {
     watched_tools: "^(mcp_afterwit_.*|invoke_agent|activate_skill)$",
     failure_event: None,
     timeout_units_per_second: 1_000,
+    shows_hook_names: true,
     windows_shell: Syntax::PowerShell,
     blocks_on_any_failure: true,
     servers: "mcpServers",

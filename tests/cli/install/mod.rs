@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod generated;
+mod session;
 
 use std::collections::BTreeMap;
 use std::fs::{self, Permissions};

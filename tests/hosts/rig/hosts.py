@@ -19,6 +19,8 @@ class Host(ABC):
     ready: str
     """What its interface shows once it takes a prompt."""
     terminal_args: tuple[str, ...] = ()
+    allow_shell: tuple[str, ...] = ()
+    """The flags that let the model run commands in the project."""
 
     @property
     def executable(self) -> Path:
@@ -54,6 +56,7 @@ class Claude(Host):
     ready = "manual mode on"
     # The interactive default, auto mode, needs a check on the server that the scripted model lacks.
     terminal_args = ("--permission-mode", "default")
+    allow_shell = ("--allowedTools=Bash",)
 
     def __init__(self, server: str = "afterwit") -> None:
         self.server = server
@@ -90,6 +93,7 @@ class Codex(Host):
     name, package, version = "codex", "@openai/codex", "0.177.3"
     ready = "for shortcuts"
     terminal_args = ("--no-daemon",)
+    allow_shell = ("--sandbox=workspace-write",)
 
     def environment(self, url: str) -> dict[str, str]:
         return {"MOCK_API_KEY": KEY}
@@ -124,6 +128,7 @@ class Codex(Host):
 class Gemini(Host):
     name, package, version = "gemini", "@google/gemini-cli", "0.72.0"
     ready = "Type your message"
+    allow_shell = ("--allowed-tools=run_shell_command",)
 
     def environment(self, url: str) -> dict[str, str]:
         return {"GEMINI_API_KEY": KEY, "GOOGLE_GEMINI_BASE_URL": url}
