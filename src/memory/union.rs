@@ -28,6 +28,12 @@ pub trait Portable: Clone + PartialEq {
     /// Cuts what has a tighter limit than any text has.
     fn bound(&mut self) {}
 
+    /// Whether it is there to hold a text, and holds none.
+    fn is_blank(&self) -> bool {
+        false
+    }
+
+    /// Drops the records that others among them cancel.
     fn drop_void(_records: &mut Vec<Record<Self>>) {}
 
     /// Makes it fit to be stored, whoever wrote it. What afterwit wrote stays as it is.
@@ -167,6 +173,10 @@ impl Portable for Entry {
             Self::Summary { text, .. } => cut(text, limits::SUMMARY_CHARS),
             _ => {}
         }
+    }
+
+    fn is_blank(&self) -> bool {
+        matches!(self, Self::Memory(Content { text, .. }) | Self::Summary { text, .. } if text.trim().is_empty())
     }
 
     fn drop_void(records: &mut Vec<Record<Self>>) {

@@ -181,10 +181,16 @@ fn parcel_of(parcels: &mut BTreeMap<Option<String>, Parcel>, project: Option<Str
 }
 
 fn clean_record<T: Portable + DeserializeOwned>(line: &Line<'_>) -> Result<Record<T>> {
-    let mut record: Record<T> = line.parse()?;
-    check_name(record.id.as_str())?;
-    record.body.clean();
+    let mut record = line.parse()?;
+    make_fit(&mut record)?;
     Ok(record)
+}
+
+/// The same on the way out as on the way in, so that no store sends what another would call damaged.
+fn make_fit<T: Portable>(record: &mut Record<T>) -> Result<()> {
+    record.body.clean();
+    ensure!(!record.body.is_blank(), "the text is blank");
+    check_name(record.id.as_str())
 }
 
 fn check_name(name: &str) -> Result<()> {
@@ -202,7 +208,7 @@ impl Parcel {
         // A log may have been edited by hand.
         fn cleaned<T: Portable>(mut records: Vec<Record<T>>) -> Vec<Record<T>> {
             T::drop_void(&mut records);
-            records.iter_mut().for_each(|record| record.body.clean());
+            records.retain_mut(|record| make_fit(record).is_ok());
             records
         }
         Ok(Self {

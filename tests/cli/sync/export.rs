@@ -109,9 +109,10 @@ fn a_damaged_line_is_skipped_and_a_later_format_stores_nothing() {
     let machine = clone_of("app");
     machine.pipe(&["import", "-"], record(json!({})) + &record(json!({"v": 2}))).fails_with("format 2");
     assert!(listed(&machine).is_empty());
-    let run =
-        machine.pipe(&["import", "-"], record(json!({"memory": "../x"})) + &record(json!({})) + "{\"v\":1,");
-    assert!(run.stderr.contains("2 damaged lines; line 1"), "{run:?}");
+    let lines =
+        [json!({"memory": "../x"}), json!({"id": "b", "memory": "000000000002", "text": " "}), json!({})];
+    let run = machine.pipe(&["import", "-"], lines.map(record).concat() + "{\"v\":1,");
+    assert!(run.stderr.contains("3 damaged lines; line 1"), "{run:?}");
     assert_eq!(texts(&machine), ["A note"]);
 }
 
