@@ -15,7 +15,7 @@ const ARCHIVES: &str = "GROUP(-l:libc.a -l:libm.a -l:libgcc.a -l:libgcc_eh.a)";
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rerun-if-env-changed=AFTERWIT_LINK_DYNAMIC");
-    println!("cargo::rustc-check-cfg=cfg(static_glibc)");
+    println!("cargo::rustc-check-cfg=cfg(fuzzing, static_glibc)");
     let is_wanted = variable("PROFILE") == "release"
         && variable("TARGET").ends_with("-linux-gnu")
         && variable("TARGET") == variable("HOST")

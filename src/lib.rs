@@ -15,6 +15,9 @@ mod base;
 mod cli;
 mod compaction;
 mod digest;
+#[cfg(any(fuzzing, test))]
+#[doc(hidden)]
+pub mod fuzzing;
 mod hook;
 mod host;
 mod mcp;

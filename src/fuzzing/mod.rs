@@ -1,0 +1,192 @@
+//! What must hold for any input to a parser. `fuzz/` calls these under libFuzzer, and `cargo test` on
+//! seeded mutations of the same seeds. Each panics on a fault.
+
+#[cfg(test)]
+mod tests;
+
+use std::io::Write;
+
+use tempfile::{NamedTempFile, TempDir};
+
+use crate::base::block::{self, Kind};
+use crate::base::config::Config;
+use crate::base::id::{Host, SessionId};
+use crate::base::json::Lines;
+use crate::base::record::Record;
+use crate::base::redact::redact;
+use crate::base::text;
+use crate::base::time::Timestamp;
+use crate::compaction::{self, Limits};
+use crate::hook::Hook;
+use crate::host::payload::{self, Payload};
+use crate::host::reply::Event;
+use crate::host::transcript::conversation;
+use crate::memory::{self, Content, Entry, Location, Scope, Source};
+use crate::ops::{self, Context, Library, Pace, curate, item};
+use crate::recall::index::{Builder, Index, Layer, Provenance, Records};
+use crate::recall::{self, Corpus, Query, Reach};
+use crate::store::file::Survive;
+use crate::store::{Store, checkout, log};
+use crate::turn::record;
+
+const NOW: Timestamp = Timestamp::from_millis(1_770_000_000_000);
+const LOG: &[u8] = include_bytes!("../../fuzz/seeds/logs/memories.jsonl");
+const QUERY: &str = "how do we deploy parse_config to staging?";
+
+/// Each three bytes of input set one byte of a real index, which may then answer wrongly but must answer.
+pub fn index(data: &[u8]) {
+    thread_local! {
+        static INTACT: Index = [0..LOG.len() / 3, LOG.len() / 3..LOG.len() * 2 / 3]
+            .into_iter()
+            .fold(Index::default(), with_layer);
+    }
+    let mut files: Vec<Vec<u8>> =
+        INTACT.with(|index| index.layers().iter().map(|layer| layer.bytes().to_vec()).collect());
+    for &[high, low, byte] in data.as_chunks().0 {
+        let file = &mut files[usize::from(high & 1)];
+        let at = usize::from(u16::from_be_bytes([high >> 1, low])) % file.len();
+        file[at] = byte;
+    }
+    let mut index = Index::default();
+    for layer in files.into_iter().map_while(Layer::open) {
+        if layer.header.first_slot == index.slots() {
+            index.push(layer);
+        }
+    }
+    let index = with_layer(index, LOG.len() * 2 / 3..LOG.len());
+    let corpus = Corpus { project: &index, global: &Index::default() };
+    let touched = &["src/config.rs".to_owned()];
+    recall::rank(corpus, &Query { text: QUERY, touched, reach: Reach::All, limit: 10, now: NOW }, None);
+    recall::briefing::hot_set(corpus, NOW);
+    recall::briefing::profile(corpus, NOW);
+    for standing in index.rows().filter_map(|(slot, _)| index.standing(slot)) {
+        standing.status(NOW);
+        standing.created.ago(NOW);
+    }
+}
+
+/// Adds a layer for the records of [`LOG`] that start in `range`, if one can be built.
+fn with_layer(mut index: Index, range: std::ops::Range<usize>) -> Index {
+    struct Seed;
+    impl Records for Seed {
+        fn record(&self, at: Location) -> anyhow::Result<Record<Entry>> {
+            let bytes = LOG.get(at.offset as usize..).and_then(|rest| rest.get(..at.length as usize));
+            Ok(serde_json::from_slice(bytes.unwrap_or_default())?)
+        }
+    }
+    let (mut builder, mut lines) = (Builder::new(&index, NOW), Lines::new(LOG, 0));
+    while let Some(line) = lines.next_line().unwrap() {
+        if range.contains(&(line.offset as usize)) {
+            let location = Location { offset: line.offset, length: line.bytes.len() as u32 };
+            builder.add(&log::parse(&line).unwrap(), location);
+        }
+    }
+    if let Ok(layer) = builder.finish(&Seed, Provenance::default()) {
+        index.push(layer);
+    }
+    index
+}
+
+/// A transcript is digested and compacted, or refused.
+pub fn transcripts(data: &[u8]) {
+    let mut file = NamedTempFile::new().unwrap();
+    file.write_all(data).unwrap();
+    if let Ok((digest, _)) = ops::digest::of_file(file.path()) {
+        serde_json::to_string(&digest).unwrap();
+    }
+    if let Ok((session, _)) = conversation::read(file.path()) {
+        let compaction = compaction::compact(session, Limits { keep: 1, max_tokens: 1 });
+        compaction.summary.map(|summary| summary.formatted());
+    }
+}
+
+/// Any `.git/config` gives an id or none, and no password reaches the id.
+pub fn git(data: &[u8]) {
+    let (config, main) = (String::from_utf8_lossy(data), std::path::Path::new("/absent"));
+    let Some(url) = checkout::remote_url(&config) else { return };
+    checkout::remote_id(&url, main);
+    let password = format!("planted{}", xxhash_rust::xxh3::xxh3_64(data));
+    let id = checkout::remote_id(&format!("https://ana:{password}{url}@example.org/a/b.git"), main);
+    assert!(!id.unwrap_or_default().contains(&password));
+}
+
+/// No text hides a key on the next line from redaction, or gets out of the block that it is put in.
+pub fn redaction(data: &[u8]) {
+    let (text, key) = (String::from_utf8_lossy(data), format!("{:018x}", xxhash_rust::xxh3::xxh3_64(data)));
+    let (before, after) = text.split_once('\0').unwrap_or((&text, ""));
+    let clean = redact(&format!("{before}\nghp_{key}{key}\n{after}")).into_owned();
+    assert!(!clean.contains(&key), "{clean:?}");
+
+    let wrapped = block::wrap(Kind::Notes, &text);
+    assert_eq!(block::strip(&wrapped), "");
+    assert_eq!(wrapped.to_ascii_lowercase().matches("</afterwit").count(), 1);
+    assert!(text::length(&wrapped) <= text::length(&text) + Kind::Notes.overhead());
+    assert!(!wrapped.contains(|c: char| c.is_control() && !matches!(c, '\n' | '\t')));
+}
+
+/// Each line is a digit for the host, one for the event, and a payload. One that parses meets no trouble,
+/// and leaves a store that can be read whole.
+pub fn payloads(data: &[u8]) {
+    use Event::*;
+    const EVENTS: [Event; 7] = [SessionStart, Prompt, PreToolUse, PostToolUse, Stop, Compact, SessionEnd];
+    let (_folder, context) = throwaway();
+    for line in data.split(|&byte| byte == b'\n').take(12) {
+        let [host, event, json @ ..] = line else { continue };
+        let pick = |digit: &u8, count| usize::from(digit.wrapping_sub(b'0')) % count;
+        let (host, event) = (Host::ALL[pick(host, 3)], EVENTS[pick(event, 7)]);
+        let payload = payload::read_object(json).and_then(Payload::parse);
+        // A made-up path must not lead the fuzzer to this machine's files.
+        let Some(payload) = payload.ok().filter(|payload| payload.transcript().is_none()) else { continue };
+        if let Ok(answer) = (Hook { context: &context, host, payload: &payload }).handle(event) {
+            answer.trouble.inspect(|trouble| panic!("{trouble:#}"));
+            drop(answer.reply.render(host, event, &payload, None));
+            let session = context.store.session(&payload.session_id);
+            assert_eq!(session.exists(), session.state().unwrap().is_some());
+            assert_eq!(session.turns().inspect().unwrap().damaged, []);
+            assert_eq!(session.events().inspect().unwrap().damaged, []);
+        }
+    }
+    assert_eq!(context.project().unwrap().shelf().log().inspect().unwrap().damaged, []);
+}
+
+/// Whatever a log holds, it opens, reads the same through an index, takes a record and lets one be forgotten.
+pub fn logs(data: &[u8]) {
+    let (_folder, context) = throwaway();
+    let (shelf, id) = (context.store.global(), "s".parse::<SessionId>().unwrap());
+    let session = context.store.session(&id);
+    for path in [shelf.log().path(), session.turns().path(), session.events().path()] {
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, data).unwrap();
+    }
+    // Only a later format is refused.
+    let Ok(turns) = session.turns().inspect() else { return };
+    record::history(&turns.records);
+    session.events().inspect().unwrap();
+
+    let listed = || {
+        let library = Library::here(&context).unwrap();
+        ops::recall::search(&library, QUERY, Reach::All, 10).unwrap();
+        let detail = |doc| serde_json::to_value(item::detail(&library, doc).unwrap()).unwrap();
+        library.all().into_iter().map(detail).collect::<Vec<_>>()
+    };
+    let before = listed();
+    ops::upkeep::reindex(&context, &shelf).unwrap();
+    assert_eq!(listed(), before);
+
+    let text = format!("Planted {}", xxhash_rust::xxh3::xxh3_64(data));
+    let content = Content::new(memory::Kind::Note, Source::Remember, text);
+    let (_, entry) = Library::here(&context).unwrap().stage(Scope::Global, content);
+    shelf.append(Survive::Kill, vec![(NOW, entry.unwrap())]).unwrap();
+    assert_eq!(listed().len(), before.len() + 1);
+
+    if let Some(id) = before.first().and_then(|item| item["id"].as_str()) {
+        curate::forget(&Library::here(&context).unwrap(), id).unwrap();
+        assert_eq!(listed().len(), before.len());
+    }
+}
+
+fn throwaway() -> (TempDir, Context) {
+    let folder = TempDir::new().unwrap();
+    let (store, cwd) = (Store::at(&folder.path().join("data")), folder.path().join("project"));
+    (folder, Context { store, config: Config::default(), now: NOW, cwd, pace: Pace::Inline })
+}
