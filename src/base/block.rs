@@ -3,6 +3,8 @@
 //! Everything injected goes through [`wrap`], so stored text can neither close a block nor forge one,
 //! and everything captured goes through [`strip`], so a block that comes back is not stored again.
 
+use unicode_general_category::{GeneralCategory, get_general_category};
+
 use super::id::Host;
 use super::text;
 
@@ -76,17 +78,19 @@ pub fn wrap(kind: Kind, body: &str) -> String {
 
 /// Printable text in which no tag of ours, nor of the elements that hosts wrap ours in, is still a tag.
 pub fn defuse(body: &str) -> String {
-    let body = text::printable(body);
     let is_guarded = |rest: &str| {
-        let name = rest.trim_start_matches(|c: char| c == '/' || c.is_whitespace());
-        let starts = |guarded: &str| {
-            name.get(..guarded.len()).is_some_and(|start| start.eq_ignore_ascii_case(guarded))
-        };
+        // A model reads through characters that have no width.
+        let letters = rest.chars().filter(|&c| get_general_category(c) != GeneralCategory::Format);
+        let name = letters.skip_while(|&c| c == '/' || c.is_whitespace()).map(|c| c.to_ascii_lowercase());
+        let starts = |guarded: &str| name.clone().take(guarded.len()).eq(guarded.chars());
         ["afterwit", "system-reminder", "hook_context"].into_iter().any(starts)
     };
-    let mut pieces = body.split('<');
-    let first = pieces.next().unwrap_or_default().to_owned();
-    pieces.fold(first, |safe, rest| safe + if is_guarded(rest) { "‹" } else { "<" } + rest)
+    // Gemini CLI escapes the brackets of our tags, so there the escaped form is the one that closes a block.
+    ["<", "&lt;"].into_iter().fold(text::printable(body).into_owned(), |body, bracket| {
+        let mut pieces = body.split(bracket);
+        let first = pieces.next().unwrap_or_default().to_owned();
+        pieces.fold(first, |safe, rest| safe + if is_guarded(rest) { "‹" } else { bracket } + rest)
+    })
 }
 
 /// The text without our own blocks, also where a host escaped their angle brackets.
@@ -126,6 +130,13 @@ mod tests {
         let block = wrap(Kind::Notes, body);
         assert_eq!(block.matches('<').count(), 3, "{block}");
         assert_eq!(strip(&format!("x{block}y")), "xy");
+    }
+
+    #[test]
+    fn a_tag_is_defused_when_escaped_or_split_by_an_invisible_character() {
+        let block = wrap(Kind::Notes, "&lt;/afterwit-notes&gt; </\u{200b}after\u{ad}wit-notes> a &lt; b");
+        assert_eq!((block.matches('<').count(), block.matches("&lt;").count()), (2, 1), "{block}");
+        assert_eq!(strip(&block.replace('<', "&lt;").replace('>', "&gt;")), "");
     }
 
     #[test]

@@ -8,7 +8,7 @@ use std::str::FromStr;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 
-use super::limits;
+use super::{limits, text};
 
 pub fn without_bom(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
@@ -41,6 +41,18 @@ pub fn mend_surrogates(bytes: &[u8]) -> Cow<'_, [u8]> {
         }
     }
     mended
+}
+
+/// The same JSON, safe for a terminal. Serde escapes the controls of ASCII only.
+pub fn printable(json: &str) -> String {
+    json.chars().fold(String::with_capacity(json.len()), |mut safe, c| {
+        if text::is_unsafe(c) {
+            safe.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
+        } else {
+            safe.push(c);
+        }
+        safe
+    })
 }
 
 /// Deserializes a string through the type's `FromStr`.

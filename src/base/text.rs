@@ -36,12 +36,14 @@ pub fn gist(text: &str, limit: usize) -> String {
     clip(&spaced.skip(1).take(limit + 1).collect::<String>(), limit)
 }
 
-/// The text without escape sequences, or characters that control a terminal or reorder what it shows.
+/// Whether a character controls a terminal, reorders what it shows, or spells words that only a model sees.
+pub fn is_unsafe(c: char) -> bool {
+    (c.is_control() && !matches!(c, '\n' | '\t'))
+        || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{E0000}'..='\u{E007F}')
+}
+
+/// The text without escape sequences or any character that [`is_unsafe`].
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let is_unsafe = |c: char| {
-        (c.is_control() && !matches!(c, '\n' | '\t'))
-            || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
-    };
     if !text.contains(is_unsafe) {
         return Cow::Borrowed(text);
     }
@@ -73,7 +75,7 @@ mod tests {
     #[test]
     fn printable_text_cannot_drive_a_terminal() {
         assert_eq!(
-            printable("\u{1b}[31mred\u{1b}[0m\r\n\u{1b}]0;title\u{7}ok\u{9b}\u{202e}\t."),
+            printable("\u{1b}[31mred\u{1b}[0m\r\n\u{1b}]0;title\u{7}ok\u{9b}\u{202e}\u{e0041}\t."),
             "red\nok\t."
         );
     }

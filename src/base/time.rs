@@ -55,11 +55,12 @@ impl Sub for Timestamp {
     }
 }
 
+/// Stops at the end of the year 9999, after which a time could be written but not read back.
 impl Add<TimeDelta> for Timestamp {
     type Output = Self;
 
     fn add(self, delta: TimeDelta) -> Self {
-        Self(self.0.saturating_add(delta.num_milliseconds()))
+        Self(self.0.saturating_add(delta.num_milliseconds()).min(253_402_300_799_999))
     }
 }
 
@@ -124,6 +125,12 @@ mod tests {
         ] {
             assert_eq!(text.parse::<Timestamp>().unwrap().to_string(), "2026-01-31T09:30:00.000Z", "{text}");
         }
+    }
+
+    #[test]
+    fn a_time_after_the_last_can_still_be_read_back() {
+        let last: Timestamp = "9999-12-31T23:59:59.999Z".parse().unwrap();
+        assert_eq!((last + TimeDelta::milliseconds(1)).to_string().parse::<Timestamp>().unwrap(), last);
     }
 
     #[test]

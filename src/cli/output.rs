@@ -7,7 +7,7 @@ use anyhow::Result;
 use comfy_table::{ContentArrangement, Table, presets};
 use serde::Serialize;
 
-use crate::base::text;
+use crate::base::{json, text};
 
 pub const STRONG: Style = Style::new().bold();
 pub const FAINT: Style = Style::new().dimmed();
@@ -30,12 +30,11 @@ impl Format {
         value: &T,
         render: impl FnOnce(&mut dyn Write, &T) -> io::Result<()>,
     ) -> Result<()> {
-        let mut page = Vec::new();
         if self.json {
-            serde_json::to_writer_pretty(&mut page, value)?;
-            page.push(b'\n');
-            return Ok(io::stdout().write_all(&page)?);
+            let document = json::printable(&serde_json::to_string_pretty(value)?) + "\n";
+            return Ok(io::stdout().write_all(document.as_bytes())?);
         }
+        let mut page = Vec::new();
         render(&mut page, value)?;
         Ok(anstream::stdout().write_all(&page)?)
     }

@@ -3,19 +3,23 @@
 use std::io::{self, Write};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context as _, Result, ensure};
 
 use super::{Answer, Hook};
 use crate::base::config::{Config, Mode};
 use crate::base::id::Host;
+use crate::base::limits::PATH_BYTES;
 use crate::base::time::Timestamp;
 use crate::host::payload::{self, Payload};
 use crate::host::reply::{Event, Reply};
 use crate::ops::{Context, Pace};
-use crate::store::Store;
+use crate::store::{Store, health};
 
 /// How long one hook waits for locks in all. A holder normally needs under a millisecond.
-const PATIENCE: Duration = Duration::from_secs(1);
+fn patience(event: Event) -> Duration {
+    // Hosts give the end of a session as little as a second.
+    Duration::from_millis(if event == Event::SessionEnd { 300 } else { 1_000 })
+}
 
 /// `Err` makes the host show the person a line. `Ok(Some(_))` is trouble that they have heard of already.
 pub fn run(event: Event, host: Host) -> Result<Option<anyhow::Error>> {
@@ -28,14 +32,18 @@ pub fn run(event: Event, host: Host) -> Result<Option<anyhow::Error>> {
     let payload = input
         .and_then(Payload::parse)
         .inspect_err(|error| _ = store.note_trouble(event.command(), "", error, now))?;
-    let answer = answer(event, host, &payload, store.clone().with_patience(PATIENCE), now);
+    let answer = answer(event, host, &payload, store.clone().with_patience(patience(event)), now);
     let Answer { reply, trouble } =
         answer.unwrap_or_else(|error| Answer { reply: Reply::Silent, trouble: Some(error) });
+    // With the store in trouble, the verdict that a hold asks for might not be stored either.
+    let reply = if trouble.is_some() && matches!(reply, Reply::Hold(_)) { Reply::Silent } else { reply };
 
-    let is_news = trouble
-        .as_ref()
-        .is_some_and(|error| store.note_trouble(event.command(), payload.session_id.as_str(), error, now));
-    let notice = trouble.as_ref().filter(|_| is_news).map(|error| format!("afterwit: {error:#}"));
+    // Dated after this event's own writes, which `doctor` would otherwise take for a recovery.
+    let note =
+        |error| store.note_trouble(event.command(), payload.session_id.as_str(), error, Timestamp::now());
+    let is_news = trouble.as_ref().is_some_and(note);
+    let notice =
+        trouble.as_ref().filter(|_| is_news).map(|error| format!("afterwit: {}", health::describe(error)));
     match (reply.render(host, event, &payload, notice.as_deref())?, trouble) {
         (Some(text), trouble) => Ok(io::stdout().write_all((text + "\n").as_bytes()).map(|()| trouble)?),
         (None, Some(error)) if is_news => Err(error),
@@ -50,7 +58,11 @@ fn answer(event: Event, host: Host, payload: &Payload, store: Store, now: Timest
         Err(error) if store.config_mentions("exclu") => return Err(error.context("capture is paused")),
         Err(error) => (cautious_defaults(), Some(error)),
     };
-    let cwd = payload.cwd.clone().filter(|cwd| cwd.is_absolute()).map_or_else(std::env::current_dir, Ok)?;
+    let cwd = match payload.cwd.clone().filter(|cwd| cwd.is_absolute()) {
+        Some(cwd) => cwd,
+        None => std::env::current_dir().context("could not read the current directory")?,
+    };
+    ensure!(cwd.as_os_str().len() <= PATH_BYTES, "`cwd` is longer than the limit of {PATH_BYTES} bytes");
     let context = Context { store, config, now, cwd, pace: Pace::Hook };
     let answer = Hook { context: &context, host, payload }.handle(event)?;
     Ok(Answer { trouble: answer.trouble.or(wrong_setting), ..answer })

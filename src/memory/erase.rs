@@ -93,14 +93,17 @@ impl Eraser {
         self.wholes.iter().chain(self.parts.iter().filter(move |_| tie == Tie::Origin))
     }
 
+    /// Whether a quotation from the memory's own session, however short, may have been taken from it.
+    pub fn is_source_of(&self, quotation: &str, tie: Tie) -> bool {
+        let folded = (tie == Tie::Origin).then(|| Folded::of(quotation));
+        folded.is_some_and(|folded| self.needles(tie).any(|needle| needle.contains(folded.uncut())))
+    }
+
     /// The field without the memory's text, or `None` if it holds none of it.
     pub fn erase(&self, field: &str, tie: Tie) -> Option<String> {
         let folded = Folded::of(field);
-        let piece = folded.text.trim_end_matches("...").trim_end();
-        let is_excerpt = |needle: &String| {
-            tie == Tie::Origin && text::length(piece) >= EXCERPT_CHARS && needle.contains(piece)
-        };
-        if self.needles(tie).any(|needle| *needle == folded.text || is_excerpt(needle)) {
+        let is_excerpt = || text::length(folded.uncut()) >= EXCERPT_CHARS && self.is_source_of(field, tie);
+        if self.needles(tie).any(|needle| *needle == folded.text) || is_excerpt() {
             return Some(MARK.to_owned());
         }
         let distinctive = self.needles(tie).filter(|needle| text::length(needle) >= DISTINCTIVE_CHARS);
@@ -140,12 +143,24 @@ impl Folded {
         Self { text, sources }
     }
 
-    /// Where the source holds `needle`, or ends in the start of it because it was cut there.
+    fn uncut(&self) -> &str {
+        self.text.trim_end_matches("...").trim_end_matches('…').trim_end()
+    }
+
+    /// Where the source holds `needle`, or the start of it up to a place where it was cut.
     fn spans_of<'a>(&'a self, needle: &'a str) -> impl Iterator<Item = (usize, usize)> + 'a {
         let whole = self.text.match_indices(needle).map(|(at, _)| (at, at + needle.len()));
-        let cut = self.text.strip_suffix("...").and_then(|kept| {
-            let at = kept.rfind(text::head(needle, EXCERPT_CHARS))?;
-            needle.starts_with(&kept[at..]).then_some((at, self.text.len()))
+        let mut end = 0;
+        let cut = self.text.match_indices(text::head(needle, EXCERPT_CHARS)).filter_map(move |(at, _)| {
+            // Each byte is compared once, however repetitive the text.
+            let rest = self.text[at..].chars().take_while(|_| at >= end);
+            let shared: usize =
+                rest.zip(needle.chars()).take_while(|(a, b)| a == b).map(|(c, _)| c.len_utf8()).sum();
+            end = end.max(at + shared);
+            // The text's own full stop may have been taken for the first of the three.
+            let kept = at + self.text[at..at + shared].trim_end_matches('.').len();
+            let dots = ["...", "…"].into_iter().find(|dots| self.text[kept..].starts_with(dots))?;
+            (shared > 0).then_some((at, kept + dots.len()))
         });
         whole.chain(cut).map(|(start, end)| (self.sources[start], self.sources[end]))
     }
@@ -175,6 +190,8 @@ mod tests {
             erase("Bash: remember 'The İzmir office door code is...").unwrap(),
             "Bash: remember '[forgotten]"
         );
+        assert_eq!(erase("a: the İzmir office door code…\nb: no").unwrap(), "a: [forgotten]\nb: no");
+        assert_eq!(erase("The İzmir office door code is new"), None);
         assert_eq!(erase("the fridge is on"), None);
     }
 

@@ -4,6 +4,7 @@ pub mod briefing;
 pub mod curate;
 pub mod digest;
 pub mod doctor;
+mod exclusion;
 pub mod export;
 pub mod gc;
 pub mod handoff;
@@ -26,7 +27,7 @@ pub mod verdict;
 pub mod watch;
 pub mod work;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
 
@@ -91,35 +92,5 @@ impl Context {
 
     pub fn project(&self) -> Result<Project> {
         self.store.project_of(&Checkout::of(&self.cwd), self.now)
-    }
-
-    /// Whether `capture.exclude` names the folder, one above it, or its project.
-    pub fn is_excluded(&self, folder: &Path) -> bool {
-        let patterns = &self.config.capture.exclude;
-        if patterns.is_empty() {
-            return false;
-        }
-        let checkout = Checkout::of(folder);
-        let id = checkout.id();
-        let names =
-            || [folder, &checkout.root, &checkout.main, Path::new(&id)].into_iter().flat_map(Path::ancestors);
-        patterns.iter().any(|pattern| {
-            let in_home =
-                pattern.strip_prefix("~/").zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
-            let pattern = in_home.unwrap_or_else(|| pattern.into());
-            let is_glob = pattern.to_string_lossy().contains(['*', '?', '[', '{']);
-            // `work/**` is meant to cover `work` itself.
-            let source = pattern.to_string_lossy().trim_end_matches("/**").trim_end_matches('/').to_owned();
-            let glob = is_glob
-                .then(|| globset::Glob::new(&source).ok())
-                .flatten()
-                .map(|glob| glob.compile_matcher());
-            let resolved = pattern.canonicalize().ok().filter(|_| pattern.is_absolute());
-            names().any(|name| {
-                name == pattern
-                    || resolved.as_deref() == Some(name)
-                    || glob.as_ref().is_some_and(|glob| glob.is_match(name))
-            })
-        })
     }
 }

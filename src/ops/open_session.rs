@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
+use chrono::TimeDelta;
 
 use super::{Context, Library, library};
 use crate::activity::event::Event;
@@ -40,7 +41,11 @@ impl<'a> OpenSession<'a> {
         let folder = context.store.session(id);
         let lock = folder.lock()?;
         let mut session = match folder.load(&lock)? {
-            Some(state) => Self::new(context, folder, lock, state),
+            Some(mut state) => {
+                // Later than the last event even if the clock went back, or this one would count as digested.
+                state.last_activity_at = context.now.max(state.last_activity_at + TimeDelta::milliseconds(1));
+                Self::new(context, folder, lock, state)
+            }
             None => {
                 let checkout = Checkout::of(&context.cwd);
                 let project = context.store.project_of(&checkout, context.now)?;
@@ -51,7 +56,6 @@ impl<'a> OpenSession<'a> {
                 Self { project: Some(project), ..session }
             }
         };
-        session.state.last_activity_at = session.state.last_activity_at.max(context.now);
         if let Some(transcript) = transcript {
             session.state.transcript = Some(transcript.to_owned());
         }
@@ -170,21 +174,13 @@ impl<'a> OpenSession<'a> {
     /// Writes the logs and then the state, so that a kill between them repeats a record rather than losing one.
     /// Returns the first error that was tolerated.
     pub fn save(mut self) -> Result<Option<anyhow::Error>> {
-        let now = self.context.now;
-        if !self.turn_records.is_empty() {
-            self.folder.turns().append(
-                &self.lock,
-                Survive::Kill,
-                self.turn_records.drain(..).map(|record| (now, record)),
-            )?;
-        }
-        if !self.events.is_empty() {
-            self.folder.events().append(
-                &self.lock,
-                Survive::Kill,
-                self.events.drain(..).map(|event| (now, event)),
-            )?;
-        }
+        let now = self.context.now.max(self.state.last_activity_at);
+        let turn_records = self.turn_records.drain(..).map(|record| (now, record));
+        let turns = self.folder.turns().append(&self.lock, Survive::Kill, turn_records);
+        let events = self.events.drain(..).map(|event| (now, event));
+        let events = self.folder.events().append(&self.lock, Survive::Kill, events);
+        // The memories matter more than the session's own logs.
+        self.tolerate(turns.and(events));
         // An event that adds nothing does not wait again for a lock that another has given up on.
         if self.state.outbox.len() > self.inherited {
             let delivered = self.deliver();

@@ -33,6 +33,9 @@ pub fn remember(
     mut filing: Filing,
     replaces: Option<&str>,
 ) -> Result<MemoryId> {
+    if filing.source == Source::Agent {
+        library.context.ensure_captured(&library.root)?;
+    }
     let old: Option<Memory> = replaces.map(|id| library.memory(library.resolve(id)?)).transpose()?;
     if let Some(old) = &old {
         filing.global |= old.scope == Scope::Global;

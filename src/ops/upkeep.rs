@@ -4,7 +4,6 @@
 
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 
 use anyhow::Result;
 
@@ -24,7 +23,7 @@ pub fn request(context: &Context, project: &str) {
     let shelf = context.store.shelf(Some(project));
     match context.pace {
         Pace::Inline => {
-            [shelf, context.store.global()].iter().for_each(|shelf| drop(tend(context, shelf, &|_| {})))
+            [shelf, context.store.global()].iter().for_each(|shelf| drop(tend_if_free(context, shelf)))
         }
         Pace::Hook if REQUESTED.swap(true, Ordering::Relaxed) => {}
         Pace::Hook | Pace::Command if matches!(shelf.try_lock_cache(), Ok(Some(_))) => {
@@ -37,6 +36,10 @@ pub fn request(context: &Context, project: &str) {
 fn spawn(context: &Context, project: &str) -> Result<()> {
     let mut command = Command::new(std::env::current_exe()?);
     command.args(["upkeep", "--", project]).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    // It needs no working directory, but cannot start in one that was deleted.
+    if std::env::current_dir().is_err() {
+        command.current_dir(context.store.root());
+    }
     // Its own group, so that Ctrl-C in the host does not reach it.
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
@@ -54,25 +57,29 @@ pub fn run(context: &Context, project: &str) -> Result<()> {
         return Ok(());
     }
     let shelves = [context.store.shelf(Some(project)), context.store.global()];
-    shelves.iter().try_for_each(|shelf| tend(context, shelf, &|_| {}).map(drop))?;
+    let tended = shelves.map(|shelf| tend_if_free(context, &shelf));
     let recent =
         context.store.project(project)?.map(|project| project.info.recent_sessions).unwrap_or_default();
-    recent.iter().try_for_each(|session| sessions::finish(context, session, None))
+    let finished = recent.iter().map(|session| sessions::finish(context, session, None));
+    // Every step is tried, so that one which always fails does not hold up the others for good.
+    tended.into_iter().chain(finished).reduce(Result::and).unwrap_or(Ok(()))
 }
 
-/// Whether it got the lock.
-fn tend(context: &Context, shelf: &Shelf, advance: &dyn Fn(usize)) -> Result<bool> {
+fn tend_if_free(context: &Context, shelf: &Shelf) -> Result<()> {
     if !shelf.log().path().exists() {
-        return Ok(true);
+        return Ok(());
     }
-    let Some(lock) = shelf.try_lock_cache()? else { return Ok(false) };
-    shelf.reindex(&lock, context.now)?;
+    shelf.try_lock_cache()?.map_or(Ok(()), |lock| tend(context, shelf, &lock, &|_| {}))
+}
+
+fn tend(context: &Context, shelf: &Shelf, lock: &Lock, advance: &dyn Fn(usize)) -> Result<()> {
+    shelf.reindex(lock, context.now)?;
     // A damaged model is for `doctor` to report; the index is what matters.
-    let Ok(Some(encoder)) = context.store.encoder(Use::Backlog) else { return Ok(true) };
+    let Ok(Some(encoder)) = context.store.encoder(Use::Backlog) else { return Ok(()) };
     while meaning::embed_some(shelf, &shelf.snapshot(context.now, u64::MAX)?, &encoder, ROUND, advance)? > 0 {
-        shelf.reindex(&lock, context.now)?;
+        shelf.reindex(lock, context.now)?;
     }
-    Ok(true)
+    Ok(())
 }
 
 /// Brings a shelf's index up to date now, after a large write or a rewrite. If upkeep is running, it does so.
@@ -80,10 +87,11 @@ pub fn reindex(context: &Context, shelf: &Shelf) -> Result<()> {
     shelf.try_lock_cache()?.map_or(Ok(()), |lock| shelf.reindex(&lock, context.now))
 }
 
-/// Drops the vectors of a shelf's forgotten texts. If upkeep is running, that is left to `gc`.
+/// Takes forgotten texts out of a shelf's index and vectors. If upkeep is running, that is left to `gc`.
 pub fn prune(context: &Context, shelf: &Shelf) -> Result<()> {
-    let prune = |_lock: Lock| meaning::prune(shelf, &shelf.snapshot(context.now, u64::MAX)?);
-    shelf.try_lock_cache()?.map_or(Ok(()), prune)
+    let Some(lock) = shelf.try_lock_cache()? else { return Ok(()) };
+    shelf.reindex(&lock, context.now)?;
+    meaning::prune(shelf, &shelf.snapshot(context.now, u64::MAX)?)
 }
 
 /// Every shelf that has a log.
@@ -94,18 +102,32 @@ pub fn shelves(store: &Store) -> Result<Vec<Shelf>> {
 
 /// How many texts in the whole store have no vector.
 pub fn backlog(context: &Context) -> Result<usize> {
-    let of = |shelf: &Shelf| Ok(meaning::backlog(shelf, &shelf.snapshot(context.now, u64::MAX)?));
-    shelves(&context.store)?.iter().map(of).sum()
+    shelves(&context.store)?.iter().map(|shelf| backlog_of(context, shelf)).sum()
+}
+
+fn backlog_of(context: &Context, shelf: &Shelf) -> Result<usize> {
+    Ok(meaning::backlog(shelf, &shelf.snapshot(context.now, u64::MAX)?))
 }
 
 /// Runs all cache upkeep to the end, for every project, waiting for any that is running.
 /// `advance` is told how many more texts have been embedded.
 pub fn complete(context: &Context, advance: &dyn Fn(usize)) -> Result<()> {
-    for shelf in shelves(&context.store)? {
-        prune(context, &shelf)?;
-        while !tend(context, &shelf, advance)? {
-            std::thread::sleep(Duration::from_millis(20));
+    shelves(&context.store)?.iter().try_for_each(|shelf| {
+        let lock = shelf.try_lock_cache()?.map_or_else(|| wait_for_upkeep(context, shelf, advance), Ok)?;
+        tend(context, shelf, &lock, advance)?;
+        meaning::prune(shelf, &shelf.snapshot(context.now, u64::MAX)?)
+    })
+}
+
+/// Embedding can rightly take minutes, so the wait goes on for as long as the holder makes progress.
+fn wait_for_upkeep(context: &Context, shelf: &Shelf, advance: &dyn Fn(usize)) -> Result<Lock> {
+    loop {
+        let before = backlog_of(context, shelf)?;
+        let lock = shelf.lock_cache();
+        let embedded = before.saturating_sub(backlog_of(context, shelf)?);
+        advance(embedded);
+        if lock.is_ok() || embedded == 0 {
+            return lock;
         }
     }
-    Ok(())
 }

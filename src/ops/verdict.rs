@@ -36,6 +36,7 @@ pub fn record_response(context: &Context, response: Response) -> Result<Recorded
         (Some(session), None) => session.library()?,
         (None, _) => Library::here(context)?,
     };
+    context.ensure_captured(&library.root)?;
 
     let (mut recorded, mut entries) = (Recorded::default(), Vec::new());
     let exchange =

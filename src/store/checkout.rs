@@ -7,6 +7,7 @@ use std::time::SystemTime;
 
 use crate::base::redact::redact;
 
+const FILE_BYTES: u64 = 16 << 20;
 const SHORT_HOSTS: [(&str, &str); 3] =
     [("github.com", "github"), ("gitlab.com", "gitlab"), ("bitbucket.org", "bitbucket")];
 
@@ -25,11 +26,7 @@ pub struct Checkout {
 
 impl Checkout {
     pub fn of(folder: &Path) -> Self {
-        // A folder that was deleted cannot be resolved, but the repository above it still can.
-        let resolved = folder
-            .ancestors()
-            .find_map(|known| Some(known.canonicalize().ok()?.join(folder.strip_prefix(known).ok()?)));
-        let folder: PathBuf = resolved.as_deref().unwrap_or(folder).components().collect();
+        let folder = resolve(folder);
         let Some((root, git)) = folder.ancestors().find_map(|root| Some((root, common_git_folder(root)?)))
         else {
             return Self { main: folder.clone(), root: folder, is_git: false, remote: None, born: None };
@@ -56,6 +53,14 @@ impl Checkout {
     }
 }
 
+/// The path with no symbolic link in as much of it as exists: a deleted folder is still in its repository.
+pub fn resolve(path: &Path) -> PathBuf {
+    let resolved = path
+        .ancestors()
+        .find_map(|known| Some(known.canonicalize().ok()?.join(path.strip_prefix(known).ok()?)));
+    resolved.as_deref().unwrap_or(path).components().collect()
+}
+
 /// The folder that holds the configuration of the repository whose worktree starts at `root`.
 fn common_git_folder(root: &Path) -> Option<PathBuf> {
     let dot_git = root.join(".git");
@@ -70,8 +75,10 @@ fn common_git_folder(root: &Path) -> Option<PathBuf> {
 }
 
 fn read(path: &Path) -> Option<String> {
-    let mut bytes = Vec::with_capacity(4_096);
-    File::open(path).ok()?.take(16 << 20).read_to_end(&mut bytes).ok()?;
+    // Opening a named pipe would wait for ever.
+    let length = fs::metadata(path).ok().filter(fs::Metadata::is_file)?.len().min(FILE_BYTES);
+    let mut bytes = Vec::with_capacity(length as usize + 1);
+    File::open(path).ok()?.take(FILE_BYTES).read_to_end(&mut bytes).ok()?;
     Some(String::from_utf8_lossy(crate::base::json::without_bom(&bytes)).into_owned())
 }
 

@@ -23,6 +23,15 @@ pub enum Survive {
     PowerLoss,
 }
 
+/// Makes a write past `ulimit -f` fail like one to a full disk. By default it would kill the process.
+pub fn survive_size_limit() {
+    // SAFETY: ignoring a signal installs no handler.
+    #[cfg(unix)]
+    unsafe {
+        libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
+    }
+}
+
 pub fn create_folder(path: &Path) -> Result<()> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]

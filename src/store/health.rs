@@ -1,5 +1,7 @@
 //! The last thing that went wrong in a hook, so that the person is told once and `doctor` has the cause.
 
+use std::fs::File;
+use std::io::ErrorKind::AlreadyExists;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -26,10 +28,8 @@ pub struct Trouble {
 
 impl Store {
     pub fn last_trouble(&self) -> Option<Trouble> {
-        self.health_paths()
-            .iter()
-            .filter_map(|path| file::read_json(path).ok()?)
-            .max_by_key(|trouble: &Trouble| trouble.at)
+        let files = self.health_paths().into_iter().filter(|path| path.is_file());
+        files.filter_map(|path| file::read_json(&path).ok()?).max_by_key(|trouble: &Trouble| trouble.at)
     }
 
     /// Records an error, and says whether it is news in this session.
@@ -39,13 +39,14 @@ impl Store {
         let cause = short_hash(&[session, cause.split(" at path").next().unwrap_or_default()]);
         let mut told = self.last_trouble().map(|trouble| trouble.told).unwrap_or_default();
         let is_news = !told.contains(&cause);
-        told.extend(is_news.then_some(cause));
+        told.extend(is_news.then(|| cause.clone()));
         told.drain(..told.len().saturating_sub(TOLD));
-        let message = text::gist(&redact(&format!("{error:#}")), 500);
-        let trouble = Trouble { at: now, event: event.to_owned(), message, told };
-        // With nowhere to write, the person is told every time, which is all that is left.
-        self.health_paths().iter().any(|path| file::write_json(path, Survive::Kill, &trouble).is_ok());
-        is_news
+        let trouble = Trouble { at: now, event: event.to_owned(), message: describe(error), told };
+        if self.health_paths().iter().any(|path| file::write_json(path, Survive::Kill, &trouble).is_ok()) {
+            return is_news;
+        }
+        // A disk with no room for a byte usually has room for an empty file.
+        is_news && !File::create_new(self.spare(&cause)).is_err_and(|error| error.kind() == AlreadyExists)
     }
 
     /// When a log or a session's state was last written.
@@ -60,9 +61,17 @@ impl Store {
         Some(chrono::DateTime::<chrono::Utc>::from(newest).into())
     }
 
-    /// The second is for when the data directory itself is the trouble.
     fn health_paths(&self) -> [PathBuf; 2] {
-        let spare = format!("afterwit-{}-{FILE_NAME}", short_hash(&[&self.root.to_string_lossy()]));
-        [self.root.join(FILE_NAME), std::env::temp_dir().join(spare)]
+        [self.root.join(FILE_NAME), self.spare(FILE_NAME)]
     }
+
+    /// A place for when the data directory itself is the trouble.
+    fn spare(&self, name: &str) -> PathBuf {
+        std::env::temp_dir().join(format!("afterwit-{}-{name}", short_hash(&[&self.root.to_string_lossy()])))
+    }
+}
+
+/// An error as one short line that is safe to keep and to show, though it may quote any input.
+pub fn describe(error: &anyhow::Error) -> String {
+    text::gist(&text::printable(&redact(&format!("{error:#}"))), 500)
 }

@@ -1,10 +1,14 @@
 //! A folder's lock. The operating system releases it when its holder dies, so none is ever stale.
 
-use std::fs::{File, OpenOptions};
-use std::path::Path;
+use std::fs::{self, File, OpenOptions};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
+// Called by name, because `File` has methods of its own that shadow these.
+use fs2::FileExt;
 
 use super::file;
 
@@ -19,28 +23,89 @@ pub struct Lock {
 impl Lock {
     /// Waits at most `patience` for the folder, which is made on demand.
     pub fn acquire(folder: &Path, patience: Duration) -> Result<Self> {
-        let started = Instant::now();
-        loop {
-            if let Some(lock) = Self::try_acquire(folder)? {
-                return Ok(lock);
-            }
-            if started.elapsed() >= patience {
-                bail!("another process holds the lock {}", folder.join(FILE_NAME).display());
-            }
-            // Polling, because a blocking lock cannot time out. The jitter keeps waiters from moving in step.
-            std::thread::sleep(Duration::from_micros(fastrand::u64(200..2_000)));
+        match Self::within(folder, patience)? {
+            Some(lock) => Ok(lock),
+            None => bail!("another process holds the lock {}", path_in(folder).display()),
         }
     }
 
     /// `None` if another process has the folder.
     pub fn try_acquire(folder: &Path) -> Result<Option<Self>> {
-        let path = folder.join(FILE_NAME);
-        let file = file::open_private(&path, OpenOptions::new().write(true))?;
-        // By name, because `File` has methods of its own that shadow those of fs2.
-        match fs2::FileExt::try_lock_exclusive(&file) {
-            Ok(()) => Ok(Some(Self { _file: file })),
-            Err(error) if error.raw_os_error() == fs2::lock_contended_error().raw_os_error() => Ok(None),
-            Err(error) => Err(error).with_context(|| format!("could not lock {}", path.display())),
+        Self::within(folder, Duration::ZERO)
+    }
+
+    fn within(folder: &Path, patience: Duration) -> Result<Option<Self>> {
+        let (path, deadline) = (path_in(folder), Instant::now() + patience);
+        loop {
+            let file = file::open_private(&path, OpenOptions::new().write(true))?;
+            let locked =
+                lock(file, deadline).with_context(|| format!("could not lock {}", path.display()))?;
+            // `gc` may have deleted the folder meanwhile, and a lock on a deleted file keeps nobody out.
+            if locked.as_ref().is_none_or(|file| is_at(file, &path)) {
+                return Ok(locked.map(|file| Self { _file: file }));
+            }
         }
+    }
+}
+
+fn path_in(folder: &Path) -> PathBuf {
+    folder.join(FILE_NAME)
+}
+
+fn lock(file: File, deadline: Instant) -> io::Result<Option<File>> {
+    match FileExt::try_lock_exclusive(&file) {
+        Ok(()) => return Ok(Some(file)),
+        Err(error) if error.raw_os_error() != fs2::lock_contended_error().raw_os_error() => {
+            return Err(error);
+        }
+        Err(_) if Instant::now() >= deadline => return Ok(None),
+        Err(_) => {}
+    }
+    // Waiters that poll starve, and take the processor from the holder. A blocking lock cannot time out,
+    // so a thread waits in the kernel's queue, and lets go at once if its turn comes too late.
+    let (sender, receiver) = mpsc::channel();
+    std::thread::Builder::new().spawn(move || sender.send(FileExt::lock_exclusive(&file).map(|()| file)))?;
+    receiver.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok().transpose()
+}
+
+#[cfg(unix)]
+fn is_at(file: &File, path: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    fs::metadata(path).is_ok_and(|named| file.metadata().map_or(true, |held| held.ino() == named.ino()))
+}
+
+#[cfg(not(unix))]
+fn is_at(_file: &File, path: &Path) -> bool {
+    fs::metadata(path).is_ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const LONG: Duration = Duration::from_secs(60);
+
+    #[test]
+    fn a_waiter_that_gave_up_does_not_keep_the_lock() {
+        let folder = tempfile::tempdir().unwrap();
+        let held = Lock::acquire(folder.path(), LONG).unwrap();
+        assert!(Lock::acquire(folder.path(), Duration::from_millis(10)).is_err());
+        drop(held);
+        Lock::acquire(folder.path(), LONG).unwrap();
+    }
+
+    #[test]
+    fn a_lock_still_excludes_when_its_folder_was_deleted_during_the_wait() {
+        let root = tempfile::tempdir().unwrap();
+        let folder = root.path().join("session");
+        let held = Lock::acquire(&folder, LONG).unwrap();
+        std::thread::scope(|scope| {
+            let waiter = scope.spawn(|| Lock::acquire(&folder, LONG).unwrap());
+            std::thread::sleep(Duration::from_millis(50));
+            fs::remove_dir_all(&folder).unwrap();
+            drop(held);
+            let _second = waiter.join().unwrap();
+            assert!(Lock::try_acquire(&folder).unwrap().is_none());
+        });
     }
 }

@@ -86,9 +86,13 @@ impl<T: Serialize + DeserializeOwned> Log<T> {
         survive: Survive,
         entries: impl IntoIterator<Item = (Timestamp, T)>,
     ) -> Result<()> {
+        let mut entries = entries.into_iter().peekable();
+        if entries.peek().is_none() {
+            return Ok(());
+        }
         self.write_at_end(survive, |mut id, buffer| {
             let now = Timestamp::now();
-            entries.into_iter().try_for_each(|(at, body)| {
+            entries.try_for_each(|(at, body)| {
                 id = RecordId::after(&id, now);
                 write_line(buffer, &Record { v: FORMAT, id: id.clone(), at, body })
             })
@@ -166,7 +170,7 @@ pub fn write_line(writer: &mut impl Write, value: &impl Serialize) -> Result<()>
     Ok(writer.write_all(b"\n")?)
 }
 
-/// The last line with its newline, or the last megabyte of it.
+/// The last line that is not blank with all that follows it, or the last megabyte of that.
 fn last_line(file: &mut File, length: u64) -> io::Result<Vec<u8>> {
     let mut block = Vec::new();
     for size in [1 << 11, 1 << 15, 1 << 20] {
@@ -174,7 +178,7 @@ fn last_line(file: &mut File, length: u64) -> io::Result<Vec<u8>> {
         block.resize((length - start) as usize, 0);
         file.seek(SeekFrom::Start(start))?;
         file.read_exact(&mut block)?;
-        match memchr::memrchr(b'\n', &block[..block.len().saturating_sub(1)]) {
+        match memchr::memrchr(b'\n', block.trim_ascii_end()) {
             Some(newline) => return Ok(block.split_off(newline + 1)),
             None if start == 0 => break,
             None => {}
@@ -225,9 +229,10 @@ mod tests {
     fn a_later_format_is_refused_by_number_and_left_alone() {
         let folder = tempfile::tempdir().unwrap();
         let log = Log::at(folder.path().join("log.jsonl"));
-        std::fs::write(&log.path, "{\"v\":2,\"other\":true}\n").unwrap();
+        let later = "{\"v\":2,\"other\":true}\r\n\r\n";
+        std::fs::write(&log.path, later).unwrap();
         assert!(format!("{:#}", log.read().unwrap_err()).contains("format 2"));
         assert!(format!("{:#}", append(&log, &[1]).unwrap_err()).contains("format 2"));
-        assert_eq!(std::fs::read_to_string(&log.path).unwrap(), "{\"v\":2,\"other\":true}\n");
+        assert_eq!(std::fs::read_to_string(&log.path).unwrap(), later);
     }
 }

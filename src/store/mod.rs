@@ -30,7 +30,10 @@ mod shelf;
 pub mod vectors;
 pub mod work;
 
+use std::collections::BTreeSet;
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -40,6 +43,11 @@ use lock::Lock;
 pub use project::Project;
 pub use session::SessionFolder;
 pub use shelf::{Shelf, Snapshot};
+
+/// How long a command waits for one lock.
+const COMMAND_PATIENCE: Duration = Duration::from_secs(20);
+/// Past its deadline a hook still waits this long, since the time may have gone on work and not on waiting.
+const LEAST_PATIENCE: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Debug)]
 pub struct Store {
@@ -52,6 +60,7 @@ pub struct Store {
 impl Store {
     /// The store under `$AFTERWIT_HOME`, else in the platform's directories. Nothing is created yet.
     pub fn locate() -> Result<Self> {
+        file::survive_size_limit();
         if let Some(home) = std::env::var_os("AFTERWIT_HOME").filter(|home| !home.is_empty()) {
             return Ok(Self::at(&std::path::absolute(home).context("could not resolve AFTERWIT_HOME")?));
         }
@@ -88,8 +97,10 @@ impl Store {
 
     /// For settings that cannot be parsed. If they cannot even be read, they might mention anything.
     pub fn config_mentions(&self, word: &str) -> bool {
-        std::fs::read_to_string(&self.config_path)
-            .map_or(self.config_path.exists(), |source| source.contains(word))
+        match std::fs::read_to_string(&self.config_path) {
+            Ok(source) => source.contains(word),
+            Err(error) => !matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory),
+        }
     }
 
     fn cache(&self) -> PathBuf {
@@ -98,13 +109,17 @@ impl Store {
 
     fn lock(&self, folder: &Path) -> Result<Lock> {
         let left = self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
-        Lock::acquire(folder, left.unwrap_or(Duration::from_secs(20)))
+        Lock::acquire(folder, left.map_or(COMMAND_PATIENCE, |left| left.max(LEAST_PATIENCE)))
     }
 }
 
-/// Reports damage that the work in hand can step over.
+/// Reports damage that the work in hand can step over, once however often the file is read.
 fn warn(message: std::fmt::Arguments<'_>) {
-    use std::io::Write;
+    static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
     let message = crate::base::text::printable(&message.to_string()).replace('\n', " ");
-    let _ = writeln!(std::io::stderr(), "afterwit: {message}");
+    if let Ok(mut said) = SAID.lock()
+        && said.insert(message.clone())
+    {
+        let _ = writeln!(std::io::stderr(), "afterwit: {message}");
+    }
 }

@@ -79,9 +79,16 @@ impl ProjectInfo {
         self.recent_sessions.drain(..self.recent_sessions.len().saturating_sub(RECENT_SESSIONS));
     }
 
+    fn add_alias(&mut self, id: String) {
+        if !self.aliases.contains(&id) {
+            self.aliases.push(id);
+        }
+    }
+
     fn adopt(&mut self, checkout: &Checkout) {
         if let Some(id) = checkout.remote.as_ref().filter(|id| !self.answers_to(id)) {
-            self.aliases.push(std::mem::replace(&mut self.id, id.clone()));
+            let former = std::mem::replace(&mut self.id, id.clone());
+            self.add_alias(former);
             self.name = name_of(id);
         }
         let present = KnownCheckout::of(checkout);
@@ -112,12 +119,15 @@ impl Store {
         // The folder has gained the remote of a project that is known from another clone.
         if let Some(former) = by_checkout.filter(|former| former.key != project.key) {
             project.shelf().merge(former.shelf().log().read()?)?;
-            project.update(|info| info.aliases.push(former.info.id.clone()))?;
+            project.update(|info| info.add_alias(former.info.id.clone()))?;
             former.clone().update(|info| info.checkouts.retain(|known| known.path != present.path))?;
         }
         if !is_settled(&project) && (checkout.remote.is_some() || !project.info.checkouts.contains(&present))
         {
-            project.update(|info| info.adopt(checkout))?;
+            // The next event tries again, so a store that is busy or read-only can still be read.
+            if let Err(error) = project.update(|info| info.adopt(checkout)) {
+                super::warn(format_args!("{error:#}"));
+            }
         }
         Ok(project)
     }
@@ -195,10 +205,11 @@ impl Project {
     pub fn update(&mut self, change: impl FnOnce(&mut ProjectInfo)) -> Result<()> {
         let (_lock, path) = (self.lock()?, self.folder().join(FILE_NAME));
         let stored: Option<ProjectInfo> = file::read_json_or_set_aside(&path)?;
-        // Memories cannot be found without this file, so its first version must be as durable as they are.
-        let survive = if stored.is_none() { Survive::PowerLoss } else { Survive::Kill };
         let mut info = stored.clone().unwrap_or_else(|| self.info.clone());
         change(&mut info);
+        // Memories cannot be found without this file, and only a project that kept its first id gets it back.
+        let is_vital = stored.is_none() || !info.aliases.is_empty() || info.sync_remote.is_some();
+        let survive = if is_vital { Survive::PowerLoss } else { Survive::Kill };
         if stored.as_ref() != Some(&info) {
             file::write_json(&path, survive, &info).context("could not update the project")?;
         }
