@@ -15,10 +15,10 @@ use crate::host::reply::{Event, Reply};
 use crate::ops::{Context, Pace};
 use crate::store::{Store, health};
 
-/// How long one hook waits for locks in all. A holder normally needs under a millisecond.
+/// How long one hook waits for locks that do not change hands. A holder normally needs under a millisecond.
 fn patience(event: Event) -> Duration {
     // Hosts give the end of a session as little as a second.
-    Duration::from_millis(if event == Event::SessionEnd { 300 } else { 1_000 })
+    Duration::from_millis(if event == Event::SessionEnd { 200 } else { 1_000 })
 }
 
 /// `Err` makes the host show the person a line. `Ok(Some(_))` is trouble that they have heard of already.

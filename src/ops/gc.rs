@@ -34,6 +34,8 @@ pub struct Report {
 
 /// `advance` is told how many more texts have been embedded.
 pub fn run(context: &Context, advance: &dyn Fn(usize)) -> Result<Report> {
+    // Finishing a session holds its lock, so that must not be when a whole log is first indexed.
+    upkeep::shelves(&context.store)?.iter().for_each(|shelf| drop(upkeep::reindex(context, shelf)));
     let mut report = sweep(context)?;
     let before = context.store.cache_bytes();
     upkeep::complete(context, advance)?;

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use chrono::TimeDelta;
 
-use super::{Context, Library, library};
+use super::{Context, Library, Pace, library};
 use crate::activity::event::Event;
 use crate::base::id::{Host, MemoryId, RecordId, SessionId};
 use crate::base::text;
@@ -67,6 +67,12 @@ impl<'a> OpenSession<'a> {
         let folder = context.store.session(id);
         if !folder.exists() {
             return Ok(None);
+        }
+        // A long wait for a busy log must come before the session's lock, for which its hooks wait only briefly.
+        if context.pace != Pace::Hook
+            && let Some(waiting) = folder.state()?.and_then(|state| state.outbox.into_iter().next())
+        {
+            context.store.shelf(waiting.project.as_deref()).wait_for_writer()?;
         }
         let lock = folder.lock()?;
         Ok(folder.load(&lock)?.map(|state| Self::new(context, folder, lock, state)))

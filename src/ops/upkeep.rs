@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 
-use super::{Context, Pace, meaning, sessions};
+use super::{Context, Pace, gc, meaning, sessions};
 use crate::recall::embedding::Use;
 use crate::store::lock::Lock;
 use crate::store::{Shelf, Store};
@@ -62,7 +62,8 @@ pub fn run(context: &Context, project: &str) -> Result<()> {
         context.store.project(project)?.map(|project| project.info.recent_sessions).unwrap_or_default();
     let finished = recent.iter().map(|session| sessions::finish(context, session, None));
     // Every step is tried, so that one which always fails does not hold up the others for good.
-    tended.into_iter().chain(finished).reduce(Result::and).unwrap_or(Ok(()))
+    let outcomes: Vec<_> = tended.into_iter().chain(finished).collect();
+    outcomes.into_iter().chain([gc::sweep_daily(context)]).collect()
 }
 
 fn tend_if_free(context: &Context, shelf: &Shelf) -> Result<()> {

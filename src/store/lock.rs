@@ -4,7 +4,7 @@ use std::fs::{self, File, OpenOptions};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
-use std::time::{Duration, Instant};
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, bail};
 // Called by name, because `File` has methods of its own that shadow these.
@@ -13,6 +13,7 @@ use fs2::FileExt;
 use super::file;
 
 pub const FILE_NAME: &str = ".lock";
+const PERIODS: usize = 5;
 
 /// Held until dropped.
 #[derive(Debug)]
@@ -21,7 +22,8 @@ pub struct Lock {
 }
 
 impl Lock {
-    /// Waits at most `patience` for the folder, which is made on demand.
+    /// Waits for the folder, which is made on demand: for `patience`, or up to [`PERIODS`] times that
+    /// while the folder keeps changing, which shows a long queue and not a holder that is stuck.
     pub fn acquire(folder: &Path, patience: Duration) -> Result<Self> {
         match Self::within(folder, patience)? {
             Some(lock) => Ok(lock),
@@ -35,11 +37,11 @@ impl Lock {
     }
 
     fn within(folder: &Path, patience: Duration) -> Result<Option<Self>> {
-        let (path, deadline) = (path_in(folder), Instant::now() + patience);
+        let path = path_in(folder);
         loop {
             let file = file::open_private(&path, OpenOptions::new().write(true))?;
             let locked =
-                lock(file, deadline).with_context(|| format!("could not lock {}", path.display()))?;
+                lock(file, folder, patience).with_context(|| format!("could not lock {}", path.display()))?;
             // `gc` may have deleted the folder meanwhile, and a lock on a deleted file keeps nobody out.
             if locked.as_ref().is_none_or(|file| is_at(file, &path)) {
                 return Ok(locked.map(|file| Self { _file: file }));
@@ -52,20 +54,36 @@ fn path_in(folder: &Path) -> PathBuf {
     folder.join(FILE_NAME)
 }
 
-fn lock(file: File, deadline: Instant) -> io::Result<Option<File>> {
+fn lock(file: File, folder: &Path, patience: Duration) -> io::Result<Option<File>> {
     match FileExt::try_lock_exclusive(&file) {
         Ok(()) => return Ok(Some(file)),
         Err(error) if error.raw_os_error() != fs2::lock_contended_error().raw_os_error() => {
             return Err(error);
         }
-        Err(_) if Instant::now() >= deadline => return Ok(None),
+        Err(_) if patience.is_zero() => return Ok(None),
         Err(_) => {}
     }
     // Waiters that poll starve, and take the processor from the holder. A blocking lock cannot time out,
     // so a thread waits in the kernel's queue, and lets go at once if its turn comes too late.
     let (sender, receiver) = mpsc::channel();
     std::thread::Builder::new().spawn(move || sender.send(FileExt::lock_exclusive(&file).map(|()| file)))?;
-    receiver.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok().transpose()
+    for _ in 0..PERIODS {
+        let before = last_change(folder);
+        match receiver.recv_timeout(patience) {
+            Ok(locked) => return locked.map(Some),
+            Err(_) if last_change(folder) == before => break,
+            Err(_) => {}
+        }
+    }
+    Ok(None)
+}
+
+/// When a write in the folder was last completed.
+fn last_change(folder: &Path) -> Option<SystemTime> {
+    let files = fs::read_dir(folder).ok()?.flatten();
+    let whole =
+        files.filter(|entry| !entry.file_name().to_string_lossy().starts_with(file::TEMPORARY_PREFIX));
+    whole.filter_map(|entry| entry.metadata().ok()?.modified().ok()).max()
 }
 
 #[cfg(unix)]
@@ -92,6 +110,21 @@ mod tests {
         assert!(Lock::acquire(folder.path(), Duration::from_millis(10)).is_err());
         drop(held);
         Lock::acquire(folder.path(), LONG).unwrap();
+    }
+
+    #[test]
+    fn a_waiter_stays_past_its_patience_while_writes_go_on() {
+        let folder = tempfile::tempdir().unwrap();
+        let (held, patience) = (Lock::acquire(folder.path(), LONG).unwrap(), Duration::from_millis(400));
+        std::thread::scope(|scope| {
+            let waiter = scope.spawn(|| Lock::acquire(folder.path(), patience));
+            for _ in 0..30 {
+                std::thread::sleep(patience / 20);
+                fs::write(folder.path().join("state.json"), "{}").unwrap();
+            }
+            drop(held);
+            waiter.join().unwrap().unwrap();
+        });
     }
 
     #[test]

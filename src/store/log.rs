@@ -132,6 +132,13 @@ impl<T: Serialize + DeserializeOwned> Log<T> {
         attempt().with_context(|| format!("could not write {}", self.path.display()))
     }
 
+    /// Makes all that has been appended survive a loss of power.
+    pub fn sync(&self) -> Result<()> {
+        let synced = OpenOptions::new().append(true).open(&self.path).and_then(|file| file.sync_data());
+        let synced = synced.and_then(|()| file::sync_folder_of(&self.path));
+        synced.with_context(|| format!("could not write {}", self.path.display()))
+    }
+
     /// Replaces the log by what `edit` makes of each line: the same bytes, other bytes, or nothing.
     pub fn rewrite(&self, lock: &Lock, edit: impl FnMut(&Line<'_>) -> Result<Option<Vec<u8>>>) -> Result<()> {
         self.rewrite_and_add(lock, edit, &[])

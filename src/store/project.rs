@@ -119,6 +119,7 @@ impl Store {
         // The folder has gained the remote of a project that is known from another clone.
         if let Some(former) = by_checkout.filter(|former| former.key != project.key) {
             project.shelf().merge(former.shelf().log().read()?)?;
+            project.merge_digests(former.digest_log().read()?)?;
             project.update(|info| info.add_alias(former.info.id.clone()))?;
             former.clone().update(|info| info.checkouts.retain(|known| known.path != present.path))?;
         }

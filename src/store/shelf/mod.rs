@@ -56,7 +56,15 @@ impl Shelf {
             return Ok(());
         }
         let lock = self.lock()?;
-        self.keeping_seal(&lock, || self.log().append(&lock, survive, entries))
+        self.keeping_seal(&lock, || self.log().append(&lock, Survive::Kill, entries))?;
+        // Others need not wait for the disk. One who rewrites the log meanwhile syncs these records too.
+        drop(lock);
+        if survive == Survive::PowerLoss { self.log().sync() } else { Ok(()) }
+    }
+
+    /// Returns once a writer that has the log now has let go of it.
+    pub fn wait_for_writer(&self) -> Result<()> {
+        self.lock().map(drop)
     }
 
     /// Replaces the records that hold a memory's text by a marker, in one step.
