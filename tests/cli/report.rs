@@ -92,6 +92,18 @@ fn the_command_for_another_projects_memory_runs_as_written() {
 }
 
 #[test]
+fn it_covers_more_projects_than_it_may_have_open_files() {
+    let mut sandbox = Sandbox::new();
+    for number in 0..24 {
+        sandbox.cwd = sandbox.write(format!("{number}/file"), "").parent().unwrap().to_owned();
+        sandbox.run(&["remember", "Deploy with make ship"]).ok();
+    }
+    let script = "ulimit -n 20 && \"$0\" report --all --out report.html --json";
+    let written = Run::of(sandbox.command_of(Path::new("sh"), &["-c", script, BINARY]), b"").json();
+    assert_eq!(written["memories_listed"], 24);
+}
+
+#[test]
 fn a_long_list_keeps_what_is_pinned_and_says_what_it_left_out() {
     let sandbox = Sandbox::new();
     sandbox.run(&["remember", "--pin", "The oldest, and pinned"]).ok();

@@ -12,9 +12,12 @@ use crate::ops::Library;
 use crate::ops::item::{self, Detail, PastVerdict};
 use crate::ops::stats::figures::{counted, date, grouped};
 use crate::ops::stats::{Fate, Found, Stats, Survey};
+use crate::recall::Doc;
 
 /// More would make the page slow to open.
 const MOST_LISTED: usize = 3_000;
+/// These are listed whatever else there is.
+const NEWEST: usize = 1_000;
 const MOST_VERDICTS: usize = 10;
 
 #[derive(Template)]
@@ -47,25 +50,36 @@ enum Reach {
 
 impl<'a> Memories<'a> {
     pub fn of(survey: &'a Survey<'_>) -> Result<Self> {
-        let mut chosen: Vec<&Found> = survey.memories.iter().collect();
-        chosen.sort_by_key(|Found { standing, .. }| {
-            let is_kept = standing.pinned || standing.kind == Kind::Profile;
-            Reverse((is_kept, standing.uses() > 0, standing.kind != Kind::Exchange, standing.created))
-        });
-        chosen.truncate(MOST_LISTED);
-        chosen.sort_by_key(|found| Reverse(found.standing.created));
-        Ok(Self {
-            stats: &survey.stats,
-            left_out: (survey.memories.len() - chosen.len()) as u64,
-            rows: chosen.into_iter().map(|found| Row::of(survey, found)).collect::<Result<_>>()?,
-        })
+        let (chosen, mut rows) = (choose(&survey.memories), Vec::new());
+        survey.each_library(|project, library| {
+            // One that was forgotten a moment ago is no longer found.
+            let own = chosen.iter().filter(|found| found.project == project);
+            for doc in own.filter_map(|found| library.corpus().find(found.id)) {
+                let reach = if project == 0 { Reach::Here } else { Reach::of(library) };
+                rows.push(Row::of(library, doc, reach, survey.stats.project.is_none())?);
+            }
+            Ok(())
+        })?;
+        rows.sort_by_key(|row| Reverse(row.detail.item.created_at));
+        Ok(Self { stats: &survey.stats, left_out: (survey.memories.len() - rows.len()) as u64, rows })
     }
 }
 
+/// The newest, and then those that a person is most likely to look for.
+fn choose(memories: &[Found]) -> Vec<&Found> {
+    let mut chosen: Vec<&Found> = memories.iter().collect();
+    chosen.sort_by_key(|found| Reverse(found.standing.created));
+    chosen[NEWEST.min(memories.len())..].sort_by_key(|Found { standing, .. }| {
+        let is_kept = standing.pinned || standing.kind == Kind::Profile;
+        Reverse((is_kept, standing.tier == Tier::Patterns, standing.kind != Kind::Exchange, standing.uses()))
+    });
+    chosen.truncate(MOST_LISTED);
+    chosen
+}
+
 impl Row {
-    fn of(survey: &Survey<'_>, found: &Found) -> Result<Self> {
-        let library = &survey.libraries[found.project];
-        let memory = library.memory(found.doc)?;
+    fn of(library: &Library<'_>, doc: Doc, reach: Reach, among_projects: bool) -> Result<Self> {
+        let memory = library.memory(doc)?;
         let (lead, body) = match &memory.summary {
             Some(summary) => ("", summary.as_str()),
             None if memory.standing.kind == Kind::Fix => {
@@ -73,13 +87,13 @@ impl Row {
             }
             None => (memory.content.prompt(), memory.content.answer()),
         };
-        let is_named = survey.stats.project.is_none() && memory.scope == Scope::Project;
+        let is_named = among_projects && memory.scope == Scope::Project;
         Ok(Self {
-            detail: item::detail(library, found.doc)?,
+            detail: item::detail(library, doc)?,
             lead: passage(lead),
             body: passage(body),
             project: is_named.then(|| line(&library.project.info.name)),
-            reach: if found.project == 0 { Reach::Here } else { Reach::of(library) },
+            reach,
         })
     }
 

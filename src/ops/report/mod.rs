@@ -67,17 +67,13 @@ struct Page<'a> {
 /// For the current project, or for every one.
 pub fn compose(context: &Context, everywhere: bool) -> Result<Report> {
     let survey = Survey::take(context, everywhere)?;
-    let is_covered = |key: &str| survey.libraries.iter().any(|library| library.project.key == key);
+    let is_covered = |key: &str| survey.projects.iter().any(|project| project.key == key);
     let tokens = survey
         .sessions
         .iter()
         .filter_map(|session| Some((session.started_at()?, stats::new_tokens(session.digest.as_ref()?))));
     let page = Page {
-        title: if everywhere {
-            "All projects".to_owned()
-        } else {
-            line(&survey.libraries[0].project.info.name)
-        },
+        title: if everywhere { "All projects".to_owned() } else { line(&survey.projects[0].info.name) },
         now: context.now,
         stats: &survey.stats,
         other_projects: context.store.projects()?.iter().filter(|other| !is_covered(&other.key)).count()

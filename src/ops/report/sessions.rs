@@ -54,7 +54,7 @@ impl<'a> Sessions<'a> {
             let whole = size(&tree);
             let kept = prune(&mut tree, room.min(NODES_EACH));
             room -= kept;
-            let project = &survey.libraries[session.project].project.info.name;
+            let project = &survey.projects[session.project].info.name;
             rows.push(Row {
                 session,
                 title: title.unwrap_or_else(|| "A session with no prompt".to_owned()),

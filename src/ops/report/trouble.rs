@@ -9,9 +9,9 @@ use super::chart::{Bar, Bars};
 use super::{line, sessions};
 use crate::digest::Digest;
 use crate::digest::patterns::{self, Pattern, Polarity, Type};
+use crate::ops::Context;
 use crate::ops::stats::figures::{counted, grouped, percent, share};
 use crate::ops::stats::{Session, Stats, Survey};
-use crate::ops::{Context, Library};
 
 const MOST_ERRORS: usize = 10;
 
@@ -53,11 +53,12 @@ impl<'a> Trouble<'a> {
             }
         }
         errors.sort_by_key(|error| Reverse((error.frequency, error.magnitude)));
-        let worst = |pattern| RecurringError::of(pattern, &survey.libraries);
+        let errors_left_out = errors.len().saturating_sub(MOST_ERRORS) as u64;
+        errors.truncate(MOST_ERRORS);
         Ok(Self {
             stats: &survey.stats,
-            errors_left_out: errors.len().saturating_sub(MOST_ERRORS) as u64,
-            errors: errors.into_iter().take(MOST_ERRORS).map(worst).collect::<Result<_>>()?,
+            errors: with_fixes(errors, survey)?,
+            errors_left_out,
             storms: Bars::ranked(storms),
             habits: Bars::ranked(habits),
             drift: drift(context, survey)?,
@@ -65,14 +66,16 @@ impl<'a> Trouble<'a> {
     }
 }
 
-impl RecurringError {
-    fn of(pattern: Pattern, libraries: &[Library<'_>]) -> Result<Self> {
-        let mut has_fix = false;
-        for library in libraries {
-            has_fix |= !library.fixes_for(&pattern.locus)?.is_empty();
+fn with_fixes(errors: Vec<Pattern>, survey: &Survey<'_>) -> Result<Vec<RecurringError>> {
+    let mut errors: Vec<_> =
+        errors.into_iter().map(|pattern| RecurringError { pattern, has_fix: false }).collect();
+    survey.each_library(|_, library| {
+        for error in &mut errors {
+            error.has_fix |= !library.fixes_for(&error.pattern.locus)?.is_empty();
         }
-        Ok(Self { pattern, has_fix })
-    }
+        Ok(())
+    })?;
+    Ok(errors)
 }
 
 fn part(label: String, value: u64, whole: u64, one: &str, many: &str) -> Bar {
@@ -91,7 +94,7 @@ fn storm(session: &Session) -> Option<Bar> {
 }
 
 fn drift(context: &Context, survey: &Survey<'_>) -> Result<Bars> {
-    let work = survey.libraries.iter().map(|library| context.store.work(&library.project.key));
+    let work = survey.projects.iter().map(|project| context.store.work(&project.key));
     let work = work.collect::<Result<Vec<_>>>()?;
     let drifted = survey.drift.iter().filter(|(_, drift)| drift.drifted > 0);
     Ok(Bars::ranked(drifted.map(|((project, id), drift)| {

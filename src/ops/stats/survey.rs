@@ -9,20 +9,21 @@ use super::ledger::Rulings;
 use super::{Drift, Stats, new_tokens};
 use crate::activity::drift;
 use crate::activity::event::Event;
-use crate::base::id::{Host, SessionId};
+use crate::base::id::{Host, MemoryId, SessionId};
 use crate::base::time::Timestamp;
 use crate::digest::{self, Digest};
 use crate::memory::{self, Change, Entry, Scope, Standing};
 use crate::ops::{Context, Library};
-use crate::recall::Doc;
 use crate::recall::index::Records;
+use crate::store::Project;
 use crate::turn::SessionState;
 use crate::turn::record::TurnRecord;
 
 pub struct Survey<'a> {
     pub stats: Stats,
     /// The current project's first. The others refer to a project by its place here.
-    pub libraries: Vec<Library<'a>>,
+    pub projects: Vec<Project>,
+    here: Library<'a>,
     pub memories: Vec<Found>,
     /// Newest first.
     pub sessions: Vec<Session>,
@@ -34,7 +35,8 @@ pub struct Survey<'a> {
 
 pub struct Found {
     pub project: usize,
-    pub doc: Doc,
+    pub id: MemoryId,
+    pub scope: Scope,
     pub standing: Standing,
 }
 
@@ -54,45 +56,35 @@ impl<'a> Survey<'a> {
     /// Of the current project, or of every one. Either way the global memories are counted once.
     pub fn take(context: &'a Context, everywhere: bool) -> Result<Self> {
         let here = Library::here(context)?;
-        let mut others = if everywhere { context.store.projects()? } else { Vec::new() };
-        others.retain(|project| project.key != here.project.key);
-        let stats =
-            Stats { project: (!everywhere).then(|| here.project.info.id.clone()), ..Stats::default() };
-        let mut libraries = vec![here];
-        for project in others {
-            let root = project.info.path.clone();
-            libraries.push(Library::open(context, project, root)?);
-        }
+        let mut projects = if everywhere { context.store.projects()? } else { Vec::new() };
+        projects.retain(|project| project.key != here.project.key);
+        projects.insert(0, here.project.clone());
         let mut survey = Self {
-            stats,
-            sessions: sessions(context, &libraries)?,
-            libraries,
+            stats: Stats { project: (!everywhere).then(|| here.project.info.id.clone()), ..Stats::default() },
+            sessions: sessions(context, &projects)?,
+            projects,
+            here,
             memories: Vec::new(),
             injections: Vec::new(),
             drift: BTreeMap::new(),
         };
-        let rulings = survey.count_memories(context.now)?;
+        let (mut memories, mut rulings) = (Vec::new(), Rulings::default());
+        survey
+            .each_library(|project, library| find_memories(project, library, &mut memories, &mut rulings))?;
+        for Found { scope, standing, .. } in &memories {
+            survey.stats.memories.add(*scope, standing, standing.status(context.now));
+        }
+        survey.memories = memories;
         survey.count_sessions(context, &rulings)?;
         Ok(survey)
     }
 
-    fn count_memories(&mut self, now: Timestamp) -> Result<Rulings> {
-        let mut rulings = Rulings::default();
-        for (project, library) in self.libraries.iter().enumerate() {
-            for doc in library.all().into_iter().filter(|doc| project == 0 || doc.scope == Scope::Project) {
-                let facts = library.corpus().index(doc.scope).dossier(doc.slot).facts;
-                let Some(standing) = Standing::fold(&facts) else { continue };
-                let living = memory::living(&facts).iter();
-                for fact in living.filter(|fact| matches!(fact.change, Change::Judged { .. })) {
-                    if let Entry::Verdict(verdict) = library.shelf(doc.scope).record(fact.location)?.body {
-                        rulings.add(standing.kind, verdict);
-                    }
-                }
-                self.stats.memories.add(doc.scope, &standing, standing.status(now));
-                self.memories.push(Found { project, doc, standing });
-            }
-        }
-        Ok(rulings)
+    /// One at a time, since a machine may have more projects than a process may have open files.
+    pub fn each_library(&self, mut visit: impl FnMut(usize, &Library<'_>) -> Result<()>) -> Result<()> {
+        visit(0, &self.here)?;
+        self.projects.iter().enumerate().skip(1).try_for_each(|(place, project)| {
+            visit(place, &Library::open(self.here.context, project.clone(), project.info.path.clone())?)
+        })
     }
 
     fn count_sessions(&mut self, context: &Context, rulings: &Rulings) -> Result<()> {
@@ -124,7 +116,28 @@ impl<'a> Survey<'a> {
     }
 }
 
-fn sessions(context: &Context, libraries: &[Library<'_>]) -> Result<Vec<Session>> {
+fn find_memories(
+    project: usize,
+    library: &Library<'_>,
+    found: &mut Vec<Found>,
+    rulings: &mut Rulings,
+) -> Result<()> {
+    let corpus = library.corpus();
+    for doc in library.all().into_iter().filter(|doc| project == 0 || doc.scope == Scope::Project) {
+        let facts = corpus.index(doc.scope).dossier(doc.slot).facts;
+        let Some(standing) = Standing::fold(&facts) else { continue };
+        for fact in memory::living(&facts).iter().filter(|fact| matches!(fact.change, Change::Judged { .. }))
+        {
+            if let Entry::Verdict(verdict) = library.shelf(doc.scope).record(fact.location)?.body {
+                rulings.add(standing.kind, verdict);
+            }
+        }
+        found.push(Found { project, id: corpus.row(doc).id(), scope: doc.scope, standing });
+    }
+    Ok(())
+}
+
+fn sessions(context: &Context, projects: &[Project]) -> Result<Vec<Session>> {
     let new = |project, uid: &String, host| Session {
         project,
         uid: uid.clone(),
@@ -134,8 +147,8 @@ fn sessions(context: &Context, libraries: &[Library<'_>]) -> Result<Vec<Session>
         injected_chars: None,
     };
     let mut sessions = BTreeMap::new();
-    for (project, library) in libraries.iter().enumerate() {
-        for (uid, digest) in library.project.digests()? {
+    for (project, known) in projects.iter().enumerate() {
+        for (uid, digest) in known.digests()? {
             // A session that moved between projects may have a digest in each.
             let session = sessions.entry(uid).or_insert_with_key(|uid| new(project, uid, digest.flavor));
             if session.digest.as_ref().is_none_or(|known| digest.supersedes(known)) {
@@ -144,7 +157,7 @@ fn sessions(context: &Context, libraries: &[Library<'_>]) -> Result<Vec<Session>
         }
     }
     for state in context.store.session_states()? {
-        if let Some(project) = libraries.iter().position(|library| library.project.key == state.project) {
+        if let Some(project) = projects.iter().position(|project| project.key == state.project) {
             let entry = sessions.entry(digest::session_uid(state.host, state.id.as_str()));
             let session = entry.or_insert_with_key(|uid| new(project, uid, state.host));
             (session.project, session.state) = (project, Some(state));
