@@ -86,6 +86,9 @@ impl Reader {
         let Some(message) = self.held.take() else { return };
         let (id, text) = (message.id.as_deref(), message.content.into_text());
         out.at = message.timestamp;
+        if let Some(usage) = message.tokens {
+            out.ledger.charge(id, usage.tokens());
+        }
         match (message.r#type.as_deref(), text) {
             // One without text carries tool results, which the calls hold too.
             (Some("user"), Some(text)) => {
@@ -95,9 +98,6 @@ impl Reader {
             (Some("gemini"), text) => {
                 out.has_messages = true;
                 out.header.model = message.model.or(out.header.model.take());
-                if let Some(usage) = message.tokens {
-                    out.ledger.charge(id, usage.tokens());
-                }
                 if !message.thoughts.is_empty() {
                     out.push_once(id, Event::Thinking);
                 }
