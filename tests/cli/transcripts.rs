@@ -252,6 +252,24 @@ fn both_gemini_formats_give_the_same_digest() {
 }
 
 #[test]
+fn geminis_compression_is_no_prompt_and_its_copies_are_no_turns() {
+    let message = |id, kind, text| json!({"id": id, "type": kind, "content": [{"text": text}]});
+    let digest = digest(jsonl(&[
+        json!({"sessionId": "g", "projectHash": "0"}),
+        message("1", "user", "Port it."),
+        message("2", "gemini", "Ported."),
+        message("3", "user", "<state_snapshot>A port.</state_snapshot>"),
+        message("4", "gemini", "Got it."),
+        message("5", "user", "Port it."),
+        message("6", "gemini", "Ported."),
+        json!({"$patch": {"removeIds": ["1", "2"]}}),
+        message("7", "user", "Carry on."),
+    ]));
+    assert_eq!(digest["kind_counts"], json!({"user_msg": 2, "assistant_msg": 1, "lifecycle": 1}));
+    assert_eq!(digest["compactions"], 1);
+}
+
+#[test]
 fn published_transcripts_give_their_known_counts() {
     let Some(folder) = eval_data("published transcripts").map(|data| data.join("transcripts")) else {
         return;

@@ -19,6 +19,8 @@ pub struct Reader {
     /// The latest message, held back in case the next line replaces it.
     #[serde(skip)]
     held: Option<Box<Record>>,
+    /// Compression writes its summary, then the messages that it keeps under new ids, then an update.
+    is_copying: bool,
 }
 
 /// A header, a message, an update, or a whole document.
@@ -68,12 +70,17 @@ struct Usage {
 impl Reader {
     pub(super) fn read(&mut self, record: Record, out: &mut Output) {
         if record.r#type.is_some() {
+            if self.is_copying && record.tokens.is_none() {
+                return;
+            }
+            self.is_copying = record.is_summary();
             if self.held.as_ref().is_some_and(|held| held.id != record.id || held.id.is_none()) {
                 self.flush(out);
             }
             self.held = Some(Box::new(record));
             return;
         }
+        self.is_copying = false;
         out.header.id = record.session_id.or(out.header.id.take());
         out.header.folder_hash = record.project_hash.or(out.header.folder_hash.take());
         out.header.is_subagent |= record.kind.as_deref() == Some("subagent");
@@ -84,12 +91,14 @@ impl Reader {
 
     pub(super) fn flush(&mut self, out: &mut Output) {
         let Some(message) = self.held.take() else { return };
+        let is_summary = message.is_summary();
         let (id, text) = (message.id.as_deref(), message.content.into_text());
         out.at = message.timestamp;
         if let Some(usage) = message.tokens {
             out.ledger.charge(id, usage.tokens());
         }
         match (message.r#type.as_deref(), text) {
+            _ if is_summary => out.push_once(id, Event::Compaction),
             // One without text carries tool results, which the calls hold too.
             (Some("user"), Some(text)) => {
                 out.has_messages = true;
@@ -108,6 +117,12 @@ impl Reader {
             (Some("info"), Some(text)) if text == "Request cancelled." => out.push_once(id, Event::Interrupt),
             _ => {}
         }
+    }
+}
+
+impl Record {
+    fn is_summary(&self) -> bool {
+        self.r#type.as_deref() == Some("user") && self.content.contains("</state_snapshot>")
     }
 }
 

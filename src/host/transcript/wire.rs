@@ -74,6 +74,10 @@ impl From<String> for Text {
 }
 
 impl Parts<Text> {
+    pub fn contains(&self, words: &str) -> bool {
+        self.0.iter().flat_map(|part| &part.text).any(|text| text.contains(words))
+    }
+
     pub fn into_text(self) -> Option<String> {
         join(self.0.into_iter().filter_map(|part| part.text))
     }
