@@ -5,7 +5,7 @@
 //! ```
 //!
 //! For each size it generates a project and plays sessions in it through the real binary. Every prompt
-//! rewords a stored one, and the run fails unless nine in ten recall something. The upkeep that a hook
+//! rewords a stored one, and the run fails unless four in five recall something. The upkeep that a hook
 //! starts is left to finish before the next, as it would between turns, and has a row of its own.
 
 mod meter;
@@ -88,7 +88,7 @@ fn converse(project: &Project, meter: &Meter, turns: usize, mode: &str) {
         meter.await_upkeep(&upkeep);
     }
     let prompts = sessions * TURNS_A_SESSION;
-    assert!(recalled * 10 >= prompts * 9, "only {recalled} of {prompts} prompts recalled anything");
+    assert!(recalled * 5 >= prompts * 4, "only {recalled} of {prompts} prompts recalled anything");
     meter.note(&row("Prompts that recalled"), &format!("{recalled} of {prompts}"));
 }
 

@@ -19,7 +19,7 @@ pub struct Step {
 struct Cost {
     /// User and system time together.
     cpu_ms: f64,
-    /// Counts the pages of mapped files that it touched, which every process shares.
+    /// Counts mapped files, which every process shares, and which the kernel may map two megabytes at a touch.
     peak_mb: f64,
     page_faults: f64,
 }

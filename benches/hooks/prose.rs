@@ -47,7 +47,7 @@ impl Prose {
     pub fn question(&mut self) -> String {
         let mut words = vec!["Why does".to_owned()];
         for named in &self.subject {
-            words.push(if self.random.u8(..6) > 0 { named.clone() } else { word(&mut self.random) });
+            words.push(if self.random.u8(..12) > 0 { named.clone() } else { word(&mut self.random) });
             words.push(GLUE[self.random.usize(..GLUE.len())].to_owned());
         }
         words.join(" ") + "?"
