@@ -19,6 +19,8 @@ mod output;
 mod patterns;
 mod pin;
 mod record_response;
+#[cfg(test)]
+mod reference;
 mod remember;
 mod report;
 mod search;

@@ -13,12 +13,12 @@ mod tool;
 use anyhow::Result;
 
 use crate::base::block::Room;
-use crate::base::id::Host;
+use crate::base::id::{Host, MemoryId};
 use crate::host::payload::{self, Payload};
 use crate::host::reply::{Event, Reply};
-use crate::ops::{Context, OpenSession};
-use crate::turn::Prompt;
+use crate::ops::{Context, OpenSession, verdict};
 use crate::turn::record::TurnRecord;
+use crate::turn::{Finished, Prompt};
 pub use driver::run;
 
 /// One event from one host.
@@ -75,10 +75,23 @@ fn save_and_reply(session: OpenSession<'_>, reply: Reply) -> Result<Answer> {
     Ok(Answer { trouble: session.save()?, reply })
 }
 
-/// Closes a turn that never got its answer. It makes no memory, but a handoff needs its request.
+/// Closes a turn that never got its answer. It makes no memory, but a handoff needs its request, and
+/// its evidence still tells on the memories that it was shown.
 fn note_interruption(session: &mut OpenSession<'_>, prompt: Option<Prompt>) {
-    if let Some(Prompt { turn, text, .. }) = prompt {
-        session.state.watch.end_turn(true);
-        session.log_turn(TurnRecord::Interrupted { turn, prompt: text });
-    }
+    let Some(Prompt { turn, text, shown, .. }) = prompt else { return };
+    let observed = session.state.watch.end_turn(true).observed;
+    session.log_turn(TurnRecord::Interrupted { turn: turn.clone(), prompt: text });
+    let (at, project) = (session.context.now, session.state.project.clone());
+    let cut_short = Finished {
+        turn,
+        at,
+        project,
+        doc_id: MemoryId::default(),
+        worth_asking: false,
+        shown,
+        observed,
+        scored: false,
+    };
+    let settled = verdict::settle(session, &cut_short);
+    session.tolerate(settled);
 }

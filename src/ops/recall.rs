@@ -82,24 +82,23 @@ pub fn for_prompt(
 
     let mut block = Notes::new(room);
     let (mut shown, mut cited, mut length) = (Vec::new(), Vec::new(), 0);
-    for doc in
-        gate::pass(library.corpus(), &ranking, cue, !touched.is_empty()).into_iter().take(MOST_MEMORIES)
-    {
-        let memory = library.memory(doc)?;
+    for (doc, hit) in gate::pass(library.corpus(), &ranking, cue, !touched.is_empty()) {
+        let memory = library.memory(*doc)?;
+        let is_exchange = memory.standing.kind == Kind::Exchange;
+        let limit = if is_exchange { EXCHANGE_CHARS } else { NOTE_CHARS };
+        let line = notes::line(&memory, &terms, limit, library.missing_files(&memory).next(), now);
+        if is_exchange && !gate::bears_on_prompt(library.corpus(), &line, &ranking, hit) {
+            continue;
+        }
         length += text::length(memory.text());
         if state.context.holds(memory.id(), memory.summary.is_some()) {
             cited.push(memory);
-        } else {
-            let limit = if memory.standing.kind == Kind::Exchange { EXCHANGE_CHARS } else { NOTE_CHARS };
-            if !block.add(
-                notes::line(&memory, &terms, limit, library.missing_files(&memory).next(), now),
-                &[memory.id()],
-            ) {
-                break;
-            }
+        } else if block.add(line, &[memory.id()]) {
             shown.push(memory);
+        } else {
+            break;
         }
-        if length >= ENOUGH_CHARS {
+        if length >= ENOUGH_CHARS || shown.len() + cited.len() == MOST_MEMORIES {
             break;
         }
     }

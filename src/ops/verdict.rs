@@ -137,7 +137,8 @@ fn verdict_entries(
 ) -> Vec<(Scope, Entry)> {
     let (outcome, by) = (judgement.outcome, judgement.judge_of(judgement.outcome, turn));
     session.log_turn(TurnRecord::Verdict { turn: turn.turn.clone(), outcome, by });
-    let verdicts = judgement.verdicts(turn, &session.state.id).into_iter();
+    let on = library.corpus().find(turn.doc_id).map(|_| turn.doc_id);
+    let verdicts = judgement.verdicts(turn, &session.state.id, on).into_iter();
     verdicts
         .filter_map(|verdict| Some((library.corpus().find(verdict.memory)?.scope, Entry::Verdict(verdict))))
         .collect()

@@ -41,8 +41,8 @@ pub fn matching(text: &str, terms: &[(Key, f32)], limit: usize) -> String {
             .map(|(_, term)| term.1)
             .sum::<f32>()
     };
-    // The opening, which usually holds the conclusion, unless a run that starts at a match is better.
-    let starts = (0..pieces.len()).filter(|&at| at == 0 || held[at].0 != 0);
+    // From a match, since an answer's opening is mostly pleasantries.
+    let starts = (0..pieces.len()).filter(|&at| held[at].0 != 0);
     let weighed = starts.map(|start| (start, weight_from(start)));
     let start = weighed
         .reduce(|best, other| if other.1 > best.1 { other } else { best })

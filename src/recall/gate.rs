@@ -4,6 +4,7 @@ use super::index::Flag;
 use super::terms::{self, Analyser};
 use super::words::{self, Weight};
 use super::{Corpus, Doc, Hit, Ranking, relevance};
+use crate::base::id::MemoryId;
 
 /// Ranked memories that the gate looks at.
 pub const CANDIDATES: usize = 5;
@@ -35,26 +36,26 @@ impl Cue {
 }
 
 /// The memories worth showing, best first. `mid_work` says that the session has touched a file.
-pub fn pass(corpus: Corpus<'_>, ranking: &Ranking, cue: Cue, mid_work: bool) -> Vec<Doc> {
+pub fn pass<'a>(corpus: Corpus<'_>, ranking: &'a Ranking, cue: Cue, mid_work: bool) -> Vec<&'a (Doc, Hit)> {
     let top = &ranking.hits[..ranking.hits.len().min(CANDIDATES)];
     let is_exchange = |doc| corpus.row(doc).is(Flag::Exchange);
-    let convinces = |(doc, hit): &(Doc, Hit)| {
+    let convinces = |(doc, hit): &&(Doc, Hit)| {
         // In the middle of work a prompt leans on the conversation, so another session's turn must share files too.
-        let caution = if mid_work && is_exchange(*doc) { 0.1 - 0.2 * hit.files } else { 0.0 };
-        hit.identifier.is_some()
-            || hit.outcomes.worked - hit.outcomes.failed >= 1.0
-            || margin(corpus, ranking, *doc, hit) >= caution
+        let caution = if mid_work && is_exchange(*doc) { 0.15 - 0.6 * hit.files } else { 0.0 };
+        is_singled_out(hit) || margin(corpus, ranking, *doc, hit) >= caution
     };
-    let convincing: Vec<Doc> = top.iter().filter(|hit| convinces(hit)).map(|&(doc, _)| doc).collect();
+    let convincing: Vec<MemoryId> =
+        top.iter().filter(convinces).map(|&(doc, _)| corpus.row(doc).id()).collect();
     let is_vouched_for = |(doc, hit): &&(Doc, Hit)| {
-        convincing.contains(doc)
-            || hit
-                .drawn_from
-                .is_some_and(|exchange| convincing.iter().any(|&doc| corpus.row(doc).id() == exchange))
+        convincing.iter().any(|&id| id == corpus.row(*doc).id() || Some(id) == hit.drawn_from)
     };
 
     // Relative to the best, so that advice which failed once gets a second verdict if nothing else is known.
-    let best = top.first().map_or(1.0, |(_, hit)| hit.rank_score.min(1.0));
+    // Notes rank above exchanges by their kind, so one that is not shown does not set the bar.
+    let best = top
+        .iter()
+        .find(|hit| is_exchange(hit.0) || is_vouched_for(hit))
+        .map_or(1.0, |(_, hit)| hit.rank_score.min(1.0));
     let is_close = |(_, hit): &&(Doc, Hit)| {
         hit.rank_score >= best * if hit.meaning.is_some() { 0.7 } else { 0.6 } && hit.outcomes.penalty() > 0.4
     };
@@ -63,7 +64,30 @@ pub fn pass(corpus: Corpus<'_>, ranking: &Ranking, cue: Cue, mid_work: bool) -> 
 
     // A takeaway says in a line what its exchange says in a page.
     let is_summed_up = |doc| passed.iter().any(|(_, hit)| hit.drawn_from == Some(corpus.row(doc).id()));
-    passed.iter().map(|&&(doc, _)| doc).filter(|&doc| !is_summed_up(doc)).collect()
+    passed.iter().copied().filter(|(doc, _)| !is_summed_up(*doc)).collect()
+}
+
+/// Whether the part of an exchange that would be shown is itself about the prompt.
+///
+/// A long answer matches many prompts by common words scattered through it. Its excerpt must hold the
+/// prompt's subject: in a store of a thousand, two words that few memories have, or several that more
+/// have. Meaning counts as one.
+pub fn bears_on_prompt(corpus: Corpus<'_>, excerpt: &str, ranking: &Ranking, hit: &Hit) -> bool {
+    let mut shown = Vec::new();
+    Analyser::default().terms(excerpt, |key, _| shown.push(key));
+    let subject = ranking
+        .terms
+        .iter()
+        .filter(|term| shown.contains(&term.key) && words::weight(&term.word) == Weight::Subject);
+    let cosine = hit.meaning.unwrap_or(0.0);
+    is_singled_out(hit)
+        || cosine >= 0.6
+        || subject.map(|term| term.rarity).sum::<f32>() + cosine >= (corpus.size().log10() / 2.0).min(1.5)
+}
+
+/// By a rare identifier, or by having worked for this very prompt.
+fn is_singled_out(hit: &Hit) -> bool {
+    hit.identifier.is_some() || hit.outcomes.worked - hit.outcomes.failed >= 1.0
 }
 
 /// How far a memory's match is above what chance gives in a store of this size.

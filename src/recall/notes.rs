@@ -4,6 +4,7 @@ use super::excerpt;
 use super::terms::Key;
 use crate::base::block::{self, Room};
 use crate::base::id::MemoryId;
+use crate::base::text;
 use crate::base::time::Timestamp;
 use crate::memory::{Kind, Memory};
 
@@ -95,12 +96,23 @@ pub fn line(
     let body = match (memory.standing.kind, &memory.summary) {
         (Kind::Exchange, None) => {
             let prompt = excerpt::matching(memory.content.prompt(), terms, PROMPT_CHARS);
-            let left = limit.saturating_sub(crate::base::text::length(&prompt));
-            format!("Q: {prompt} A: {}", excerpt::matching(memory.content.answer(), terms, left))
+            let edited = edited_names(&memory.content.edited);
+            let left = limit.saturating_sub(text::length(&prompt) + text::length(&edited));
+            format!("Q: {prompt} A: {}{edited}", excerpt::matching(memory.content.answer(), terms, left))
         }
         _ => excerpt::matching(memory.text(), terms, limit),
     };
     format!("{} {body}", label(memory, missing, now))
+}
+
+/// Where to look is often the most useful part of a past turn.
+fn edited_names(paths: &[String]) -> String {
+    let names: Vec<&str> = paths.iter().filter_map(|path| path.rsplit('/').next()).collect();
+    if names.is_empty() {
+        String::new()
+    } else {
+        format!(" Edited: {}", excerpt::to_word_end(&names.join(", "), 70))
+    }
 }
 
 /// Points at memories that are already in the model's context.

@@ -122,7 +122,8 @@ struct Ranker<'a> {
 impl Ranker<'_> {
     fn shortlist(&mut self) {
         let (corpus, count) = (self.corpus, SHORTLIST.max(self.query.limit));
-        let weigh = |row: &Row| if self.query.admits(row) { relevance::substance(row) } else { 0.0 };
+        let weigh =
+            |row: &Row| if self.query.admits(row) { relevance::substance(row, self.query.now) } else { 0.0 };
         let mut docs = relevance::best(corpus, self.words.matches(), count, weigh);
         self.best_words = docs.iter().map(|&doc| self.words.get(doc)).fold(f32::EPSILON, f32::max);
 
@@ -195,7 +196,10 @@ impl Ranker<'_> {
             let is_match =
                 hit.words > 0.0 || hit.meaning.is_some_and(|cosine| cosine >= RELATED || files > 0.0);
             (
-                f32::from(is_match) * (own + context + best) * file_boost(files) * relevance::substance(row),
+                f32::from(is_match)
+                    * (own + context + best)
+                    * file_boost(files)
+                    * relevance::substance(row, self.query.now),
                 files,
             )
         };

@@ -9,6 +9,7 @@ use super::index::{Flag, Index, Row};
 use super::terms::{Analyser, Key, Space};
 use super::{Corpus, Doc};
 use crate::base::text;
+use crate::base::time::Timestamp;
 use crate::memory::Scope;
 
 const K1: f32 = 0.9;
@@ -33,9 +34,17 @@ pub fn query_terms(corpus: Corpus<'_>, prompt: &str) -> Vec<Term> {
         .collect()
 }
 
+/// Without the hosts of its links, which say where something is and not what.
 pub fn searched_part(prompt: &str) -> String {
     let start = text::head(prompt, QUERY_CHARS / 2);
-    [start, text::tail(&prompt[start.len()..], QUERY_CHARS / 2)].concat()
+    let ends = [start, text::tail(&prompt[start.len()..], QUERY_CHARS / 2)].concat();
+    let without_host = |word| match word {
+        link if ["https://", "http://"].iter().any(|scheme| str::starts_with(link, scheme)) => {
+            str::splitn(link, 4, '/').nth(3).filter(|path| !path.is_empty()).unwrap_or(link)
+        }
+        word => word,
+    };
+    ends.split_whitespace().map(without_host).collect::<Vec<_>>().join(" ")
 }
 
 /// The BM25 score of every memory.
@@ -50,16 +59,18 @@ impl WordScores {
         self.0[doc.scope as usize].get(doc.slot as usize).copied().unwrap_or(0.0)
     }
 
+    /// With the zeros, which `best` passes over in one well-predicted comparison.
     pub fn matches(&self) -> impl Iterator<Item = (Doc, f32)> {
         [Scope::Project, Scope::Global].into_iter().flat_map(|scope| {
-            let scores = (0..).zip(&self.0[scope as usize]).filter(|&(_, &score)| score > 0.0);
+            let scores = (0..).zip(&self.0[scope as usize]);
             scores.map(move |(slot, &score)| (Doc { scope, slot }, score))
         })
     }
 }
 
 fn bm25(index: &Index, terms: &[Term], mean_length: f32) -> Vec<f32> {
-    let mut scores = vec![0.0; index.slots() as usize];
+    // Written out, because a fresh page that is read before it is written faults twice.
+    let mut scores = Vec::from_iter(std::iter::repeat_n(std::hint::black_box(0.0), index.slots() as usize));
     let (floor, slope) = (K1 * (1.0 - B), K1 * B / mean_length);
     for layer in index.layers() {
         for slot in layer.withdrawn() {
@@ -90,9 +101,16 @@ pub fn coverage(corpus: Corpus<'_>, terms: &[Term], doc: Doc, row: &Row) -> f32 
     terms.iter().map(share).sum::<f32>() / total.powf(0.75).max(f32::EPSILON)
 }
 
-/// A discussion that changed nothing counts half as much as a turn that did, or a note made on purpose.
-pub fn substance(row: &Row) -> f32 {
-    if row.is(Flag::Exchange) && !row.is(Flag::EditedFiles) { 0.5 } else { 1.0 }
+/// How much a match counts, at most 1, which is what a note made on purpose gets.
+///
+/// An exchange is news for a few days, while the code is still as it left it, and one that edited
+/// nothing counts half.
+pub fn substance(row: &Row, now: Timestamp) -> f32 {
+    if !row.is(Flag::Exchange) {
+        return 1.0;
+    }
+    let freshness = (-((now - row.created()).num_days().max(0) as f32) / 3.0).exp2();
+    (2.0 + freshness) / if row.is(Flag::EditedFiles) { 3.0 } else { 6.0 }
 }
 
 /// The files that a session has touched, as a vector over edited files.

@@ -87,7 +87,8 @@ impl Judgement {
     }
 
     /// One for the turn's own exchange and each memory concerned, except where the outcome is unknown.
-    pub fn verdicts(&self, turn: &Finished, session: &SessionId) -> Vec<Verdict> {
+    /// `on` is the turn's exchange, if that became a memory.
+    pub fn verdicts(&self, turn: &Finished, session: &SessionId, on: Option<MemoryId>) -> Vec<Verdict> {
         let sharing = self
             .related
             .as_ref()
@@ -107,7 +108,7 @@ impl Judgement {
                 named,
                 session: session.clone(),
                 turn: turn.turn.clone(),
-                on: Some(turn.doc_id),
+                on,
             })
             .collect()
     }

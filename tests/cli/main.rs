@@ -7,6 +7,7 @@ mod doctor;
 mod import;
 mod install;
 mod interface;
+mod layers;
 mod mcp;
 mod memories;
 mod model;

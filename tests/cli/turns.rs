@@ -362,3 +362,23 @@ fn the_demo_recalls_its_lesson_and_leaves_nothing() {
     );
     assert!(!sandbox.data().exists());
 }
+
+#[test]
+fn a_turn_cut_short_after_its_edits_counts_against_what_it_was_shown() {
+    let sandbox = Sandbox::new();
+    let id = sandbox.remember("Staging deploys need the VPN");
+    sandbox.prompt("s", "Set up the staging deploys");
+    sandbox
+        .hook(
+            &["post-tool-use"],
+            "s",
+            json!({"tool_name": "Edit", "tool_input": {"file_path": "src/deploy.rs"}, "tool_response": {}}),
+        )
+        .ok();
+    assert!(!sandbox.prompt("s", "No, stop").contains("record_response"));
+    let verdict = &sandbox.json(&["show", &id])["verdicts"][0];
+    assert_eq!(
+        [&verdict["outcome"], &verdict["by"], &verdict["named"]],
+        [&json!("failed"), &json!("observed"), &json!(false)]
+    );
+}
