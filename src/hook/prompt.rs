@@ -65,7 +65,14 @@ fn join_project(session: &mut OpenSession<'_>) -> Result<()> {
 
 /// Gemini CLI starts no session after it compresses, so its next prompt carries the handoff.
 fn handoff(hook: Hook<'_>, session: &mut OpenSession<'_>) -> Result<Option<String>> {
-    if hook.host != Host::Gemini || !session.state.context.is_freshly_compacted() {
+    if hook.host != Host::Gemini {
+        return Ok(None);
+    }
+    let model = &mut session.state.context;
+    if hook.payload.was_compressed(&mut model.searched_to) {
+        model.compacted(hook.context.now);
+    }
+    if !model.is_freshly_compacted() {
         return Ok(None);
     }
     let block = handoff::compose(session, &mut hook.room(hook.context.config.budget.handoff))?;

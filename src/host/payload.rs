@@ -1,6 +1,6 @@
 //! What a host sends a hook. The three hosts name the common fields alike.
 
-use std::io::{BufReader, Read};
+use std::io::{BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -93,6 +93,25 @@ impl Payload {
             // It gives no sign either way.
             Host::Gemini => false,
         }
+    }
+
+    /// Whether Gemini CLI compressed the conversation after byte `read_to` of its transcript, which this
+    /// moves to the end. No event says so, but the summary is recorded as a message of the user's.
+    pub fn was_compressed(&self, read_to: &mut u64) -> bool {
+        let scan = |read_to: &mut u64| {
+            let mut file = std::fs::File::open(self.transcript()?).ok()?;
+            // A transcript that shrank was written anew.
+            let from = if *read_to > file.metadata().ok()?.len() { 0 } else { *read_to };
+            file.seek(SeekFrom::Start(from)).ok()?;
+            let (mut lines, mut found) = (Lines::new(BufReader::with_capacity(1 << 16, file), from), false);
+            while let Some(line) = lines.next_line().ok()? {
+                let has = |text: &str| memchr::memmem::find(line.bytes, text.as_bytes()).is_some();
+                found |= has("</state_snapshot>") && has(r#""type":"user","content":[{"text":"#);
+            }
+            *read_to = lines.offset();
+            Some(found)
+        };
+        scan(read_to).unwrap_or(false)
     }
 
     /// Gemini CLI drops the context of the session that `/clear` starts.

@@ -72,6 +72,8 @@ pub struct ModelContext {
     shown: Vec<(MemoryId, bool)>,
     /// The hash and time of the last greeting, so that a hook which runs twice greets once.
     pub greeting: Option<(u32, Timestamp)>,
+    /// The bytes of the transcript that have been searched for a compaction which no event announced.
+    pub searched_to: u64,
 }
 
 /// The last real request and its answer, for the next session's briefing.
@@ -131,7 +133,8 @@ impl ModelContext {
 
     /// The host has replaced the conversation by a summary.
     pub fn compacted(&mut self, now: Timestamp) {
-        *self = Self { since: now, greeting: self.greeting, ..Self::default() };
+        *self =
+            Self { since: now, greeting: self.greeting, searched_to: self.searched_to, ..Self::default() };
     }
 }
 

@@ -47,7 +47,7 @@ def test_the_handoff_follows_a_manual_compaction_in_codex(machine: Machine) -> N
     assert REQUEST in handoff_in(after)
 
 
-@pytest.mark.parametrize("is_manual", [True], ids=["manual"])
+@pytest.mark.parametrize("is_manual", [True, False], ids=["manual", "automatic"])
 def test_the_handoff_follows_a_compression_in_gemini(machine: Machine, is_manual: bool) -> None:
     machine.install(GEMINI)
     # It keeps the newest third of a conversation, and checks its summary with a second request.
