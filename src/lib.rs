@@ -6,9 +6,8 @@
 //! - `ops`: what those three do, joining rules to the store.
 //! - `host`: the formats of Claude Code, Codex CLI and Gemini CLI.
 //! - `store`: the only code that knows the data directory.
-//! - `compaction`, `digest`, `recall`, `turn`, `activity`, `memory`: rules, as functions of plain values.
+//! - `compaction`, `digest`, `turn`, `recall`, `activity`, `memory`: rules, as functions of plain values.
 //! - `base`: text, time, ids, limits and settings.
-#![allow(dead_code)]
 
 mod activity;
 mod base;

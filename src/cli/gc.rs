@@ -6,7 +6,7 @@ use anyhow::Result;
 use indicatif::HumanBytes;
 
 use super::exit::complain;
-use super::output::{BAD, Format};
+use super::output::{BAD, Format, progress};
 use crate::base::text;
 use crate::ops::Context;
 use crate::ops::gc::{self, Report};
@@ -21,7 +21,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         let context = Context::from_environment()?;
-        let bar = super::import::progress("Embedded {pos} texts")?;
+        let bar = progress("Embedded {pos} texts")?;
         let report = gc::run(&context, &|texts| bar.inc(texts as u64))?;
         drop(bar);
         report.warnings.iter().for_each(|warning| complain(warning));

@@ -4,10 +4,9 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::exit::complain;
-use super::output::Format;
+use super::output::{Format, progress};
 use crate::base::text;
 use crate::ops::Context;
 use crate::ops::import::{self, Plan, Report};
@@ -40,12 +39,6 @@ impl Args {
         self.format.print(&report, |out, report| render(out, report, self.dry_run))?;
         failure.map_or(Ok(()), |position| bail!("{}", report.problems[position].message))
     }
-}
-
-/// Drawn on stderr if that is a terminal, and wiped when dropped.
-pub(super) fn progress(template: &str) -> Result<ProgressBar> {
-    let style = ProgressStyle::with_template(template)?;
-    Ok(ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear))
 }
 
 fn render(out: &mut dyn Write, report: &Report, is_dry: bool) -> io::Result<()> {

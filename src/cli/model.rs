@@ -5,8 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::import::progress;
-use super::output::{BAD, FAINT, Format, GOOD};
+use super::output::{BAD, FAINT, Format, GOOD, progress};
 use crate::base::text;
 use crate::ops::model::{self, Source, State, Status};
 use crate::ops::{Context, upkeep};

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 use comfy_table::{ContentArrangement, Table, presets};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
 use crate::base::{json, text};
@@ -58,4 +59,10 @@ pub fn table<const N: usize>(
         writeln!(out, "{style}{}{style:#}", line.trim_end())?;
     }
     Ok(())
+}
+
+/// Drawn on stderr if that is a terminal, and wiped when dropped.
+pub fn progress(template: &str) -> Result<ProgressBar> {
+    let style = ProgressStyle::with_template(template)?;
+    Ok(ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear))
 }

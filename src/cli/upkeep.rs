@@ -7,12 +7,14 @@ use crate::ops::{Context, Pace, upkeep};
 #[derive(clap::Args)]
 pub struct Args {
     project: String,
+    #[arg(long)]
+    sessions: bool,
 }
 
 impl Args {
     pub fn run(self) -> Result<()> {
         let context = Context { pace: Pace::Upkeep, ..Context::from_environment_leniently()? };
-        upkeep::run(&context, &self.project).inspect_err(|error| {
+        upkeep::run(&context, &self.project, self.sessions).inspect_err(|error| {
             // Its stderr leads nowhere.
             if context.store.root().exists() {
                 context.store.note_trouble("upkeep", "", error, context.now);

@@ -28,7 +28,7 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
             .store
             .project(&project)?
             .map(|mut project| project.update(|info| info.note_session(id, context.now)));
-        upkeep::request(context, &project);
+        upkeep::request_with_sessions(context, &project);
         listed.transpose()?;
     }
     Ok(Answer { trouble: answer.trouble.or(finished.err()), ..answer })

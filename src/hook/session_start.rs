@@ -20,7 +20,7 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
     session.follow_cwd()?;
     let others = other_sessions(&mut session)?;
     if others.iter().any(SessionState::is_unfinished) {
-        upkeep::request(context, &session.state.project);
+        upkeep::request_with_sessions(context, &session.state.project);
     }
 
     let mut room = hook.room(context.config.budget.handoff);

@@ -20,22 +20,33 @@ static REQUESTED: AtomicBool = AtomicBool::new(false);
 
 /// Has upkeep run for a project, unless it is running. Failing to start it is harmless.
 pub fn request(context: &Context, project: &str) {
+    start(context, project, false);
+}
+
+/// [`request`], and have the project's recent sessions finished. One that is merely between two turns cannot be
+/// told from one whose end never came, so this is asked only when a session starts or ends.
+pub fn request_with_sessions(context: &Context, project: &str) {
+    start(context, project, true);
+}
+
+fn start(context: &Context, project: &str, with_sessions: bool) {
     let shelf = context.store.shelf(Some(project));
     match context.pace {
         Pace::Inline => {
             [shelf, context.store.global()].iter().for_each(|shelf| drop(tend_if_free(context, shelf)))
         }
-        Pace::Hook if REQUESTED.swap(true, Ordering::Relaxed) => {}
-        Pace::Hook | Pace::Command if matches!(shelf.try_lock_cache(), Ok(Some(_))) => {
-            drop(spawn(context, project))
+        Pace::Hook if REQUESTED.swap(true, Ordering::Relaxed) && !with_sessions => {}
+        Pace::Hook | Pace::Command if with_sessions || matches!(shelf.try_lock_cache(), Ok(Some(_))) => {
+            drop(spawn(context, project, with_sessions))
         }
         Pace::Hook | Pace::Command | Pace::Upkeep => {}
     }
 }
 
-fn spawn(context: &Context, project: &str) -> Result<()> {
+fn spawn(context: &Context, project: &str, with_sessions: bool) -> Result<()> {
     let mut command = Command::new(std::env::current_exe()?);
-    command.args(["upkeep", "--", project]).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    command.arg("upkeep").args(with_sessions.then_some("--sessions")).args(["--", project]);
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     // It needs no working directory, but cannot start in one that was deleted.
     if std::env::current_dir().is_err() {
         command.current_dir(context.store.root());
@@ -52,7 +63,7 @@ fn spawn(context: &Context, project: &str) -> Result<()> {
 }
 
 /// The body of the upkeep process.
-pub fn run(context: &Context, project: &str) -> Result<()> {
+pub fn run(context: &Context, project: &str, with_sessions: bool) -> Result<()> {
     if !context.store.root().exists() {
         return Ok(());
     }
@@ -60,7 +71,8 @@ pub fn run(context: &Context, project: &str) -> Result<()> {
     let tended = shelves.map(|shelf| tend_if_free(context, &shelf));
     let recent =
         context.store.project(project)?.map(|project| project.info.recent_sessions).unwrap_or_default();
-    let finished = recent.iter().map(|session| sessions::finish(context, session, None));
+    let finished =
+        recent.iter().filter(|_| with_sessions).map(|session| sessions::finish(context, session, None));
     // Every step is tried, so that one which always fails does not hold up the others for good.
     let outcomes: Vec<_> = tended.into_iter().chain(finished).collect();
     outcomes.into_iter().chain([gc::sweep_daily(context)]).collect()

@@ -1,5 +1,4 @@
 //! Tests of the real binary, gathered in one executable.
-#![allow(dead_code)]
 
 mod compaction;
 mod datasets;

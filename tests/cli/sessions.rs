@@ -87,7 +87,6 @@ fn ending_ranks_every_working_memory_of_the_session() {
     }
     (0..6)
         .for_each(|number| drop(sandbox.prompt(&number.to_string(), "What does the walrus exporter need?")));
-    // The upkeep process would promote it too, for the sessions that were shown it.
     sandbox.configure("[scoring]\npromote_top = false");
     let ended = sandbox.json(&["session", "end", "s"]);
     assert!(ended["episodic_count"].as_u64().unwrap() >= 120);

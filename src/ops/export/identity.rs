@@ -71,14 +71,14 @@ mod tests {
 
     #[test]
     fn a_former_remote_names_a_project_and_a_former_path_does_not() {
-        let renamed = named(&["github/acme/new", "github/acme/old", "/work/app"]);
+        let renamed = named(&["github/acme/new", "github/acme/old", "/srv/app"]);
         assert!(
             named(&["github/acme/old"]).is_same_as(&renamed)
                 && renamed.is_same_as(&named(&["github/acme/old"]))
         );
-        assert!(renamed.is_same_as(&named(&["/work/app"])));
-        assert!(!named(&["/work/app"]).is_same_as(&renamed));
-        assert!(!named(&["github/acme/other", "/work/app"]).is_same_as(&renamed));
+        assert!(renamed.is_same_as(&named(&["/srv/app"])));
+        assert!(!named(&["/srv/app"]).is_same_as(&renamed));
+        assert!(!named(&["github/acme/other", "/srv/app"]).is_same_as(&renamed));
     }
 
     #[test]
