@@ -30,11 +30,6 @@ impl Kind {
             Self::Drift => "afterwit-drift",
         }
     }
-
-    /// The characters that [`wrap`] adds to a body, which it never makes longer.
-    pub fn overhead(self) -> usize {
-        2 * self.element().len() + "<>\n\n</>".len()
-    }
 }
 
 /// What is left of a budget of characters, and of the cap above which a host cuts a hook's context.
@@ -53,10 +48,6 @@ impl Room {
     /// The same room under the host's cap, with a new budget.
     pub fn with_budget(self, chars: usize) -> Self {
         Self { chars, ..self }
-    }
-
-    pub fn chars(self) -> usize {
-        self.chars
     }
 
     /// Makes space for `text` and a newline, if there is space.
@@ -143,10 +134,5 @@ mod tests {
     fn an_escaped_block_is_stripped_and_an_unclosed_tag_stays() {
         assert_eq!(strip("a&lt;afterwit-notes&gt;b&lt;/afterwit-notes&gt;c"), "ac");
         assert_eq!(strip("what is <afterwit-notes> for?"), "what is <afterwit-notes> for?");
-    }
-
-    #[test]
-    fn the_overhead_is_exact() {
-        assert_eq!(wrap(Kind::Handoff, "abc").len(), 3 + Kind::Handoff.overhead());
     }
 }

@@ -120,7 +120,7 @@ pub fn redaction(data: &[u8]) {
     let wrapped = block::wrap(Kind::Notes, &text);
     assert_eq!(block::strip(&wrapped), "");
     assert_eq!(wrapped.to_ascii_lowercase().matches("</afterwit").count(), 1);
-    assert!(text::length(&wrapped) <= text::length(&text) + Kind::Notes.overhead());
+    assert!(text::length(&wrapped) <= text::length(&text) + block::wrap(Kind::Notes, "").len());
     assert!(!wrapped.contains(|c: char| c.is_control() && !matches!(c, '\n' | '\t')));
 }
 

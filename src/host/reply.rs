@@ -26,8 +26,6 @@ pub enum Reply {
     Hold(String),
     /// Adds the session's id to the input of one of afterwit's own tools.
     SupplySession,
-    /// Added to the host's instructions for its summary.
-    Plain(String),
 }
 
 impl Event {
@@ -83,7 +81,6 @@ impl Reply {
         let mut reply = match (self, host) {
             // Codex tells the server the session itself.
             (Self::Silent, _) | (Self::SupplySession, Host::Codex) => return Ok(None),
-            (Self::Plain(text), _) => return Ok(Some(text)),
             (Self::Context(text), _) => {
                 json!({"hookSpecificOutput": {"hookEventName": name, "additionalContext": text}})
             }

@@ -151,16 +151,13 @@ impl FileOverlap {
 /// A row is read only if its score could make the list, since each read may touch a new page.
 pub fn best(
     corpus: Corpus<'_>,
-    scored: impl Iterator<Item = (Doc, f32)>,
+    mut scored: impl Iterator<Item = (Doc, f32)>,
     count: usize,
     weigh: impl Fn(&Row) -> f32,
 ) -> Vec<Doc> {
     let mut kept = BinaryHeap::new();
     let mut floor = f32::MIN_POSITIVE;
-    scored.for_each(|(doc, score)| {
-        if score < floor {
-            return;
-        }
+    while let Some((doc, score)) = scored.find(|&(_, score)| score >= floor) {
         let row = corpus.row(doc);
         let score = score * weigh(&row);
         if score >= floor {
@@ -171,6 +168,6 @@ pub fn best(
                 floor = kept.peek().map_or(floor, |Reverse((bits, ..))| f32::from_bits(*bits));
             }
         }
-    });
+    }
     kept.into_sorted_vec().into_iter().map(|Reverse((.., doc))| doc).collect()
 }

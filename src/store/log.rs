@@ -140,11 +140,8 @@ impl<T: Serialize + DeserializeOwned> Log<T> {
     }
 
     /// Replaces the log by what `edit` makes of each line: the same bytes, other bytes, or nothing.
-    pub fn rewrite(&self, lock: &Lock, edit: impl FnMut(&Line<'_>) -> Result<Option<Vec<u8>>>) -> Result<()> {
-        self.rewrite_and_add(lock, edit, &[])
-    }
-
-    pub fn rewrite_and_add(
+    /// `added` goes at its end.
+    pub fn rewrite(
         &self,
         _lock: &Lock,
         mut edit: impl FnMut(&Line<'_>) -> Result<Option<Vec<u8>>>,

@@ -74,7 +74,7 @@ impl World {
             Hook { context: &self.context, host: Host::Claude, payload: &payload }.handle(event).unwrap();
         assert!(answer.trouble.is_none(), "{:?}", answer.trouble);
         match answer.reply {
-            Reply::Context(text) | Reply::Hold(text) | Reply::Plain(text) => text,
+            Reply::Context(text) | Reply::Hold(text) => text,
             Reply::Silent | Reply::SupplySession => String::new(),
         }
     }

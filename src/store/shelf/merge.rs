@@ -62,7 +62,7 @@ impl<T: Portable + Serialize + DeserializeOwned> Log<T> {
             }
             _ => Ok(Some(line.bytes.to_vec())),
         };
-        self.rewrite_and_add(lock, rewritten, &added)
+        self.rewrite(lock, rewritten, &added)
     }
 }
 

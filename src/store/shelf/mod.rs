@@ -79,11 +79,7 @@ impl Shelf {
                     erase::holds_text(&record.body) && record.body.subjects() == [memory]
                 })
         };
-        self.log().rewrite_and_add(
-            &lock,
-            |line| Ok((!holds_its_text(line)).then(|| line.bytes.to_vec())),
-            &[marker],
-        )
+        self.log().rewrite(&lock, |line| Ok((!holds_its_text(line)).then(|| line.bytes.to_vec())), &[marker])
     }
 
     fn lock(&self) -> Result<Lock> {
