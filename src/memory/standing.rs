@@ -69,10 +69,18 @@ impl Standing {
         let facts = living(facts);
         let (first, mut standing) =
             facts.iter().enumerate().find_map(|(at, fact)| Some((at, Self::born(fact)?)))?;
-        let mut judged_turns = FxHashSet::default();
+        let (mut judged_turns, mut repeaters) = (FxHashSet::default(), FxHashSet::default());
         // Facts dated before the memory itself, by a clock that was behind, count too.
-        for fact in facts[..first].iter().chain(&facts[first + 1..]).filter(|fact| !fact.change.is_link()) {
-            if !matches!(fact.change, Change::Judged { turn, .. } if !judged_turns.insert(turn)) {
+        for fact in facts[..first].iter().chain(&facts[first + 1..]) {
+            let counts = match fact.change {
+                Change::Judged { turn, .. } => judged_turns.insert(turn),
+                // A session that goes round in circles has not found the text useful.
+                Change::Repeated { session } => {
+                    standing.session != Some(session) && repeaters.insert(session)
+                }
+                change => !change.is_link(),
+            };
+            if counts {
                 standing.apply(fact);
             }
         }

@@ -12,14 +12,11 @@ fn learn(world: &mut World, outcome: &str) -> MemoryId {
     world.verdict("first", json!({"outcome": outcome})).doc_id.unwrap()
 }
 
-/// Asks again in a new session, in which the memory must be shown. The new exchange is forgotten,
-/// so that it does not compete.
+/// Asks again in another session, in which the memory must be shown, and judges that turn.
 #[track_caller]
 fn reuse(world: &mut World, memory: MemoryId, verdict: Value) {
-    let session = format!("at-{}", world.context.now.millis());
-    assert!(world.turn(&session, QUESTION, "As before.").contains(&memory));
-    let exchange = world.verdict(&session, verdict).doc_id.unwrap();
-    let _ = crate::ops::curate::forget(&world.library(), &exchange.to_string());
+    assert!(world.turn("again", QUESTION, "As before.").contains(&memory));
+    assert!(world.verdict("again", verdict).scored);
 }
 
 fn is_recalled(world: &mut World, memory: MemoryId) -> bool {

@@ -248,3 +248,12 @@ fn an_export_is_taken_by_name_or_on_stdin() {
     piped.pipe(&["import", "-"], export).ok();
     assert_eq!([texts(&by_name), texts(&piped)].concat(), ["The proxy uses port 8081."; 2]);
 }
+
+#[test]
+fn a_transcript_on_stdin_is_refused_rather_than_read_as_an_empty_export() {
+    let transcript =
+        std::fs::read(crate::sandbox::fixture("transcripts/gemini/session-2026-12-25T10-56-111dc532.jsonl"))
+            .unwrap();
+    let run = Sandbox::new().pipe(&["import", "-"], transcript);
+    assert!(run.code == 1 && run.stderr.contains("must be given by its path"), "{run:#?}");
+}

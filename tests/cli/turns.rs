@@ -300,6 +300,7 @@ fn repetition_and_filler_make_one_memory_with_no_gain_in_trust() {
     }
     let listed = sandbox.json(&["list"]);
     assert_eq!((listed.as_array().unwrap().len(), &listed[0]["score"]), (1, &json!(0.5)));
+    assert_eq!(listed[0]["access_count"], 2, "once for each other session");
 }
 
 #[test]

@@ -49,6 +49,11 @@ pub fn export(context: &Context, all: bool, out: &mut impl Write) -> Result<()> 
 /// Merges an export. That of one project with no remote joins the project here: its path says nothing more.
 pub fn import(context: &Context, export: impl BufRead, dry_run: bool) -> Result<Imported> {
     let archive = Archive::read(export).context("could not read the export")?;
+    if let Some(damage) = archive.damage().filter(|_| archive.parcels.is_empty()) {
+        anyhow::bail!(
+            "it holds no record of an export, and a transcript must be given by its path: {damage}"
+        );
+    }
     let damage = archive.damage().map(|damage| format!("skipped {damage}"));
     let mut directory =
         Directory::open(context, archive.parcels.iter().filter_map(|parcel| parcel.owner.as_ref()))?;
