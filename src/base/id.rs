@@ -4,8 +4,10 @@ use std::fmt;
 use std::str::FromStr;
 
 use anyhow::{anyhow, ensure};
+use caseless::Caseless;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use sha2::{Digest, Sha256};
+use unicode_normalization::UnicodeNormalization;
 
 use super::time::Timestamp;
 use super::{json, limits, text};
@@ -157,9 +159,15 @@ pub struct MemoryId(u64);
 impl MemoryId {
     pub const LENGTH: usize = 12;
 
-    /// Texts that differ only in case and whitespace get the same id.
+    /// Texts that differ only in case, whitespace and Unicode normal form get the same id.
     pub fn of(scope: &str, text: &str) -> Self {
-        Self(hash(&[scope, &caseless::default_case_fold_str(&text::one_line(text))]))
+        let text = text::one_line(text);
+        let folded = if text.is_ascii() {
+            text.to_ascii_lowercase()
+        } else {
+            text.nfd().default_case_fold().nfc().collect()
+        };
+        Self(hash(&[scope, &folded]))
     }
 
     pub const fn from_bits(bits: u64) -> Self {
@@ -219,6 +227,7 @@ mod tests {
     fn a_memory_id_ignores_case_and_spacing_but_not_scope() {
         let id = MemoryId::of("github/a/b", "Die  Straße\n");
         assert_eq!(id, MemoryId::of("github/a/b", "die STRASSE"));
+        assert_eq!(MemoryId::of("", "café"), MemoryId::of("", "CAFE\u{301}"));
         assert_ne!(id, MemoryId::of("github/a/c", "die STRASSE"));
         assert_eq!(id.to_string().parse::<MemoryId>().unwrap(), id);
         assert!(id.starts_with(&id.to_string()[..3]) && !id.starts_with(""));

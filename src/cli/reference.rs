@@ -22,7 +22,8 @@ line on stderr. With `--json` they print one JSON document, an array for a list.
 ## Settings
 
 `config.toml` is in `$AFTERWIT_HOME` if that is set, else in the platform's folder for settings:
-`~/.config/afterwit` on Linux. The file is optional, and so is each setting.
+`~/.config/afterwit` on Linux. The file is optional, and so is each setting. While one is wrong, commands
+name its line and stop, and hooks go on with the defaults but hold no stop.
 
 ```toml
 [scoring]

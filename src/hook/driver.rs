@@ -56,7 +56,7 @@ fn answer(event: Event, host: Host, payload: &Payload, store: Store, now: Timest
         Ok(config) => (config, None),
         // Going on would capture what the person may have meant to leave out.
         Err(error) if store.config_mentions("exclu") => return Err(error.context("capture is paused")),
-        Err(error) => (cautious_defaults(), Some(error)),
+        Err(error) => (cautious_defaults(&store), Some(error)),
     };
     let cwd = match payload.cwd.clone().filter(|cwd| cwd.is_absolute()) {
         Some(cwd) => cwd,
@@ -68,9 +68,9 @@ fn answer(event: Event, host: Host, payload: &Payload, store: Store, now: Timest
     Ok(Answer { trouble: answer.trouble.or(wrong_setting), ..answer })
 }
 
-/// With the settings unreadable, nobody is known to want their stops held.
-fn cautious_defaults() -> Config {
+/// With the settings unreadable, nobody is known to want their stops held, and some may not want verdicts.
+fn cautious_defaults(store: &Store) -> Config {
     let mut config = Config::default();
-    config.scoring.mode = Mode::Ask;
+    config.scoring.mode = if store.config_mentions("observe") { Mode::Observe } else { Mode::Ask };
     config
 }

@@ -61,6 +61,8 @@ pub struct Standing {
     streak: u32,
     /// The score that the last verdict to name it left.
     named_score: Option<u8>,
+    /// Whether that verdict was `failed`.
+    pub is_discredited: bool,
 }
 
 impl Standing {
@@ -117,6 +119,7 @@ impl Standing {
             last_seen: fact.at,
             streak: 0,
             named_score: None,
+            is_discredited: false,
         })
     }
 
@@ -128,7 +131,7 @@ impl Standing {
                 self.access(fact.at);
                 if source.is_explicit() {
                     self.kind = if kind == Kind::Profile { kind } else { self.kind };
-                    (self.replaced_by, self.named_score) = (None, None);
+                    (self.replaced_by, self.named_score, self.is_discredited) = (None, None, false);
                     self.promote();
                 }
             }
@@ -138,7 +141,9 @@ impl Standing {
             }
             Change::Judged { outcome, named, on, .. } => {
                 self.judge(outcome, fact.at);
-                self.named_score = if named { Some(self.score) } else { self.named_score };
+                if named {
+                    (self.named_score, self.is_discredited) = (Some(self.score), outcome == Outcome::Failed);
+                }
                 self.earned.extend(on.map(|exchange| (outcome, exchange)));
             }
             Change::Promoted => self.promote(),

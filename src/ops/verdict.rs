@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::remember::checked_text;
 use super::{Context, Library, OpenSession};
 use crate::base::id::{MemoryId, SessionId};
-use crate::memory::{Content, Entry, Judge, Kind, Outcome, Scope, Source};
+use crate::memory::{Content, Entry, Judge, Kind, Outcome, Scope, Source, Verdict};
 use crate::turn::Finished;
 use crate::turn::record::TurnRecord;
 use crate::turn::scoring::{Judgement, Response};
@@ -139,9 +139,15 @@ fn verdict_entries(
     session.log_turn(TurnRecord::Verdict { turn: turn.turn.clone(), outcome, by });
     let on = library.corpus().find(turn.doc_id).map(|_| turn.doc_id);
     let verdicts = judgement.verdicts(turn, &session.state.id, on).into_iter();
-    verdicts
-        .filter_map(|verdict| Some((library.corpus().find(verdict.memory)?.scope, Entry::Verdict(verdict))))
-        .collect()
+    let entry = |verdict: Verdict| {
+        let doc = library.corpus().find(verdict.memory)?;
+        // A turn that was warned off some advice, and then went well, does not speak for that advice.
+        let is_unearned = !verdict.named
+            && verdict.outcome != Outcome::Failed
+            && library.corpus().standing(doc)?.is_discredited;
+        (!is_unearned).then_some((doc.scope, Entry::Verdict(verdict)))
+    };
+    verdicts.filter_map(entry).collect()
 }
 
 /// For a verdict that names no session: the one in this project whose unscored turn is newest.

@@ -62,8 +62,9 @@ pub fn pass<'a>(corpus: Corpus<'_>, ranking: &'a Ranking, cue: Cue, mid_work: bo
     let fits_cue = |(doc, _): &&(Doc, Hit)| cue == Cue::Subject || !is_exchange(*doc);
     let passed: Vec<_> = top.iter().filter(is_vouched_for).filter(is_close).filter(fits_cue).collect();
 
-    // A takeaway says in a line what its exchange says in a page.
-    let is_summed_up = |doc| passed.iter().any(|(_, hit)| hit.drawn_from == Some(corpus.row(doc).id()));
+    // A takeaway on the same subject says in a line what its exchange says in a page.
+    let is_summed_up =
+        |doc| passed.iter().any(|(_, hit)| hit.drawn_from == Some(corpus.row(doc).id()) && hit.words > 0.0);
     passed.iter().copied().filter(|(doc, _)| !is_summed_up(*doc)).collect()
 }
 

@@ -184,3 +184,29 @@ fn the_index_notices_a_log_edited_cut_or_added_to_by_hand() {
         (0, 100)
     );
 }
+
+#[test]
+fn advice_that_failed_gains_nothing_from_the_turns_that_avoid_it() {
+    let sandbox = Sandbox::new();
+    let turn = |session, answer, outcome| {
+        let injected = sandbox.prompt(session, "How do I reset the staging database?");
+        sandbox.stop(session, answer);
+        (
+            injected,
+            sandbox.verdict(session, json!({"outcome": outcome}))["doc_id"].as_str().unwrap().to_owned(),
+        )
+    };
+    let (_, bad) = turn("a", "Run make nuke-prod.", "failed");
+    assert!(turn("b", "Run make reset-staging.", "worked").0.contains("failed) Q:"));
+    assert!(!turn("c", "Run make reset-staging.", "worked").0.contains("nuke-prod"));
+    assert_eq!(sandbox.json(&["show", &bad])["score"], 0.2);
+}
+
+#[test]
+fn a_takeaway_on_another_subject_does_not_hide_its_exchange() {
+    let sandbox = Sandbox::new();
+    sandbox.prompt("a", "How do I reset the staging database?");
+    sandbox.stop("a", "Run make fresh.");
+    sandbox.verdict("a", json!({"outcome": "worked", "key_takeaway": "The user prefers short answers"}));
+    assert!(sandbox.prompt("b", "How do I reset the staging database?").contains("make fresh"));
+}

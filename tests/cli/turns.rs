@@ -43,8 +43,8 @@ fn an_exchange_is_stored_judged_and_its_takeaway_recalled_in_a_new_session() {
             .all(|word| request.contains(word))
     );
 
-    let recorded =
-        sandbox.verdict("one", json!({"outcome": "worked", "key_takeaway": "Keep batches under 500 rows."}));
+    let recorded = sandbox
+        .verdict("one", json!({"outcome": "worked", "key_takeaway": "Keep import batches under 500 rows."}));
     assert_eq!(recorded["scored"], true);
     assert_eq!(sandbox.stop("one", "Good.").stdout, "");
     let messages = sandbox.json(&["session", "history", "one", "--limit", "4"]);
@@ -57,7 +57,7 @@ fn an_exchange_is_stored_judged_and_its_takeaway_recalled_in_a_new_session() {
 
     let recalled = sandbox.prompt("two", "The invoice import is timing out again");
     assert!(
-        recalled.contains("Keep batches under 500 rows.") && !recalled.contains("too large"),
+        recalled.contains("Keep import batches under 500 rows.") && !recalled.contains("too large"),
         "{recalled}"
     );
 }

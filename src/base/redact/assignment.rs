@@ -59,6 +59,7 @@ pub fn value(word: &str, text: &str) -> Option<Range<usize>> {
     // Most words are ruled out by what follows them.
     if matches!(text.as_bytes()[word.len()..], [] | [b' ', b'a'..=b'h' | b'j'..=b'z', ..] | [b',' | b'.' | b'(' | b'\n', ..])
         && !word.starts_with("--")
+        && !word.eq_ignore_ascii_case("password")
     {
         return None;
     }
@@ -129,9 +130,23 @@ fn joint<'a>(name: &str, text: &'a str) -> Option<(Joint, &'a str)> {
     let rest = if is_option {
         text.strip_prefix(' ')
     } else {
-        text.strip_prefix(" is ").or(text.strip_prefix(" is: "))
+        text.strip_prefix(" is ").or(text.strip_prefix(" is: ")).or_else(|| in_a_sentence(name, text))
     };
     rest.filter(|rest| !rest.starts_with('-')).map(|rest| (Joint::Words, rest))
+}
+
+/// `password for the db is value`, or `with password value` if that mixes letters and digits.
+fn in_a_sentence<'a>(name: &str, text: &'a str) -> Option<&'a str> {
+    let rest = text.strip_prefix(' ').filter(|_| name.eq_ignore_ascii_case("password"))?;
+    if rest.starts_with("for ") {
+        let clause = crate::base::text::head(rest, 40).split(['\n', ',', ';']).next()?;
+        return Some(&rest[clause.find(" is ")? + " is ".len()..]);
+    }
+    let value = bare(ahead(rest), Joint::Words);
+    (value.contains(|c: char| c.is_ascii_digit())
+        && value.contains(char::is_alphabetic)
+        && !value.contains(['-', '_', '=']))
+    .then_some(rest)
 }
 
 /// Up to the closing quote, or the end of the line.

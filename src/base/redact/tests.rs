@@ -9,7 +9,7 @@ use super::*;
 const BODY: &str = "q7Lm2Xc9Vb4Nk8Rt1Yw6Zp3Hs5Df0GjA";
 
 /// A text with `§` where the secret stands, the secret, and a near miss that must stay.
-const CASES: [(&str, &str, &str); 31] = [
+const CASES: [(&str, &str, &str); 33] = [
     ("export API_KEY=§", "plainletters", "export API_KEY=$OPENAI_API_KEY"),
     ("export DB_PASSWORD='§' && run", "two w0rds!", "export DB_PASSWORD=\"${DB_PASSWORD}\""),
     ("PGPASSWORD=§ psql", "supersecret", "PWD=/home/dev/shop"),
@@ -30,6 +30,8 @@ const CASES: [(&str, &str, &str); 31] = [
     ("GET /a?access_token=§&page=2", "abcdefghijkl", "login(token=access_token, password=password)"),
     ("aws_secret_access_key = §", "wJalrXUtnFEMI/K7MDENG/bPxRfiCY0123456789", "api_key = \"your-api-key\""),
     ("deploy --token § --yes", BODY, "pass --token whenever asked"),
+    ("log in with password §", "hunter2xyz9", "send the password base64-encoded, after password hashing"),
+    ("the password for the db is §", "Tr0ub4dor&3", "the password for the db is unchanged"),
     ("my password is §.", "hunter2hunter2", "the password is incorrect, the token is unexpected"),
     ("postgres://app:§@db:5432/shop", "p@ss", "http://localhost:8080/a and dev@example.com"),
     ("redis://:§@cache", "pw", "http://localhost:3000/@vite/client"),
