@@ -14,6 +14,7 @@ pub mod notes;
 mod outcomes;
 mod rank;
 mod relevance;
+mod shortlist;
 pub mod terms;
 #[cfg(test)]
 mod tests;

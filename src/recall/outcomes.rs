@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::index::Flag;
-use super::relevance::{self, Term};
+use super::relevance::Term;
+use super::shortlist::Shortlist;
 use super::terms::{Key, Space};
 use super::{Corpus, Doc, Meaning};
 use crate::base::id::MemoryId;
@@ -122,9 +123,7 @@ fn similar_by_words(corpus: Corpus<'_>, terms: &[Term]) -> Vec<(MemoryId, f32)> 
     let cosine = |&(dot, others): &(f32, u16)| dot / (norm * (dot + f32::from(others) * mean)).sqrt();
     let similar =
         overlaps.iter().map(|(&slot, overlap)| (Doc { scope: Scope::Project, slot }, cosine(overlap)));
-    let likest =
-        relevance::best(corpus, similar.filter(|&(_, cosine)| cosine > BY_WORDS.0), PROMPTS, |row| {
-            row.is(Flag::HasText).into()
-        });
+    let similar = similar.filter(|&(_, cosine)| cosine > BY_WORDS.0);
+    let likest = Shortlist::new(corpus, PROMPTS, |row| row.is(Flag::HasText)).with(similar).into_docs();
     likest.into_iter().map(|doc| (corpus.row(doc).id(), cosine(&overlaps[&doc.slot]))).collect()
 }

@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::index::{Flag, NO_SLOT, Row, Slot};
 use super::outcomes::{self, Tally};
 use super::relevance::{self, FileOverlap, Term, WordScores};
+use super::shortlist::Shortlist;
 use super::{Corpus, Doc, terms};
 use crate::base::id::MemoryId;
 use crate::base::time::Timestamp;
@@ -122,9 +123,10 @@ struct Ranker<'a> {
 impl Ranker<'_> {
     fn shortlist(&mut self) {
         let (corpus, count) = (self.corpus, SHORTLIST.max(self.query.limit));
-        let weigh =
-            |row: &Row| if self.query.admits(row) { relevance::substance(row, self.query.now) } else { 0.0 };
-        let mut docs = relevance::best(corpus, self.words.matches(), count, weigh);
+        let admits = |row: &Row| self.query.admits(row);
+        let mut by_words = Shortlist::new(corpus, count, admits);
+        self.words.offer_to(&mut by_words);
+        let mut docs = by_words.into_docs();
         self.best_words = docs.iter().map(|&doc| self.words.get(doc)).fold(f32::EPSILON, f32::max);
 
         // With a model, a memory that shares files and no word may still be the one.
@@ -133,7 +135,7 @@ impl Ranker<'_> {
             .files
             .estimates()
             .map(|(doc, overlap)| (doc, (floor + self.words.get(doc)) * file_boost(overlap)));
-        docs.extend(relevance::best(corpus, sharing, SHORTLIST, weigh));
+        docs.extend(Shortlist::new(corpus, SHORTLIST, admits).with(sharing).into_docs());
         if let Some(meaning) = self.meaning {
             for (scope, index) in corpus.indexes() {
                 // Twice as many, because the vectors do not know which memories are hidden.

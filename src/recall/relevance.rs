@@ -1,11 +1,11 @@
-//! How well each memory's words and files match, and the shortlist worth ranking in full.
+//! How well each memory's words and files match.
 
-use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashMap;
 
 use super::index::{Flag, Index, Row};
+use super::shortlist::Shortlist;
 use super::terms::{Analyser, Key, Space};
 use super::{Corpus, Doc};
 use crate::base::text;
@@ -59,12 +59,22 @@ impl WordScores {
         self.0[doc.scope as usize].get(doc.slot as usize).copied().unwrap_or(0.0)
     }
 
-    /// With the zeros, which `best` passes over in one well-predicted comparison.
-    pub fn matches(&self) -> impl Iterator<Item = (Doc, f32)> {
-        [Scope::Project, Scope::Global].into_iter().flat_map(|scope| {
-            let scores = (0..).zip(&self.0[scope as usize]);
-            scores.map(move |(slot, &score)| (Doc { scope, slot }, score))
-        })
+    /// Fills a shortlist. The blocks with the highest scores go first, so that most are never looked at again.
+    pub fn offer_to(&self, shortlist: &mut Shortlist<'_, impl Fn(&Row) -> bool>) {
+        const BLOCK: usize = 64;
+        let mut blocks =
+            BinaryHeap::from_iter([Scope::Project, Scope::Global].into_iter().flat_map(|scope| {
+                let highest = |scores: &[f32]| scores.iter().map(|score| score.to_bits()).fold(0, u32::max);
+                self.0[scope as usize]
+                    .chunks(BLOCK)
+                    .enumerate()
+                    .map(move |(at, scores)| (highest(scores), scope, at * BLOCK))
+            }));
+        while let Some((_, scope, start)) = blocks.pop().filter(|&(highest, ..)| highest >= shortlist.floor) {
+            for (slot, &score) in self.0[scope as usize].iter().enumerate().skip(start).take(BLOCK) {
+                shortlist.offer(Doc { scope, slot: slot as u32 }, score);
+            }
+        }
     }
 }
 
@@ -144,30 +154,4 @@ impl FileOverlap {
             (projection / norm.sqrt()).min(1.0)
         })
     }
-}
-
-/// The `count` best of positive scores, each multiplied by `weigh` of its row: at most 1, and 0 to leave it out.
-///
-/// A row is read only if its score could make the list, since each read may touch a new page.
-pub fn best(
-    corpus: Corpus<'_>,
-    mut scored: impl Iterator<Item = (Doc, f32)>,
-    count: usize,
-    weigh: impl Fn(&Row) -> f32,
-) -> Vec<Doc> {
-    let mut kept = BinaryHeap::new();
-    let mut floor = f32::MIN_POSITIVE;
-    while let Some((doc, score)) = scored.find(|&(_, score)| score >= floor) {
-        let row = corpus.row(doc);
-        let score = score * weigh(&row);
-        if score >= floor {
-            // The bits of positive floats sort as the floats do.
-            kept.push(Reverse((score.to_bits(), row.seniority(), doc)));
-            if kept.len() > count {
-                kept.pop();
-                floor = kept.peek().map_or(floor, |Reverse((bits, ..))| f32::from_bits(*bits));
-            }
-        }
-    }
-    kept.into_sorted_vec().into_iter().map(|Reverse((.., doc))| doc).collect()
 }
