@@ -65,7 +65,8 @@ pub fn resolve(path: &Path) -> PathBuf {
 fn common_git_folder(root: &Path) -> Option<PathBuf> {
     let dot_git = root.join(".git");
     if fs::metadata(&dot_git).ok()?.is_dir() {
-        return Some(dot_git);
+        // A sandbox may put an empty one in any folder, and git passes over it.
+        return ["config", "HEAD"].iter().any(|name| dot_git.join(name).exists()).then_some(dot_git);
     }
     let git = root.join(read(&dot_git)?.strip_prefix("gitdir:")?.trim());
     read(&git.join("commondir"))
@@ -154,6 +155,15 @@ mod tests {
             "git.example.org/a/b/c"
         );
         assert_eq!(remote_id("file:///absent/app/.git", Path::new("/")).unwrap(), "/absent/app");
+    }
+
+    #[test]
+    fn an_empty_git_folder_is_no_repository() {
+        let folder = tempfile::tempdir().unwrap();
+        let (outer, inner) = (resolve(folder.path()), folder.path().join("inner"));
+        [&outer, &inner].iter().for_each(|root| fs::create_dir_all(root.join(".git")).unwrap());
+        fs::write(outer.join(".git/HEAD"), "ref: refs/heads/main").unwrap();
+        assert_eq!(Checkout::of(&inner).root, outer);
     }
 
     #[test]

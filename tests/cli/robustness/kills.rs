@@ -255,15 +255,21 @@ fn every_acknowledged_write_survives_kills_and_the_store_opens() {
         // A moment drawn by the clock alone seldom falls inside a write, so most are drawn among the changes.
         let delay = Duration::from_micros(if random.u8(..4) == 0 { random.u64(..20_000) } else { u64::MAX });
         let (changes, has_rival) = (random.u8(1..=3), random.bool());
-        let was_killed = thread::scope(|scope| {
-            if has_rival {
-                scope.spawn(|| remember(&sandbox, &format!("A rival wrote {other}.")));
-                scope.spawn(|| sandbox.command_passes("s", &format!("echo {other}")));
-            }
-            is_killed(&sandbox, &write, &folders, delay, changes)
+        let (was_killed, call) = thread::scope(|scope| {
+            let fields = json!({"tool_name": "Bash", "tool_input": {"command": format!("echo {other}")}});
+            has_rival.then(|| scope.spawn(|| remember(&sandbox, &format!("A rival wrote {other}."))));
+            let call = has_rival.then(|| scope.spawn(|| sandbox.hook(&["post-tool-use"], "s", fields)));
+            (is_killed(&sandbox, &write, &folders, delay, changes), call.map(|call| call.join().unwrap()))
         });
         memories.extend(has_rival.then(|| other.clone()));
-        calls.extend(has_rival.then_some(other));
+        match call {
+            // On an overloaded machine a hook may give up on a slow holder, which is no acknowledgement.
+            Some(call) if call.stderr.contains("holds the lock") => {
+                *tally.entry("(a rival gave up)").or_default() += 1
+            }
+            Some(call) => drop((call.ok(), calls.insert(other))),
+            None => {}
+        }
 
         let after = glance(&folders);
         let mut new = after.difference(&before).map(|(path, _)| path.file_name().unwrap().to_string_lossy());
