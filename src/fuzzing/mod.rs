@@ -53,6 +53,7 @@ pub fn index(data: &[u8]) {
             index.push(layer);
         }
     }
+    assert!((index.slots() as usize) < LOG.len());
     let index = with_layer(index, LOG.len() * 2 / 3..LOG.len());
     let corpus = Corpus { project: &index, global: &Index::default() };
     let touched = &["src/config.rs".to_owned()];

@@ -80,3 +80,8 @@ fn garbled_payloads_leave_a_whole_store() {
 fn a_garbled_log_opens_and_takes_changes() {
     try_mutations("logs", super::logs, 40);
 }
+
+#[test]
+fn a_garbled_count_of_slots_is_not_believed() {
+    super::index(&[1, 78, 0x73]);
+}

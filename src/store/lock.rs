@@ -13,7 +13,7 @@ use fs2::FileExt;
 use super::file;
 
 pub const FILE_NAME: &str = ".lock";
-const PERIODS: usize = 5;
+const PERIODS: usize = 3;
 
 /// Held until dropped.
 #[derive(Debug)]
@@ -118,7 +118,7 @@ mod tests {
         let (held, patience) = (Lock::acquire(folder.path(), LONG).unwrap(), Duration::from_millis(400));
         std::thread::scope(|scope| {
             let waiter = scope.spawn(|| Lock::acquire(folder.path(), patience));
-            for _ in 0..30 {
+            for _ in 0..25 {
                 std::thread::sleep(patience / 20);
                 fs::write(folder.path().join("state.json"), "{}").unwrap();
             }

@@ -108,8 +108,12 @@ impl Store {
     }
 
     fn lock(&self, folder: &Path) -> Result<Lock> {
+        Lock::acquire(folder, self.patience())
+    }
+
+    fn patience(&self) -> Duration {
         let left = self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
-        Lock::acquire(folder, left.map_or(COMMAND_PATIENCE, |left| left.max(LEAST_PATIENCE)))
+        left.map_or(COMMAND_PATIENCE, |left| left.max(LEAST_PATIENCE))
     }
 }
 

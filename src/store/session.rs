@@ -49,7 +49,9 @@ impl SessionFolder {
 
     /// Guards every file in the folder.
     pub fn lock(&self) -> Result<Lock> {
-        self.store.lock(&self.path)
+        // A record can wait in the session for a busy log, but an event that misses this lock is lost,
+        // and on a loaded machine a healthy holder can stall for over a second.
+        Lock::acquire(&self.path, self.store.patience().mul_f32(2.5))
     }
 
     /// The state as last saved, for a reader. A damaged one is reported, and reads as absent.

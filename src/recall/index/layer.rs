@@ -194,7 +194,10 @@ impl Layer {
     pub fn open(bytes: impl AsRef<[u8]> + 'static) -> Option<Self> {
         let (header, _) = Header::read_from_prefix(bytes.as_ref()).ok()?;
         let is_whole = header.magic == MAGIC && { header.ends }[5] == bytes.as_ref().len() as u64;
-        is_whole.then(|| Self { header, bytes: Box::new(bytes) })
+        let layer = is_whole.then(|| Self { header, bytes: Box::new(bytes) })?;
+        // Readers allocate for every slot, so a garbled count must not get past.
+        let new_rows = layer.section::<Row>(1).len().checked_sub(layer.section::<PackedSlot>(2).len())?;
+        (header.end_slot.checked_sub(header.first_slot)? as usize == new_rows).then_some(layer)
     }
 
     pub fn assemble(parts: Parts) -> Self {

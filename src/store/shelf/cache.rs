@@ -160,6 +160,7 @@ impl LogFile {
             let is_sealed = self.epoch == Some(epoch);
             let follows = log_start == index.log_end()
                 && below == checksum_of(&index)
+                && layer.header.first_slot == index.slots()
                 && (log_start..=self.length).contains(&log_end);
             is_trusted &= is_untouched && is_sealed;
             if !(follows
