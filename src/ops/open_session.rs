@@ -12,7 +12,7 @@ use crate::base::text;
 use crate::memory::{Entry, Memory, Scope};
 use crate::store::checkout::Checkout;
 use crate::store::file::Survive;
-use crate::store::lock::Lock;
+use crate::store::lock::{Busy, Lock};
 use crate::store::{Project, SessionFolder};
 use crate::turn::SessionState;
 use crate::turn::record::{Injected, Purpose, TurnRecord};
@@ -27,6 +27,8 @@ pub struct OpenSession<'a> {
     events: Vec<Event>,
     /// How many of the outbox's records an earlier event left.
     inherited: usize,
+    /// A busy log is no fault until a second event meets it: `forget` or an import may rightly take a while.
+    excuses_busy: bool,
     trouble: Option<anyhow::Error>,
 }
 
@@ -89,6 +91,7 @@ impl<'a> OpenSession<'a> {
             turn_records: Vec::new(),
             events: Vec::new(),
             inherited,
+            excuses_busy: context.pace == Pace::Hook && inherited == 0,
             trouble: None,
         }
     }
@@ -132,7 +135,12 @@ impl<'a> OpenSession<'a> {
 
     /// Lets the event go on after a step that it can do without. The first such error is reported at the end.
     pub fn tolerate<T>(&mut self, result: Result<T>) -> Option<T> {
-        result.map_err(|error| _ = self.trouble.get_or_insert(error)).ok()
+        let note = |error: anyhow::Error| {
+            if !(self.excuses_busy && error.is::<Busy>()) {
+                self.trouble.get_or_insert(error);
+            }
+        };
+        result.map_err(note).ok()
     }
 
     pub fn is_troubled(&self) -> bool {

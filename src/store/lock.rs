@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 // Called by name, because `File` has methods of its own that shadow these.
 use fs2::FileExt;
 
@@ -21,14 +21,23 @@ pub struct Lock {
     _file: File,
 }
 
+/// A lock that was not released in time.
+#[derive(Debug)]
+pub struct Busy(PathBuf);
+
+impl std::fmt::Display for Busy {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "another process holds the lock {}", self.0.display())
+    }
+}
+
+impl std::error::Error for Busy {}
+
 impl Lock {
     /// Waits for the folder, which is made on demand: for `patience`, or up to [`PERIODS`] times that
     /// while the folder keeps changing, which shows a long queue and not a holder that is stuck.
     pub fn acquire(folder: &Path, patience: Duration) -> Result<Self> {
-        match Self::within(folder, patience)? {
-            Some(lock) => Ok(lock),
-            None => bail!("another process holds the lock {}", path_in(folder).display()),
-        }
+        Ok(Self::within(folder, patience)?.ok_or_else(|| Busy(path_in(folder)))?)
     }
 
     /// `None` if another process has the folder.

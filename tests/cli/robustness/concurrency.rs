@@ -47,6 +47,8 @@ fn sixteen_writers_lose_nothing_while_gc_and_forget_rewrite_the_store() {
         assert_eq!(sandbox.json(&["gc"])["warnings"], json!([]));
     });
 
+    // For an exchange that found its log busy, and whose session has had no event since.
+    sandbox.run(&["gc"]).ok();
     let all = (0..16).flat_map(|worker| (0..changes).map(move |change| (worker, change)));
     let marks = |calls: bool| -> BTreeSet<_> {
         all.clone().filter(|&(a, b)| is_call(a, b) == calls).map(|(a, b)| mark(a, b)).collect()

@@ -130,9 +130,11 @@ fn an_exchange_waits_for_a_log_that_is_locked_and_is_recalled_from_meanwhile() {
     let lock = hold(&file_named(&sandbox, "project.json").with_file_name(".lock"));
     let prompt = json!({"prompt": "Why does the tariff parser reject tabs in rate files?"});
     let reply = sandbox.hook(&["user-prompt-submit"], "s", prompt).json();
-    assert!(reply["systemMessage"].as_str().unwrap().contains("holds the lock"));
+    assert!(reply["systemMessage"].is_null());
     assert!(reply["hookSpecificOutput"].to_string().contains("rejects tabs"));
-    assert_eq!(sandbox.stop("s", "They are not separators.").stdout, "");
+    let stop = sandbox.hook(&["stop"], "s", json!({"last_assistant_message": "They are not separators."}));
+    assert_eq!(stop.stdout, "");
+    stop.fails_with("holds the lock");
     assert!(problems(doctor(&sandbox)).contains("holds the lock"));
 
     drop(lock);
