@@ -1,4 +1,4 @@
-//! What must hold for any input to a parser. `fuzz/` calls these under libFuzzer, and `cargo test` on
+//! What must hold for any input to a parser. `.ci/fuzz` calls these under libFuzzer, and `cargo test` on
 //! seeded mutations of the same seeds. Each panics on a fault.
 
 #[cfg(test)]
@@ -30,7 +30,7 @@ use crate::store::{Store, checkout, log};
 use crate::turn::record;
 
 const NOW: Timestamp = Timestamp::from_millis(1_770_000_000_000);
-const LOG: &[u8] = include_bytes!("../../fuzz/seeds/logs/memories.jsonl");
+const LOG: &[u8] = include_bytes!("../../.ci/fuzz/seeds/logs/memories.jsonl");
 const QUERY: &str = "how do we deploy parse_config to staging?";
 
 /// Each three bytes of input set one byte of a real index, which may then answer wrongly but must answer.

@@ -22,7 +22,7 @@ const SPLICES: [&str; 16] = [
 
 /// Runs a target on each of its seeds, and on `count` mutations of them. `AFTERWIT_TEST_SEED` picks others.
 fn try_mutations(name: &str, target: fn(&[u8]), count: usize) {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("fuzz/seeds").join(name);
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join(".ci/fuzz/seeds").join(name);
     let mut paths: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.sort();
     let seeds: Vec<Vec<u8>> = paths.iter().map(|path| std::fs::read(path).unwrap()).collect();
