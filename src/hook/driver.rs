@@ -17,8 +17,13 @@ use crate::store::{Store, health};
 
 /// How long one hook waits for locks that do not change hands. A holder normally needs under a millisecond.
 fn patience(event: Event) -> Duration {
-    // Hosts give the end of a session as little as a second.
-    Duration::from_millis(if event == Event::SessionEnd { 200 } else { 1_000 })
+    Duration::from_millis(match event {
+        // Hosts give it as little as a second.
+        Event::SessionEnd => 200,
+        // The answer is on the screen already, and this may be the session's last chance to store it.
+        Event::Stop => 2_500,
+        _ => 1_000,
+    })
 }
 
 /// `Err` makes the host show the person a line. `Ok(Some(_))` is trouble that they have heard of already.

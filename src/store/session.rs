@@ -1,6 +1,7 @@
 //! A session's folder.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::Result;
 
@@ -51,7 +52,8 @@ impl SessionFolder {
     pub fn lock(&self) -> Result<Lock> {
         // A record can wait in the session for a busy log, but an event that misses this lock is lost,
         // and on a loaded machine a healthy holder can stall for over a second.
-        Lock::acquire(&self.path, self.store.patience().mul_f32(2.5))
+        let usual = self.store.patience();
+        Lock::acquire(&self.path, usual.mul_f32(2.5).min(Duration::from_millis(2_500)).max(usual))
     }
 
     /// The state as last saved, for a reader. A damaged one is reported, and reads as absent.
