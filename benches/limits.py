@@ -56,6 +56,7 @@ CASES = [
 
 
 def cap() -> None:
+    """Each child inherits these limits, and has its own count against them."""
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
     resource.setrlimit(resource.RLIMIT_CPU, (PROCESSOR_SECONDS, PROCESSOR_SECONDS))
 
@@ -75,7 +76,6 @@ def measure(binary: Path, case: Case, count: int) -> tuple[float, float, float]:
             env={"HOME": home, "AFTERWIT_HOME": f"{home}/data", "TMPDIR": home},
             stdin=source,
             stdout=subprocess.DEVNULL,
-            preexec_fn=cap,
         )
         _, status, usage = os.wait4(child.pid, 0)
     if status != 0:
@@ -87,6 +87,7 @@ def measure(binary: Path, case: Case, count: int) -> tuple[float, float, float]:
 def main() -> None:
     binary = Path(sys.argv[1]).resolve()
     print(f"{'':22}{'input MB':>18}{'processor ms':>18}{'peak MB':>18}{'growth':>8}")
+    cap()
     steep = []
     for case in CASES:
         small, large = (measure(binary, case, case.count * times) for times in (1, 10))
