@@ -41,7 +41,9 @@ impl World {
     fn new() -> Self {
         let folder = TempDir::new().unwrap();
         let cwd = folder.path().canonicalize().unwrap().join("project");
-        std::fs::create_dir(&cwd).unwrap();
+        // Ids break ties, and come from the project's, which must therefore be the same in every run.
+        std::fs::create_dir_all(cwd.join(".git")).unwrap();
+        std::fs::write(cwd.join(".git/config"), "[remote \"origin\"]\nurl = git@example.com:a/b").unwrap();
         let (store, now) = (Store::at(&folder.path().join("data")), "2026-01-01T00:00:00Z".parse().unwrap());
         Self {
             context: Context { store, config: Config::default(), now, cwd, pace: Pace::Inline },
