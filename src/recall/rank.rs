@@ -16,6 +16,8 @@ use crate::memory::{Change, Scope, SessionKey};
 
 /// Memories that each source of evidence puts forward for the full ranking.
 const SHORTLIST: usize = 50;
+/// The best matches, whose neighbours are ranked too.
+const LEADERS: usize = 5;
 /// An identifier that at most this many memories hold picks them out.
 const RARE: u32 = 3;
 /// A memory that shares no word with the prompt needs this cosine to be a match at all.
@@ -98,6 +100,7 @@ pub fn rank(corpus: Corpus<'_>, query: &Query<'_>, meaning: Option<&dyn Meaning>
         hits: BTreeMap::new(),
     };
     ranker.shortlist();
+    ranker.add_neighbours();
     ranker.weigh_context_and_files();
     ranker.favour_rare_identifiers();
     ranker.add_takeaways();
@@ -145,6 +148,19 @@ impl Ranker<'_> {
         }
         for doc in docs {
             self.consider(doc);
+        }
+    }
+
+    /// What follows a matching question is often its answer, in few of its words.
+    fn add_neighbours(&mut self) {
+        let mut leaders: Vec<_> =
+            self.hits.iter().map(|(&doc, (row, hit))| (self.strength(hit), doc, *row)).collect();
+        leaders.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| b.2.seniority().cmp(&a.2.seniority())));
+        for (_, doc, row) in leaders.into_iter().take(LEADERS) {
+            let after_next = self.corpus.index(doc.scope).row(row.next).map_or(NO_SLOT, |next| next.next);
+            for slot in [row.previous, row.next, after_next].into_iter().filter(|&slot| slot != NO_SLOT) {
+                self.consider(Doc { slot, ..doc });
+            }
         }
     }
 
