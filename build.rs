@@ -24,8 +24,13 @@ fn main() {
         return;
     }
     let folder = PathBuf::from(variable("OUT_DIR"));
-    let arguments = [format!("-L{}", folder.display()), "-static".into(), "-no-pie".into()];
-    if links_and_runs(&folder, &arguments).unwrap_or(false) {
+    // The last is LLD's. A file written through a mapping stays cached in small pages, and every start of the new
+    // binary then pays for mapping them: 0.4 of a `cat`.
+    let all = [&format!("-L{}", folder.display()), "-static", "-no-pie", "-Wl,--no-mmap-output-file"];
+    if let Some(arguments) = [&all[..], &all[..3]]
+        .into_iter()
+        .find(|arguments| links_and_runs(&folder, arguments).unwrap_or(false))
+    {
         println!("cargo::rustc-cfg=static_glibc");
         arguments.iter().for_each(|argument| println!("cargo::rustc-link-arg-bins={argument}"));
     } else {
@@ -36,7 +41,7 @@ fn main() {
 }
 
 /// Tries the arguments on an empty program, with the linker and flags that the real one will have.
-fn links_and_runs(folder: &Path, arguments: &[String]) -> std::io::Result<bool> {
+fn links_and_runs(folder: &Path, arguments: &[&str]) -> std::io::Result<bool> {
     for library in SHARED {
         fs::write(folder.join(format!("lib{library}.so")), ARCHIVES)?;
     }
