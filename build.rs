@@ -25,7 +25,7 @@ fn main() {
     }
     let folder = PathBuf::from(variable("OUT_DIR"));
     // The last is LLD's. A file written through a mapping stays cached in small pages, and every start of the new
-    // binary then pays for mapping them: 0.4 of a `cat`.
+    // binary then takes a quarter more page faults.
     let all = [&format!("-L{}", folder.display()), "-static", "-no-pie", "-Wl,--no-mmap-output-file"];
     if let Some(arguments) = [&all[..], &all[..3]]
         .into_iter()

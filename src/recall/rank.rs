@@ -22,6 +22,9 @@ const LEADERS: usize = 5;
 const RARE: u32 = 3;
 /// A memory that shares no word with the prompt needs this cosine to be a match at all.
 const RELATED: f32 = 0.25;
+/// From this cosine an exchange counts in full, however old. All of a project's turns mean a little alike,
+/// so fresh ones would otherwise bury it.
+const SAME_MATTER: f32 = 0.7;
 
 pub struct Query<'a> {
     pub text: &'a str,
@@ -211,15 +214,11 @@ impl Ranker<'_> {
                 + 0.2 * strength_of(before_previous);
             let best = row.session().map_or(own, |session| session_best[&session]);
             let files = self.files.cosine(self.corpus, doc);
+            let is_the_same_matter = hit.meaning >= Some(SAME_MATTER);
+            let substance = if is_the_same_matter { 1.0 } else { relevance::substance(row, self.query.now) };
             let is_match =
                 hit.words > 0.0 || hit.meaning.is_some_and(|cosine| cosine >= RELATED || files > 0.0);
-            (
-                f32::from(is_match)
-                    * (own + context + best)
-                    * file_boost(files)
-                    * relevance::substance(row, self.query.now),
-                files,
-            )
+            (f32::from(is_match) * (own + context + best) * file_boost(files) * substance, files)
         };
         let weighed: Vec<(f32, f32)> = self.hits.iter().map(relevance_of).collect();
         let best = weighed.iter().map(|&(relevance, _)| relevance).fold(f32::EPSILON, f32::max);
