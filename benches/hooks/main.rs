@@ -5,9 +5,8 @@
 //! ```
 //!
 //! For each size it generates a project and plays sessions in it through the real binary. Every prompt
-//! rewords a stored one, and the run fails unless four in five recall something, or half with the model.
-//! The upkeep that a hook starts is left to finish before the next, as it would between turns,
-//! and has a row of its own.
+//! rewords a stored one, and the run fails unless four in five recall something. The upkeep that a hook
+//! starts is left to finish before the next, as it would between turns, and has a row of its own.
 
 mod meter;
 mod prose;
@@ -54,11 +53,11 @@ fn main() {
         let project = Project::generate(size, options.keep);
         let meter = Meter::new();
         println!("\n{size} memories in {}\n", project.home().display());
-        converse(&project, &meter, options.turns, "by words", 0.8);
+        converse(&project, &meter, options.turns, "by words");
         meter.note("MCP server at rest", &session::resting_server(&project));
         if let Some(model) = &options.model {
-            // To the model all invented prose means much the same, so the turns played here crowd out older ones.
-            with_model(&project, model, || converse(&project, &meter, options.turns.min(100), "hybrid", 0.5));
+            // Every turn waits for its texts to be embedded.
+            with_model(&project, model, || converse(&project, &meter, options.turns.min(100), "hybrid"));
         }
         fold_the_index(&project, &meter);
         lose_the_index(&project, &meter);
@@ -68,7 +67,7 @@ fn main() {
 }
 
 /// Ordinary work: a prompt, a tool call, a verdict on the turn before, a stop.
-fn converse(project: &Project, meter: &Meter, turns: usize, mode: &str, least_recalling: f64) {
+fn converse(project: &Project, meter: &Meter, turns: usize, mode: &str) {
     let row = |name| format!("{name}, {mode}");
     let upkeep = row("Upkeep in the background");
     let (sessions, mut recalled) = (turns.div_ceil(TURNS_A_SESSION), 0);
@@ -90,10 +89,7 @@ fn converse(project: &Project, meter: &Meter, turns: usize, mode: &str, least_re
         meter.await_upkeep(&upkeep);
     }
     let prompts = sessions * TURNS_A_SESSION;
-    assert!(
-        recalled as f64 >= prompts as f64 * least_recalling,
-        "only {recalled} of {prompts} prompts recalled anything"
-    );
+    assert!(recalled * 5 >= prompts * 4, "only {recalled} of {prompts} prompts recalled anything");
     meter.note(&row("Prompts that recalled"), &format!("{recalled} of {prompts}"));
 }
 
