@@ -225,6 +225,19 @@ impl Failure {
     }
 }
 
+/// The commands, the error line and the edited lines that a fix's text quotes.
+pub fn quoted_in(text: &str) -> Vec<&str> {
+    let (failure, remedy) = text.split_once(REMEDY_START).unwrap_or((text, ""));
+    let mut quoted = Vec::new();
+    if let Some((command, error)) = failure.split_once("` failed with: ") {
+        quoted.extend([command, error]);
+    }
+    for step in remedy.split(STEP_SEPARATOR) {
+        quoted.extend(step.split_once('`').map(|(_, code)| code.strip_suffix("`)").unwrap_or(code)));
+    }
+    quoted
+}
+
 impl Advice {
     fn includes(&self, step: &Step) -> bool {
         self.remedy.split(STEP_SEPARATOR).any(|advised| step.matches(advised))

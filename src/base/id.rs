@@ -170,6 +170,16 @@ impl MemoryId {
         Self(hash(&[scope, &folded]))
     }
 
+    /// The id of a text that would share this one, were it not for the case of its flags, paths or code.
+    pub fn spelled(self, text: &str) -> Self {
+        Self(hash(&[&self.to_string(), &text::code_letters(text)]))
+    }
+
+    /// The id under which a whole session is forgotten.
+    pub fn of_session(session: &SessionId) -> Self {
+        Self(hash(&["", "session", session.as_str()]))
+    }
+
     pub const fn from_bits(bits: u64) -> Self {
         Self(bits)
     }

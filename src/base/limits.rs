@@ -8,6 +8,8 @@ pub const PAYLOAD_BYTES: usize = 64 * MIB;
 pub const LINE_BYTES: usize = 64 * MIB;
 /// Characters of one memory, and of the prompt or answer kept for one turn.
 pub const TEXT_CHARS: usize = 100_000;
+/// Characters that a digest keeps of a session's first prompt, and of its last answer.
+pub const DIGEST_QUOTE_CHARS: usize = 280;
 pub const SUMMARY_CHARS: usize = 600;
 pub const FACT_CHARS: usize = 150;
 /// Facts in one verdict.

@@ -52,6 +52,22 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     Cow::Owned(lines.flat_map(str::chars).filter(|&c| !is_unsafe(c)).collect())
 }
 
+/// The letters whose case carries meaning: those of flags, paths, variables and whatever stands in backticks.
+pub fn code_letters(text: &str) -> String {
+    let mut letters = String::new();
+    for (number, span) in text.split('`').enumerate() {
+        for word in span.split_whitespace() {
+            let word =
+                word.trim_start_matches(['(', '"', '\'']).trim_end_matches(|c| ".,;:!?)\"'".contains(c));
+            let has_symbol = word.contains(|c: char| c.is_ascii_punctuation() && !matches!(c, '-' | '\''));
+            if number % 2 == 1 || word.starts_with('-') || has_symbol {
+                letters.extend(word.chars().filter(char::is_ascii_alphabetic));
+            }
+        }
+    }
+    letters
+}
+
 /// `1 memory`, `2 memories`.
 pub fn count(number: usize, one: &str, many: &str) -> String {
     format!("{number} {}", if number == 1 { one } else { many })
@@ -70,6 +86,14 @@ mod tests {
         assert_eq!(clip("да🙂!", 3), "да🙂...");
         assert_eq!(gist("  a\n\n b   c ", 3), "a b...");
         assert_eq!(gist(" a\n b ", 3), "a b");
+    }
+
+    #[test]
+    fn case_matters_in_code_and_not_in_prose() {
+        assert_eq!(
+            code_letters("Don't RUN git branch -D, or (re-read) `Make` on src/A.rs with %Y!"),
+            "DMakesrcArsY"
+        );
     }
 
     #[test]

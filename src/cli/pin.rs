@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::output::{Format, ID};
 use crate::ops::item::Item;
-use crate::ops::{Context, Library, curate};
+use crate::ops::{Context, Library, pin};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,7 +17,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, pinned: bool) -> Result<()> {
         let context = Context::from_environment()?;
-        let id = curate::pin(&Library::here(&context)?, &self.id, pinned)?;
+        let id = pin::pin(&Library::here(&context)?, &self.id, pinned)?;
         let verb = if pinned { "Pinned" } else { "Unpinned" };
         self.format.print(&Item::reread(&context, id)?, |out, _| writeln!(out, "{verb} {ID}{id}{ID:#}"))
     }

@@ -103,6 +103,11 @@ pub fn session_uid(host: Host, id: &str) -> String {
     format!("{}:{id}", host.name())
 }
 
+/// The host's own id in a [`session_uid`].
+pub fn session_of(uid: &str) -> &str {
+    uid.split_once(':').map_or(uid, |(_, id)| id)
+}
+
 impl Digest {
     pub fn tool_calls(&self) -> u64 {
         self.tool_histogram.values().copied().fold(0, u64::saturating_add)

@@ -11,12 +11,12 @@ use super::step::{Kind, Step};
 use super::{Cost, Digest, ErrorSnippet, Markers, Source};
 use crate::activity::call::{Action, Call, CallResult, Status};
 use crate::activity::{check, fingerprint};
+use crate::base::limits::DIGEST_QUOTE_CHARS;
 use crate::base::record::FORMAT;
 use crate::base::redact::redact;
 use crate::base::text;
 use crate::base::time::Timestamp;
 
-const SNIPPET_CHARS: usize = 280;
 const ERRORS_TRACKED: usize = 500;
 const ERRORS_LISTED: usize = 20;
 
@@ -46,7 +46,7 @@ struct Snippet(String);
 
 impl Snippet {
     fn text(&self) -> String {
-        text::head(&redact(&self.0), SNIPPET_CHARS).to_owned()
+        text::head(&redact(&self.0), DIGEST_QUOTE_CHARS).to_owned()
     }
 }
 
@@ -165,6 +165,20 @@ impl Tally {
     pub fn unquote(&mut self) {
         for quote in [&mut self.first_prompt, &mut self.last_assistant].into_iter().flatten() {
             quote.0.clear();
+        }
+    }
+
+    /// Replaces each message and error line for which `erased` gives another text.
+    pub fn erase(&mut self, erased: impl Fn(&str) -> Option<String>) {
+        for quote in [&mut self.first_prompt, &mut self.last_assistant].into_iter().flatten() {
+            if let Some(text) = erased(&quote.0) {
+                quote.0 = text;
+            }
+        }
+        for error in &mut self.errors {
+            if let Some(sample) = erased(&error.sample) {
+                (error.fingerprint, error.sample) = (sample.clone(), sample);
+            }
         }
     }
 

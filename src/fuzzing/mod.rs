@@ -22,7 +22,7 @@ use crate::host::payload::{self, Payload};
 use crate::host::reply::Event;
 use crate::host::transcript::conversation;
 use crate::memory::{self, Content, Entry, Location, Scope, Source};
-use crate::ops::{self, Context, Library, Pace, curate, item};
+use crate::ops::{self, Context, Library, Pace, forget, item};
 use crate::recall::index::{Builder, Index, Layer, Provenance, Records};
 use crate::recall::{self, Corpus, Query, Reach};
 use crate::store::file::Survive;
@@ -181,8 +181,9 @@ pub fn logs(data: &[u8]) {
     assert_eq!(listed().len(), before.len() + 1);
 
     if let Some(id) = before.first().and_then(|item| item["id"].as_str()) {
-        curate::forget(&Library::here(&context).unwrap(), id).unwrap();
-        assert_eq!(listed().len(), before.len());
+        let request = forget::Request { ids: vec![id.to_owned()], ..Default::default() };
+        forget::forget(&context, &request).unwrap();
+        assert!(listed().iter().all(|item| item["id"] != id));
     }
 }
 

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
 
-use super::{Content, Entry, Judge, Kind, Outcome, Source, Verdict};
+use super::{Content, Entry, Judge, Kind, Marker, Outcome, Source, Verdict};
 use crate::base::id::{MemoryId, SessionId};
 use crate::base::record::{FORMAT, Record};
 use crate::base::time::Timestamp;
@@ -101,6 +101,6 @@ fn entry() -> impl Strategy<Value = Entry> {
         1 => memory().prop_map(Entry::promoted_at_session_end),
         1 => (memory(), any::<bool>()).prop_map(|(memory, pinned)| Entry::Pin { memory, pinned }),
         1 => (memory(), memory()).prop_map(|(memory, by)| Entry::Replace { memory, by }),
-        1 => memory().prop_map(|memory| Entry::Forget { memory }),
+        1 => memory().prop_map(|memory| Entry::Forget(Marker { memory, ..Marker::default() })),
     ]
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Outcome;
+use super::{Marker, Outcome};
 use crate::base::id::{MemoryId, RecordId, SessionId};
 use crate::base::json::is_default;
 use crate::base::text;
@@ -40,9 +40,7 @@ pub enum Entry {
         by: MemoryId,
     },
     /// All that is left of a forgotten memory.
-    Forget {
-        memory: MemoryId,
-    },
+    Forget(Marker),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -73,6 +71,9 @@ pub struct Content {
     /// The fingerprint of the error that a fix ended.
     #[serde(default, skip_serializing_if = "is_default")]
     pub error: Option<String>,
+    /// The `forget` markers that the store held when this text was remembered again.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub after: Vec<RecordId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -144,7 +145,15 @@ impl Entry {
             | Self::Promote { memory, .. }
             | Self::Pin { memory, .. }
             | Self::Replace { memory, .. }
-            | Self::Forget { memory } => std::slice::from_ref(memory),
+            | Self::Forget(Marker { memory, .. }) => std::slice::from_ref(memory),
+        }
+    }
+
+    /// The memory whose text it holds, if it holds any.
+    pub fn text_of(&self) -> Option<MemoryId> {
+        match self {
+            Self::Memory(Content { memory, .. }) | Self::Summary { memory, .. } => Some(*memory),
+            _ => None,
         }
     }
 }
@@ -165,6 +174,7 @@ impl Content {
             about: None,
             filed_as: None,
             error: None,
+            after: Vec::new(),
         }
     }
 

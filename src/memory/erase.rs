@@ -1,206 +1,325 @@
-//! What `forget` takes out: a memory's own records, and its text wherever else that was copied.
+//! Taking the copies of forgotten text out of other text.
 
-use rustc_hash::FxHashMap;
+use std::rc::Rc;
 
-use super::standing::living;
-use super::{Change, Entry, Fact, Location, Memory, facts_of};
-use crate::base::id::MemoryId;
-use crate::base::record::Record;
+use rustc_hash::FxHashSet;
+
+use super::quote::{Finder, Phrase, Quotation, Words};
+use super::{Content, Entry, Kind, Marker};
+use crate::base::id::{MemoryId, SessionId};
 use crate::base::text;
-use crate::base::time::Timestamp;
 
 pub const MARK: &str = "[forgotten]";
 
-/// Shorter texts are common phrases. They are erased only where they stand alone, not inside other text.
-const DISTINCTIVE_CHARS: usize = 8;
-/// A field that is a piece of the text at least this long was cut from it.
-const EXCERPT_CHARS: usize = 24;
+/// From this length a prompt, an answer or a command is taken to be nobody else's.
+pub const DISTINCTIVE_BYTES: usize = 32;
+/// With more clues than this, looking for each in a line costs more than parsing it.
+const MOST_CLUES: usize = 32;
 
-/// Drops the records that the `forget` markers among them void. Run after a merge, this spreads forgetting.
-pub fn drop_forgotten(records: &mut Vec<Record<Entry>>) {
-    let markers = records.iter().filter(|record| matches!(record.body, Entry::Forget { .. }));
-    let mut facts: FxHashMap<MemoryId, Vec<Fact>> =
-        markers.map(|marker| (marker.body.subjects()[0], Vec::new())).collect();
-    for record in records.iter() {
-        facts_of(record, Location::default(), |id, fact| {
-            facts.get_mut(&id).into_iter().for_each(|facts| facts.push(fact))
-        });
-    }
-    let revival = |mut facts: Vec<Fact>| {
-        Fact::arrange(&mut facts);
-        living(&facts).iter().find(|fact| matches!(fact.change, Change::Stored { .. })).map(|fact| fact.at)
-    };
-    let revived: FxHashMap<MemoryId, Option<Timestamp>> =
-        facts.into_iter().map(|(id, facts)| (id, revival(facts))).collect();
-    records.retain(|record| {
-        let is_void = |id| revived.get(id).is_some_and(|since| since.is_none_or(|since| record.at < since));
-        !(holds_text(&record.body) && record.body.subjects().iter().any(is_void))
-    });
+/// Whether `forget` has left nothing of a text but its marks.
+pub fn is_emptied(text: &str) -> bool {
+    text.contains(MARK) && !text.split(MARK).any(|rest| rest.contains(char::is_alphanumeric))
 }
 
-/// Other records about a forgotten memory are void too, but they hold no text and say things about
-/// the memories that they link to.
-pub fn holds_text(entry: &Entry) -> bool {
-    matches!(entry, Entry::Memory(_) | Entry::Summary { .. })
-}
-
-/// Finds a memory's text in other text, whatever its case and spacing.
-pub struct Eraser {
+/// The texts of a memory that is being forgotten.
+#[derive(Clone, Debug, Default)]
+pub struct Copies {
     pub memory: MemoryId,
-    /// Erased everywhere.
-    wholes: Vec<String>,
-    /// An exchange's prompt and answer. Another turn may share one, so they are erased only in its own sessions.
-    parts: Vec<String>,
+    /// Erased wherever they are quoted.
+    pub quotes: Vec<Phrase>,
+    /// Erased only in `sessions`.
+    pub parts: Vec<Phrase>,
+    pub sessions: Vec<SessionId>,
 }
 
-/// How closely a file is tied to the memory being forgotten.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Tie {
-    /// It belongs to a session that stored the memory.
-    Origin,
-    Other,
+impl Copies {
+    pub fn marker(&self, everywhere: bool) -> Marker {
+        Marker {
+            memory: self.memory,
+            quotes: Some(self.quotes.iter().map(Phrase::trace).collect()),
+            parts: self.parts.iter().map(Phrase::trace).collect(),
+            sessions: if self.parts.is_empty() { Vec::new() } else { self.sessions.clone() },
+            everywhere,
+        }
+    }
+}
+
+/// What a text stands in, which decides what may be taken out of it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Holder<'a> {
+    /// A note, a fix or the profile.
+    Note,
+    /// An exchange, a log, a digest or a handoff, and the id of its session if that is known.
+    Record(Option<&'a str>),
+}
+
+/// Where a phrase is erased.
+#[derive(Clone)]
+enum Extent {
+    Records,
+    RecordsAndNotes,
+    Sessions(Rc<[SessionId]>),
+}
+
+impl Extent {
+    fn covers(&self, holder: Holder<'_>) -> bool {
+        match (self, holder) {
+            (Self::RecordsAndNotes, _) | (Self::Records, Holder::Record(_)) => true,
+            (Self::Sessions(sessions), Holder::Record(Some(id))) => {
+                sessions.iter().any(|session| session.as_str() == id)
+            }
+            _ => false,
+        }
+    }
+
+    fn is_only_for(&self, session: &str) -> bool {
+        matches!(self, Self::Sessions(_)) && self.covers(Holder::Record(Some(session)))
+    }
+
+    fn of_quotes(everywhere: bool) -> Self {
+        if everywhere { Self::RecordsAndNotes } else { Self::Records }
+    }
+}
+
+/// Knows some forgotten memories and sessions, by their texts or by their markers.
+#[derive(Default)]
+pub struct Eraser {
+    memories: FxHashSet<MemoryId>,
+    /// The sessions that are forgotten as a whole.
+    forgotten_sessions: FxHashSet<String>,
+    /// The sessions that any of it came from.
+    origins: FxHashSet<String>,
+    finder: Finder<Extent>,
+    clues: Vec<String>,
+    /// Something is looked for that no clue gives away.
+    lacks_clues: bool,
 }
 
 impl Eraser {
-    pub fn of(memory: &Memory) -> Self {
-        let folded = |texts: &[&str]| {
-            texts.iter().map(|text| Folded::of(text).text).filter(|text| !text.is_empty()).collect()
-        };
-        let content = &memory.content;
-        let mut wholes: Vec<String> = folded(&[&content.text, memory.text()]);
-        wholes.dedup();
-        Self { memory: memory.id(), wholes, parts: folded(&[content.prompt(), content.answer()]) }
+    pub fn add_copies(&mut self, copies: &Copies, everywhere: bool) {
+        let in_sessions = self.add_origins(copies.memory, &copies.sessions);
+        for (phrases, extent) in
+            [(&copies.quotes, Extent::of_quotes(everywhere)), (&copies.parts, in_sessions)]
+        {
+            for phrase in phrases {
+                match phrase.clue() {
+                    Some(clue) if self.clues.len() < MOST_CLUES => self.clues.push(clue),
+                    _ => self.lacks_clues = true,
+                }
+                self.finder.add_phrase(phrase.clone(), extent.clone());
+            }
+        }
     }
 
-    /// A quick test that is false for most lines of JSON that [`Tie::Other`] leaves alone.
+    pub fn add_marker(&mut self, marker: &Marker) {
+        self.lacks_clues = true;
+        self.forgotten_sessions.extend(marker.session().map(|id| id.as_str().to_owned()));
+        let in_sessions = self.add_origins(marker.memory, &marker.sessions);
+        for trace in marker.quotes.iter().flatten() {
+            self.finder.add_trace(trace.clone(), Extent::of_quotes(marker.everywhere));
+        }
+        for trace in &marker.parts {
+            self.finder.add_trace(trace.clone(), in_sessions.clone());
+        }
+    }
+
+    fn add_origins(&mut self, memory: MemoryId, sessions: &[SessionId]) -> Extent {
+        self.memories.insert(memory);
+        self.origins.extend(sessions.iter().map(|id| id.as_str().to_owned()));
+        Extent::Sessions(sessions.into())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.memories.is_empty()
+    }
+
+    pub fn forgets(&self, memory: MemoryId) -> bool {
+        self.memories.contains(&memory)
+    }
+
+    pub fn forgets_session(&self, session: &str) -> bool {
+        self.forgotten_sessions.contains(session)
+    }
+
+    pub fn came_from(&self, session: &str) -> bool {
+        self.origins.contains(session)
+    }
+
+    /// A quick test that is false for most lines of JSON that quote nothing.
     pub fn might_be_in(&self, line: &str) -> bool {
+        if self.lacks_clues || !line.is_ascii() {
+            return true;
+        }
         let line = line.to_ascii_lowercase();
-        let plain_words =
-            |whole| text::head(whole, EXCERPT_CHARS).split(|c: char| !c.is_ascii_alphanumeric());
-        self.wholes
-            .iter()
-            .any(|whole| !whole.is_ascii() || plain_words(whole).all(|word| line.contains(word)))
+        self.clues.iter().any(|clue| line.contains(clue))
     }
 
-    /// Whether part of a record, such as a torn line, holds the text or the start of it.
-    pub fn is_in_fragment(&self, fragment: &str, tie: Tie) -> bool {
-        let folded = Folded::of(fragment).text;
-        let mut starts = self.needles(tie).map(|needle| text::head(needle, EXCERPT_CHARS));
-        starts.any(|start| text::length(start) >= DISTINCTIVE_CHARS && folded.contains(start))
-    }
-
-    fn needles(&self, tie: Tie) -> impl Iterator<Item = &String> {
-        self.wholes.iter().chain(self.parts.iter().filter(move |_| tie == Tie::Origin))
-    }
-
-    /// Whether a quotation from the memory's own session, however short, may have been taken from it.
-    pub fn is_source_of(&self, quotation: &str, tie: Tie) -> bool {
-        let folded = (tie == Tie::Origin).then(|| Folded::of(quotation));
-        folded.is_some_and(|folded| self.needles(tie).any(|needle| needle.contains(folded.uncut())))
-    }
-
-    /// The field without the memory's text, or `None` if it holds none of it.
-    pub fn erase(&self, field: &str, tie: Tie) -> Option<String> {
-        let folded = Folded::of(field);
-        let is_excerpt = || text::length(folded.uncut()) >= EXCERPT_CHARS && self.is_source_of(field, tie);
-        if self.needles(tie).any(|needle| *needle == folded.text) || is_excerpt() {
-            return Some(MARK.to_owned());
+    /// The text without its quotations, or `None` if it has none.
+    pub fn erase(&self, text: &str, holder: Holder<'_>) -> Option<String> {
+        if matches!(holder, Holder::Record(Some(session)) if self.forgets_session(session)) {
+            return (!text.is_empty() && text != MARK).then(|| MARK.to_owned());
         }
-        let distinctive = self.needles(tie).filter(|needle| text::length(needle) >= DISTINCTIVE_CHARS);
-        let mut spans: Vec<_> = distinctive.flat_map(|needle| folded.spans_of(needle)).collect();
-        spans.sort_unstable();
+        if self.finder.is_empty() {
+            return None;
+        }
         let (mut kept, mut from) = (String::new(), 0);
-        for &(start, end) in &spans {
-            if start >= from {
-                kept.extend([&field[from..start], MARK]);
+        for quotation in self.finder.find(&Words::of(text)) {
+            // The word inside a mark is no quotation of a note that said "forgotten".
+            let is_mark = text[quotation.place.start..].starts_with(&MARK[1..]);
+            if is_mark || !quotation.label.covers(holder) {
+                continue;
             }
-            from = from.max(end);
-        }
-        (!spans.is_empty()).then(|| kept + &field[from..])
-    }
-}
-
-/// Lower-cased text with single spaces, and where each of its bytes came from.
-struct Folded {
-    text: String,
-    /// One more than the bytes: the last is where the source's last word ends.
-    sources: Vec<usize>,
-}
-
-impl Folded {
-    fn of(source: &str) -> Self {
-        let source = source.trim_end();
-        let (mut text, mut sources) = (String::new(), Vec::new());
-        for (at, c) in source.char_indices() {
-            if !c.is_whitespace() {
-                text.extend(c.to_lowercase());
-            } else if !text.is_empty() && !text.ends_with(' ') {
-                text.push(' ');
+            if quotation.is_everything {
+                return Some(MARK.to_owned());
             }
-            sources.resize(text.len(), at);
+            if quotation.place.start >= from {
+                kept.extend([&text[from..quotation.place.start], MARK]);
+            }
+            from = from.max(quotation.place.end);
         }
-        sources.push(source.len());
-        Self { text, sources }
+        (from > 0).then(|| kept + &text[from..])
     }
 
-    fn uncut(&self) -> &str {
-        self.text.trim_end_matches("...").trim_end_matches('…').trim_end()
+    /// Whether the text is the very prompt, answer or command of a memory that came from this session.
+    pub fn is_part(&self, text: &str, session: &str) -> bool {
+        let is_it = |quotation: &Quotation<'_, Extent>| {
+            quotation.is_everything && quotation.label.is_only_for(session)
+        };
+        self.came_from(session) && self.finder.find(&Words::of(text)).iter().any(is_it)
     }
 
-    /// Where the source holds `needle`, or the start of it up to a place where it was cut.
-    fn spans_of<'a>(&'a self, needle: &'a str) -> impl Iterator<Item = (usize, usize)> + 'a {
-        let whole = self.text.match_indices(needle).map(|(at, _)| (at, at + needle.len()));
-        let mut end = 0;
-        let cut = self.text.match_indices(text::head(needle, EXCERPT_CHARS)).filter_map(move |(at, _)| {
-            // Each byte is compared once, however repetitive the text.
-            let rest = self.text[at..].chars().take_while(|_| at >= end);
-            let shared: usize =
-                rest.zip(needle.chars()).take_while(|(a, b)| a == b).map(|(c, _)| c.len_utf8()).sum();
-            end = end.max(at + shared);
-            // The text's own full stop may have been taken for the first of the three.
-            let kept = at + self.text[at..at + shared].trim_end_matches('.').len();
-            let dots = ["...", "…"].into_iter().find(|dots| self.text[kept..].starts_with(dots))?;
-            (shared > 0).then_some((at, kept + dots.len()))
-        });
-        whole.chain(cut).map(|(start, end)| (self.sources[start], self.sources[end]))
+    /// Whether a sentence that was picked from a longer text may have been picked from a forgotten one.
+    pub fn is_source_of(&self, sentence: &str, holder: Holder<'_>) -> bool {
+        let words = Words::of(sentence);
+        self.finder.phrases().any(|(phrase, extent)| extent.covers(holder) && phrase.holds(&words))
+    }
+
+    /// Whether the text is a piece of a prompt, an answer or a command that came from this session.
+    pub fn is_piece_of_part(&self, text: &str, session: &str) -> bool {
+        if !self.came_from(session) {
+            return false;
+        }
+        let words = Words::of(text);
+        self.finder.phrases().any(|(phrase, extent)| extent.is_only_for(session) && phrase.holds(&words))
+    }
+
+    /// Whether part of a record, such as a torn line, holds a forgotten text or the start of one.
+    pub fn is_in_fragment(&self, fragment: &str, holder: Holder<'_>) -> bool {
+        let words = Words::of(fragment);
+        self.finder.phrases().any(|(phrase, extent)| extent.covers(holder) && phrase.starts_in(&words))
+    }
+
+    /// Whether another memory's record says any of it, wherever it may be erased.
+    pub fn is_quoted_by(&self, entry: &Entry) -> bool {
+        let (Entry::Memory(Content { text, .. }) | Entry::Summary { text, .. }) = entry else { return false };
+        self.finder.find(&Words::of(text)).iter().any(|quotation| {
+            !matches!(quotation.label, Extent::Sessions(_)) || quotation.place.len() >= DISTINCTIVE_BYTES
+        })
+    }
+
+    /// Takes the quotations out of another memory's record. False if it has none to lose.
+    pub fn erase_entry(&self, entry: &mut Entry) -> bool {
+        match entry {
+            Entry::Summary { text, .. } => self.erase_in_place(text, Holder::Record(None)),
+            Entry::Memory(content) if content.kind == Kind::Exchange => self.erase_exchange(content),
+            Entry::Memory(Content { text, tags, .. }) => {
+                let mut is_changed = self.erase_in_place(text, Holder::Note);
+                for tag in tags {
+                    is_changed |= self.erase_in_place(tag, Holder::Note);
+                }
+                is_changed
+            }
+            _ => false,
+        }
+    }
+
+    /// The prompt and the answer are erased apart, so that the boundary between them stays true.
+    fn erase_exchange(&self, content: &mut Content) -> bool {
+        let session = content.session.as_ref().map(SessionId::as_str);
+        let (mut prompt, mut answer) = (content.prompt().to_owned(), content.answer().to_owned());
+        // A question that was asked again belongs to this exchange as much as to the forgotten one.
+        let asked_in = session.filter(|id| self.forgets_session(id) || !self.is_part(&prompt, id));
+        let is_changed = self.erase_in_place(&mut prompt, Holder::Record(asked_in))
+            | self.erase_in_place(&mut answer, Holder::Record(session));
+        if is_changed {
+            let gap = &content.text[content.prompt().len()..content.text.len() - content.answer().len()];
+            (content.prompt_chars, content.text) = (text::length(&prompt), format!("{prompt}{gap}{answer}"));
+        }
+        is_changed
+    }
+
+    fn erase_in_place(&self, text: &mut String, holder: Holder<'_>) -> bool {
+        self.erase(text, holder).map(|erased| *text = erased).is_some()
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::memory::Source;
 
-    fn eraser(whole: &str, parts: &[&str]) -> Eraser {
-        Eraser {
-            memory: MemoryId::default(),
-            wholes: vec![Folded::of(whole).text],
-            parts: parts.iter().map(|part| Folded::of(part).text).collect(),
+    const ORIGIN: Holder<'_> = Holder::Record(Some("origin"));
+    const OTHER: Holder<'_> = Holder::Record(Some("other"));
+
+    /// One that has the texts, and one that has only their marker.
+    fn erasers(quote: &str, part: &str, everywhere: bool) -> [Eraser; 2] {
+        let copies = Copies {
+            quotes: Vec::from_iter(Phrase::of(quote)),
+            parts: Vec::from_iter(Phrase::of(part)),
+            sessions: vec!["origin".parse().unwrap()],
+            ..Copies::default()
+        };
+        let mut erasers = [Eraser::default(), Eraser::default()];
+        erasers[0].add_copies(&copies, everywhere);
+        erasers[1].add_marker(&copies.marker(everywhere));
+        erasers
+    }
+
+    #[test]
+    fn a_note_loses_a_quotation_only_when_everywhere_was_asked_for() {
+        for everywhere in [false, true] {
+            for eraser in erasers("Use pnpm", "", everywhere) {
+                let text = "Here we use pnpm. Use pnpm!";
+                let erased = Some("Here we [forgotten]. [forgotten]!".to_owned());
+                assert_eq!(eraser.erase(text, OTHER), erased);
+                assert_eq!(eraser.erase(text, Holder::Note), erased.filter(|_| everywhere));
+            }
         }
     }
 
     #[test]
-    fn the_text_goes_whatever_its_case_spacing_or_cut() {
-        let eraser = eraser("The İzmir office door code is on the fridge", &[]);
-        let erase = |field| eraser.erase(field, Tie::Other);
-        assert_eq!(
-            erase("note: the  İZMIR office\ndoor code is on the fridge, ok").unwrap(),
-            "note: [forgotten], ok"
-        );
-        assert_eq!(
-            erase("Bash: remember 'The İzmir office door code is...").unwrap(),
-            "Bash: remember '[forgotten]"
-        );
-        assert_eq!(erase("a: the İzmir office door code…\nb: no").unwrap(), "a: [forgotten]\nb: no");
-        assert_eq!(erase("The İzmir office door code is new"), None);
-        assert_eq!(erase("the fridge is on"), None);
+    fn a_part_is_erased_only_in_the_sessions_that_it_came_from() {
+        for eraser in erasers("", "docker login -p hunter2", true) {
+            let summary = "Bash: docker login -p hunter2";
+            assert_eq!(eraser.erase(summary, ORIGIN).unwrap(), "Bash: [forgotten]");
+            assert_eq!([eraser.erase(summary, OTHER), eraser.erase(summary, Holder::Note)], [None, None]);
+        }
     }
 
     #[test]
-    fn a_prompt_is_erased_only_in_its_own_sessions() {
-        let eraser =
-            eraser("how do we deploy to staging?\nwith make", &["how do we deploy to staging?", "with make"]);
-        assert_eq!(eraser.erase("How do we deploy to staging?", Tie::Other), None);
-        assert_eq!(eraser.erase("How do we deploy to staging?", Tie::Origin).unwrap(), MARK);
-        assert_eq!(eraser.erase("how do we deploy to stagi", Tie::Origin).unwrap(), MARK);
+    fn an_exchange_keeps_its_boundary_and_a_question_that_was_asked_again() {
+        let exchange = |prompt: &str, answer: &str| {
+            Entry::Memory(Content {
+                prompt_chars: text::length(prompt),
+                session: "origin".parse().ok(),
+                ..Content::new(Kind::Exchange, Source::Hook, format!("{prompt}\n{answer}"))
+            })
+        };
+        for eraser in erasers("the code is 4711", "How do we get in?", false) {
+            for (mut entry, expected) in [
+                (exchange("So the code is 4711?", "Yes"), exchange("So [forgotten]?", "Yes")),
+                (exchange("How do we get in?", "The code is 4711."), exchange("How do we get in?", MARK)),
+            ] {
+                assert!(eraser.erase_entry(&mut entry));
+                assert_eq!(entry, expected);
+                assert!(!eraser.erase_entry(&mut entry));
+            }
+        }
+    }
+
+    #[test]
+    fn a_mark_is_not_erased_again() {
+        let [eraser, _] = erasers("forgotten", "", false);
+        assert_eq!(eraser.erase("It is [forgotten].", OTHER), None);
     }
 }

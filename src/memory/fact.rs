@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Entry, Judge, Kind, Outcome, Source};
+use super::{Content, Entry, Judge, Kind, Outcome, Source, erase};
 use crate::base::id::{MemoryId, RecordId, SessionId};
 use crate::base::record::Record;
 use crate::base::time::Timestamp;
@@ -12,10 +12,12 @@ use crate::base::time::Timestamp;
 pub struct Fact {
     pub at: Timestamp,
     /// The start of the record's id, which orders equal times.
-    record: [u8; RecordId::LENGTH],
+    pub(super) record: RecordKey,
     pub location: Location,
     pub change: Change,
 }
+
+type RecordKey = [u8; RecordId::LENGTH];
 
 /// The bytes of a log that hold a record.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,6 +43,8 @@ pub enum Change {
         session: Option<SessionKey>,
         about: Option<MemoryId>,
         filed_as: Option<Outcome>,
+        /// `forget` has taken something out of this text.
+        is_cut: bool,
     },
     Repeated {
         session: SessionKey,
@@ -61,7 +65,15 @@ pub enum Change {
     Replaced {
         by: MemoryId,
     },
-    Forgotten,
+    Forgotten {
+        /// The marker is of the first release, so a later date is all that a `remember` needs.
+        by_date: bool,
+        has_traces: bool,
+    },
+    /// The record that stored it was written by a store that held this marker.
+    KnewOf {
+        marker: RecordKey,
+    },
     /// This memory replaced another.
     Succeeded {
         predecessor: MemoryId,
@@ -79,17 +91,31 @@ pub enum Change {
 impl Fact {
     /// Sorts one memory's facts into folding order and drops repeats.
     pub fn arrange(facts: &mut Vec<Self>) {
-        // A record about a memory and its own prompt says two things, which both stay.
-        let key = |fact: &Self| (fact.at, fact.record, fact.change.is_link());
+        // One record may say several things of one memory, which all stay.
+        let key = |fact: &Self| {
+            let marker = if let Change::KnewOf { marker } = fact.change { Some(marker) } else { None };
+            (fact.at, fact.record, fact.change.is_link(), marker)
+        };
         facts.sort_by_key(key);
         facts.dedup_by_key(|fact| key(fact));
+    }
+
+    pub fn record_id(&self) -> RecordId {
+        String::from_utf8_lossy(&self.record).trim_end_matches('\0').into()
     }
 }
 
 impl Change {
-    /// Whether it is the far end of a record about another memory.
+    /// Whether it only ties the memory to another, or to a marker.
     pub fn is_link(self) -> bool {
-        matches!(self, Self::Succeeded { .. } | Self::Tested { .. } | Self::Taught { .. })
+        matches!(
+            self,
+            Self::Succeeded { .. } | Self::Tested { .. } | Self::Taught { .. } | Self::KnewOf { .. }
+        )
+    }
+
+    pub fn is_marker(self) -> bool {
+        matches!(self, Self::Forgotten { .. })
     }
 
     /// The session that stored the memory, or was shown it.
@@ -104,15 +130,19 @@ impl Change {
 
 /// Gives each fact that a record states, with the memory that it is about.
 pub fn facts_of(record: &Record<Entry>, location: Location, mut give: impl FnMut(MemoryId, Fact)) {
-    let mut id = [0; RecordId::LENGTH];
-    id.iter_mut().zip(record.id.as_str().bytes()).for_each(|(slot, byte)| *slot = byte);
+    let id = key_of(&record.id);
     let mut say = |memory, change| give(memory, Fact { at: record.at, record: id, location, change });
     match &record.body {
+        Entry::Memory(Content { text, .. }) | Entry::Summary { text, .. } if erase::is_emptied(text) => {}
         Entry::Memory(content) => {
             let (kind, source, about, filed_as) =
                 (content.kind, content.source, content.about, content.filed_as);
             let session = content.session.as_ref().map(SessionKey::from);
-            say(content.memory, Change::Stored { kind, source, session, about, filed_as });
+            let is_cut = content.text.contains(erase::MARK);
+            say(content.memory, Change::Stored { kind, source, session, about, filed_as, is_cut });
+            for marker in &content.after {
+                say(content.memory, Change::KnewOf { marker: key_of(marker) });
+            }
             if let Some(exchange) = about {
                 say(exchange, Change::Taught { takeaway: content.memory });
             }
@@ -136,6 +166,15 @@ pub fn facts_of(record: &Record<Entry>, location: Location, mut give: impl FnMut
             say(*memory, Change::Replaced { by: *by });
             say(*by, Change::Succeeded { predecessor: *memory });
         }
-        Entry::Forget { memory } => say(*memory, Change::Forgotten),
+        Entry::Forget(marker) => {
+            let has_traces = marker.quotes.as_ref().is_some_and(|quotes| !quotes.is_empty());
+            say(marker.memory, Change::Forgotten { by_date: marker.quotes.is_none(), has_traces });
+        }
     }
+}
+
+fn key_of(id: &RecordId) -> RecordKey {
+    let mut key = [0; RecordId::LENGTH];
+    key.iter_mut().zip(id.as_str().bytes()).for_each(|(slot, byte)| *slot = byte);
+    key
 }

@@ -10,8 +10,10 @@ mod entry;
 pub mod erase;
 mod fact;
 mod importance;
+pub mod marker;
 pub mod mentions;
 mod outcome;
+pub mod quote;
 mod standing;
 pub mod union;
 
@@ -22,8 +24,9 @@ pub use category::Category;
 pub use entry::{Content, Entry, Judge, Kind, Source, Verdict};
 pub use fact::{Change, Fact, Location, SessionKey, facts_of};
 pub use importance::importance;
+pub use marker::{Marker, living};
 pub use outcome::Outcome;
-pub use standing::{Standing, Status, Tier, living};
+pub use standing::{Standing, Status, Tier};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]

@@ -4,7 +4,7 @@ use chrono::TimeDelta;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use super::{Change, Fact, Judge, Kind, Location, Outcome, SessionKey};
+use super::{Change, Fact, Judge, Kind, Location, Outcome, SessionKey, living};
 use crate::base::id::MemoryId;
 use crate::base::time::Timestamp;
 
@@ -51,6 +51,8 @@ pub struct Standing {
     pub session: Option<SessionKey>,
     /// The record that gave it its text.
     pub origin: Location,
+    /// `forget` has taken something out of that text.
+    is_cut: bool,
     /// The later records that stored the same text, perhaps with more tags.
     pub restatements: Vec<Location>,
     pub summary: Option<Location>,
@@ -90,7 +92,9 @@ impl Standing {
     }
 
     fn born(fact: &Fact) -> Option<Self> {
-        let Change::Stored { kind, source, session, about, filed_as } = fact.change else { return None };
+        let Change::Stored { kind, source, session, about, filed_as, is_cut } = fact.change else {
+            return None;
+        };
         Some(Self {
             kind,
             tier: if source.is_explicit() { Tier::History } else { Tier::Working },
@@ -113,6 +117,7 @@ impl Standing {
             updated: fact.at,
             session,
             origin: fact.location,
+            is_cut,
             restatements: Vec::new(),
             summary: None,
             earned: filed_as.filter(|&outcome| outcome == Outcome::Worked).zip(about).into_iter().collect(),
@@ -126,8 +131,13 @@ impl Standing {
     fn apply(&mut self, fact: &Fact) {
         self.updated = self.updated.max(fact.at);
         match fact.change {
-            Change::Stored { kind, source, .. } => {
-                self.restatements.push(fact.location);
+            Change::Stored { kind, source, is_cut, .. } => {
+                if self.is_cut && !is_cut && source.is_explicit() {
+                    self.restatements.push(self.origin);
+                    (self.origin, self.is_cut) = (fact.location, false);
+                } else {
+                    self.restatements.push(fact.location);
+                }
                 self.access(fact.at);
                 if source.is_explicit() {
                     self.kind = if kind == Kind::Profile { kind } else { self.kind };
@@ -149,7 +159,11 @@ impl Standing {
             Change::Promoted => self.promote(),
             Change::Pinned(pinned) => self.pinned = pinned,
             Change::Replaced { by } => self.replaced_by = Some(by),
-            Change::Forgotten | Change::Succeeded { .. } | Change::Tested { .. } | Change::Taught { .. } => {}
+            Change::Forgotten { .. }
+            | Change::KnewOf { .. }
+            | Change::Succeeded { .. }
+            | Change::Tested { .. }
+            | Change::Taught { .. } => {}
         }
     }
 
@@ -273,16 +287,6 @@ impl Standing {
             (worked, ..) => format!("worked {worked} of {}", self.uses()),
         })
     }
-}
-
-/// The facts that `forget` has not voided: all of them, or those from an explicit `remember` after it.
-pub fn living(facts: &[Fact]) -> &[Fact] {
-    let Some(forgotten) = facts.iter().rposition(|fact| fact.change == Change::Forgotten) else {
-        return facts;
-    };
-    let revives = |fact: &Fact| matches!(fact.change, Change::Stored { source, .. } if source.is_explicit());
-    let later = &facts[forgotten..];
-    &later[later.iter().position(revives).unwrap_or(later.len())..]
 }
 
 pub(super) fn thousandths(value: f64) -> f64 {

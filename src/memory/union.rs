@@ -3,12 +3,11 @@
 //! A record never changes, except that text may be taken out of it: by `forget`, or by redaction. So the
 //! union holds every record of either side that no marker voids, each with only the text that both kept.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use similar::{ChangeTag, TextDiff};
 
-use super::erase::{self, Eraser, Tie};
-use super::{Content, Entry, Fact, Location, Memory, Scope, Standing, facts_of};
-use crate::base::id::{MemoryId, RecordId, SessionId};
+use super::{Content, Entry, erase, marker};
+use crate::base::id::RecordId;
 use crate::base::record::Record;
 use crate::base::time::Timestamp;
 use crate::base::{block, limits, redact, text};
@@ -33,6 +32,11 @@ pub trait Portable: Clone + PartialEq {
         false
     }
 
+    /// Takes over the fields that an earlier release dropped when it passed this record on. False if there are none.
+    fn complete_from(&mut self, _twin: &Self) -> bool {
+        false
+    }
+
     /// Drops the records that others among them cancel.
     fn drop_void(_records: &mut Vec<Record<Self>>) {}
 
@@ -41,15 +45,6 @@ pub trait Portable: Clone + PartialEq {
         edit(self, |field| Some(redact::redact(&block::strip(field)).into_owned()));
         self.texts().into_iter().for_each(|field| cut(field, limits::TEXT_CHARS));
         self.bound();
-    }
-
-    fn erase(&mut self, eraser: &Eraser, tie: Tie) {
-        let erased = |field: &str| eraser.erase(field, tie);
-        if tie == Tie::Origin || self.texts().iter().any(|field| eraser.might_be_in(field)) {
-            edit(self, erased);
-            // A copy may also span an exchange's prompt and answer.
-            self.texts().into_iter().for_each(|field| replace(field, erased));
-        }
     }
 }
 
@@ -70,8 +65,11 @@ impl<T: Portable> Union<T> {
         records.sort_by(|a, b| (a.at, &a.id).cmp(&(b.at, &b.id)));
         records.dedup_by(|twin, kept| {
             let is_twin = (twin.at, &twin.id) == (kept.at, &kept.id);
-            if is_twin && twin.body != kept.body && thin(&mut kept.body, &mut twin.body) {
-                thinned.push(key(kept));
+            if is_twin && twin.body != kept.body {
+                let is_completed = kept.body.complete_from(&twin.body);
+                if thin(&mut kept.body, &mut twin.body) || is_completed {
+                    thinned.push(key(kept));
+                }
             }
             is_twin
         });
@@ -106,49 +104,6 @@ fn key<T>(record: &Record<T>) -> Key {
     (record.at, record.id.clone())
 }
 
-/// A memory that one side still holds and the other has forgotten.
-pub struct Doomed {
-    pub eraser: Eraser,
-    /// The sessions that stored it.
-    pub origins: Vec<SessionId>,
-}
-
-/// The memories of `holder` that will be gone after its union with `other`. The holder's copies of their text
-/// must go too. The other side's must not: it erased them when it forgot, and any it has now were wanted.
-pub fn doomed(holder: &[Record<Entry>], other: &[Record<Entry>]) -> Vec<Doomed> {
-    let markers = other.iter().filter(|record| matches!(record.body, Entry::Forget { .. }));
-    let mut facts: FxHashMap<MemoryId, [Vec<Fact>; 2]> =
-        markers.map(|marker| (marker.body.subjects()[0], Default::default())).collect();
-    for (side, records) in [holder, other].into_iter().enumerate() {
-        for (place, record) in records.iter().enumerate() {
-            facts_of(record, Location { offset: place as u64, length: 0 }, |id, fact| {
-                facts.get_mut(&id).into_iter().for_each(|facts| facts[side].push(fact))
-            });
-        }
-    }
-    let body = |location: Location| &holder[location.offset as usize].body;
-    let doom = |[mut held, mut all]: [Vec<Fact>; 2]| {
-        all.extend(&held);
-        [&mut held, &mut all].into_iter().for_each(Fact::arrange);
-        let standing = Standing::fold(&held).filter(|_| Standing::fold(&all).is_none())?;
-        let Entry::Memory(content) = body(standing.origin).clone() else { return None };
-        let summary = standing.summary.and_then(|location| match body(location) {
-            Entry::Summary { text, .. } => Some(text.clone()),
-            _ => None,
-        });
-        let storings = held.iter().filter(|fact| !fact.change.is_link());
-        let origins = storings.filter_map(|fact| match body(fact.location) {
-            Entry::Memory(Content { session: Some(session), .. }) | Entry::Repeat { session, .. } => {
-                Some(session.clone())
-            }
-            _ => None,
-        });
-        let memory = Memory { scope: Scope::Project, content, summary, standing };
-        Some(Doomed { eraser: Eraser::of(&memory), origins: origins.collect() })
-    };
-    facts.into_values().filter_map(doom).collect()
-}
-
 impl Portable for Entry {
     fn texts(&mut self) -> Vec<&mut String> {
         match self {
@@ -179,8 +134,25 @@ impl Portable for Entry {
         matches!(self, Self::Memory(Content { text, .. }) | Self::Summary { text, .. } if text.trim().is_empty())
     }
 
+    fn complete_from(&mut self, twin: &Self) -> bool {
+        match (self, twin) {
+            (Self::Memory(ours), Self::Memory(theirs))
+                if ours.after.is_empty() && !theirs.after.is_empty() =>
+            {
+                ours.after.clone_from(&theirs.after);
+            }
+            (Self::Forget(ours), Self::Forget(theirs))
+                if ours.memory == theirs.memory && ours.quotes.is_none() && theirs.quotes.is_some() =>
+            {
+                ours.clone_from(theirs);
+            }
+            _ => return false,
+        }
+        true
+    }
+
     fn drop_void(records: &mut Vec<Record<Self>>) {
-        erase::drop_forgotten(records);
+        marker::drop_forgotten(records);
     }
 }
 

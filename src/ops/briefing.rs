@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::{Library, OpenSession};
 use crate::base::block::Room;
-use crate::memory::Memory;
+use crate::memory::{Memory, erase};
 use crate::recall::notes::{self, Notes};
 use crate::recall::{Doc, briefing};
 use crate::turn::SessionState;
@@ -80,9 +80,9 @@ fn left_off(previous: &SessionState, now: crate::base::time::Timestamp) -> Strin
         ("Edited", Some(last.edited.join(", "))),
         ("Still failing", previous.watch.failing_check()),
     ];
-    let given = lines
-        .into_iter()
-        .filter_map(|(label, text)| Some(format!("\n{label}: {}", text.filter(|text| !text.is_empty())?)));
+    let given = lines.into_iter().filter_map(|(label, text)| {
+        Some(format!("\n{label}: {}", text.filter(|text| !text.is_empty() && !erase::is_emptied(text))?))
+    });
     format!(
         "The last session here ({}{topic}) left off at:{}",
         previous.last_activity_at.ago(now),

@@ -8,7 +8,8 @@ use std::time::Instant;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::Context;
+use super::forget::TranscriptFilter;
+use super::{Context, Library};
 use crate::activity::call::{Call, CallResult, Status};
 use crate::activity::event::{CallEvent, Event as Logged};
 use crate::base::record::Record;
@@ -16,7 +17,6 @@ use crate::digest::entry::{Entry, Event, Tokens};
 use crate::digest::{self, Digest, Source, Tally};
 use crate::host::transcript::files::{self, Identity};
 use crate::host::transcript::{self, Copies, Ledger, Transcript};
-use crate::memory::erase;
 use crate::store::checkout::Checkout;
 use crate::turn::SessionState;
 use crate::turn::record::TurnRecord;
@@ -107,9 +107,11 @@ pub fn store_for_session(context: &Context, state: &SessionState, deadline: Opti
         ..Source::default()
     };
     let turns = store.session(id).turns().read()?;
+    let library = Library::open(context, project.clone(), state.project_path.clone())?;
 
-    let is_written = |path: &&Path| path.metadata().is_ok_and(|file| file.len() > 0);
-    let reading = state.transcript.as_deref().filter(is_written).map(|path| {
+    let is_wanted =
+        |path: &&Path| path.metadata().is_ok_and(|file| file.len() > 0) && !library.has_forgotten(id);
+    let reading = state.transcript.as_deref().filter(is_wanted).map(|path| {
         let mut progress = store
             .digest_progress(id)
             .unwrap_or_else(|| Progress::new(digest::session_uid(state.host, id.as_str())));
@@ -117,7 +119,8 @@ pub fn store_for_session(context: &Context, state: &SessionState, deadline: Opti
     });
     let digest = match reading {
         Some(Ok((mut progress, flow))) => {
-            if turns.iter().any(has_forgotten_text) {
+            TranscriptFilter::new(&library.eraser()?, id).erase_tally(&mut progress.tally);
+            if TranscriptFilter::has_erased(&turns) {
                 progress.tally.unquote();
             }
             // Only a cache: without it the next reading starts again.
@@ -157,17 +160,6 @@ fn read_session(
             .iter()
             .any(|file| progress.read(&file.path, true, in_time).is_ok_and(|flow| flow.is_break()));
     Ok(if is_late { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
-}
-
-/// The host's transcript still has what `forget` erased from the logs, and must not bring it back.
-pub(super) fn has_forgotten_text(record: &Record<TurnRecord>) -> bool {
-    match &record.body {
-        TurnRecord::Exchange(exchange) => {
-            [&exchange.prompt, &exchange.answer].iter().any(|text| text.contains(erase::MARK))
-        }
-        TurnRecord::Interrupted { prompt, .. } => prompt.contains(erase::MARK),
-        _ => false,
-    }
 }
 
 /// The digest of a session that has no transcript, from what the hooks saw: all but tokens and errors' texts.

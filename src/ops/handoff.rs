@@ -7,7 +7,8 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::OpenSession;
+use super::forget::TranscriptFilter;
+use super::{Library, OpenSession};
 use crate::activity::call::Action;
 use crate::activity::event::Event as Logged;
 use crate::base::block::Room;
@@ -38,8 +39,15 @@ fn gather(session: &mut OpenSession<'_>) -> Result<Handoff> {
 
     let saved_failure = handoff.failing.take();
     let logged_from = events.first().map(|record| record.at);
-    let mut builder = Builder::new(&mut handoff, &state.project_path, logged_from);
-    let was_read = state.transcript.as_deref().is_some_and(|path| read_ends(path, &mut builder).is_ok());
+    let eraser = library.as_ref().map(Library::eraser).transpose()?.unwrap_or_default();
+    let filter = TranscriptFilter::new(&eraser, &state.id);
+    let has_erased = TranscriptFilter::has_erased(&turns);
+    let permitted = |turn| if has_erased { None } else { filter.permitted(turn) };
+    let mut builder = Builder::new(&mut handoff, &state.project_path, logged_from, &permitted);
+    // Without the markers, nobody knows what in the transcript has been forgotten.
+    let may_read = library.as_ref().is_some_and(|library| !library.has_forgotten(&state.id));
+    let was_read =
+        may_read && state.transcript.as_deref().is_some_and(|path| read_ends(path, &mut builder).is_ok());
     builder.finish();
     let saved_failure = saved_failure.filter(|_| !was_read && events.is_empty());
     handoff.failing = handoff.failing.or_else(|| state.watch.failing_check()).or(saved_failure);
@@ -72,6 +80,7 @@ fn gather(session: &mut OpenSession<'_>) -> Result<Handoff> {
             _ => handoff.note_named(&call.file_paths),
         }
     }
+    handoff.drop_forgotten(|text| filter.erase(text).is_some());
     Ok(handoff)
 }
 

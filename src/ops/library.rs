@@ -1,15 +1,17 @@
 //! The memories that a project sees: its own and the global ones.
 
+use std::cell::RefCell;
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, bail, ensure};
 use chrono::TimeDelta;
+use rustc_hash::FxHashMap;
 
 use super::{Context, Pace, upkeep};
 use crate::base::id::{MemoryId, SessionId};
 use crate::base::text;
 use crate::base::time::Timestamp;
-use crate::memory::{Change, Content, Entry, Memory, Scope, SessionKey, mentions};
+use crate::memory::{Content, Entry, Fact, Kind, Memory, Scope, SessionKey, mentions};
 use crate::recall::index::{Flag, Records};
 use crate::recall::terms::{Key, Space};
 use crate::recall::{Corpus, Doc};
@@ -29,6 +31,8 @@ pub struct Library<'a> {
     /// The checkout against which paths in memories are resolved.
     pub root: PathBuf,
     shelves: [Snapshot; 2],
+    /// How the first of each new note was spelled, so that one batch can hold `-d` and `-D`.
+    spellings: RefCell<FxHashMap<MemoryId, MemoryId>>,
 }
 
 impl<'a> Library<'a> {
@@ -58,7 +62,7 @@ impl<'a> Library<'a> {
         if shelves.iter().any(|shelf| shelf.is_behind) {
             upkeep::request(context, &project.key);
         }
-        Ok(Self { context, project, root, shelves })
+        Ok(Self { context, project, root, shelves, spellings: RefCell::default() })
     }
 
     pub fn corpus(&self) -> Corpus<'_> {
@@ -138,8 +142,25 @@ impl<'a> Library<'a> {
         memory.content.mentions.iter().map(String::as_str).filter(is_gone)
     }
 
+    /// The id that a note has, or would get. One that differs from another only in the case of its code has its own.
+    pub fn id_of_note(&self, scope: Scope, text: &str) -> MemoryId {
+        let (usual, index) = (self.id_of(scope, text), self.corpus().index(scope));
+        let spelled = usual.spelled(text);
+        let taken_as = match index.slot_of(usual).and_then(|slot| index.standing(slot)) {
+            Some(standing) => match self.shelf(scope).texts(&standing) {
+                // What was cut by `forget`, or edited by hand, says nothing of how it was spelled.
+                Ok((known, _)) if MemoryId::of("", &known.text) == MemoryId::of("", text) => {
+                    usual.spelled(&known.text)
+                }
+                _ => spelled,
+            },
+            None => *self.spellings.borrow_mut().entry(usual).or_insert(spelled),
+        };
+        if taken_as != spelled || index.slot_of(spelled).is_some() { spelled } else { usual }
+    }
+
     /// The id that a text has, or would get. It may have been stored while the project had another name.
-    pub fn id_of(&self, scope: Scope, text: &str) -> MemoryId {
+    fn id_of(&self, scope: Scope, text: &str) -> MemoryId {
         let info = &self.project.info;
         match scope {
             Scope::Global => MemoryId::of(GLOBAL_SCOPE, text),
@@ -152,18 +173,29 @@ impl<'a> Library<'a> {
         }
     }
 
+    /// The facts of a memory, forgotten or not, in folding order.
+    pub fn facts(&self, scope: Scope, memory: MemoryId) -> Vec<Fact> {
+        let index = self.corpus().index(scope);
+        index.slot_of(memory).map(|slot| index.dossier(slot).facts).unwrap_or_default()
+    }
+
     /// Gives clean content its id, and the record that stores it. A text that nobody asked to store makes
     /// only a short record if it is known, and none if it was forgotten.
     pub fn stage(&self, scope: Scope, mut content: Content) -> (MemoryId, Option<Entry>) {
-        let memory = self.id_of(scope, &content.text);
+        let memory = match content.kind {
+            Kind::Exchange => self.id_of(scope, &content.text),
+            _ => self.id_of_note(scope, &content.text),
+        };
         let index = self.corpus().index(scope);
-        if let Some(slot) = index.slot_of(memory).filter(|_| !content.source.is_explicit()) {
-            if index.row(slot).is_some_and(|row| row.is(Flag::HasText)) {
-                return (memory, content.session.map(|session| Entry::Repeat { memory, session }));
-            }
-            if index.dossier(slot).facts.iter().any(|fact| fact.change == Change::Forgotten) {
-                return (memory, None);
-            }
+        let is_known =
+            index.slot_of(memory).and_then(|slot| index.row(slot)).is_some_and(|row| row.is(Flag::HasText));
+        if is_known && !content.source.is_explicit() {
+            return (memory, content.session.map(|session| Entry::Repeat { memory, session }));
+        }
+        let facts = self.facts(scope, memory);
+        content.after = facts.iter().filter(|fact| fact.change.is_marker()).map(Fact::record_id).collect();
+        if !content.after.is_empty() && !content.source.is_explicit() {
+            return (memory, None);
         }
         if scope == Scope::Project {
             let present = mentions::candidates(&content.text, &self.root)

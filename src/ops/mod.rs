@@ -1,11 +1,11 @@
 //! The operations behind the commands, the MCP tools and the hooks. They join rules to the store, and never print.
 
 pub mod briefing;
-pub mod curate;
 pub mod digest;
 pub mod doctor;
 mod exclusion;
 pub mod export;
+pub mod forget;
 pub mod gc;
 pub mod handoff;
 pub mod import;
@@ -16,6 +16,7 @@ mod meaning;
 pub mod model;
 mod open_session;
 pub mod patterns;
+pub mod pin;
 pub mod recall;
 pub mod remember;
 pub mod report;

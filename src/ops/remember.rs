@@ -7,7 +7,7 @@ use crate::base::id::{MemoryId, SessionId};
 use crate::base::redact::redact;
 use crate::base::time::Timestamp;
 use crate::base::{block, limits, text};
-use crate::memory::{Content, Entry, Kind, Memory, Scope, Source};
+use crate::memory::{Content, Entry, Kind, Memory, Scope, Source, erase};
 use crate::turn::Outgoing;
 
 #[derive(Clone, Debug, serde::Deserialize)]
@@ -87,9 +87,11 @@ fn stage(library: &Library<'_>, note: Note, filing: &Filing) -> Result<(MemoryId
     let (scope, text) = (scope_of(filing), checked_text(&note.text)?);
     let known = match filing.tags.is_empty() {
         true => None,
-        false => {
-            library.corpus().find(library.id_of(scope, &text)).map(|doc| library.memory(doc)).transpose()?
-        }
+        false => library
+            .corpus()
+            .find(library.id_of_note(scope, &text))
+            .map(|doc| library.memory(doc))
+            .transpose()?,
     };
     let content = Content {
         session: note.session,
@@ -110,6 +112,7 @@ pub fn checked_text(text: &str) -> Result<String> {
     ensure!(length <= LIMIT, "the text has {length} characters and the limit is {LIMIT}");
     let clean = redact(&block::strip(text)).trim().to_owned();
     ensure!(!clean.is_empty(), "the text is blank without its private spans and afterwit's own blocks");
+    ensure!(!erase::is_emptied(&clean), "the text is only the mark that `forget` leaves");
     Ok(clean)
 }
 

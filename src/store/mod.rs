@@ -41,6 +41,7 @@ use anyhow::{Context, Result};
 use crate::base::config::Config;
 use lock::Lock;
 pub use project::Project;
+pub use scrub::Scrubber;
 pub use session::SessionFolder;
 pub use shelf::{Shelf, Snapshot};
 

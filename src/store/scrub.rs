@@ -1,148 +1,196 @@
-//! Erasing a forgotten memory's text from every file that may have a copy.
+//! Erasing forgotten text from the files that may have a copy.
 
 use std::fs;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde_json::Value;
 
-use super::Store;
 use super::file::{self, Survive};
-use crate::base::id::SessionId;
-use crate::base::{json, text};
-use crate::memory::erase::{Eraser, MARK, Tie};
+use super::shelf::holds_text_of;
+use super::{Project, SessionFolder, Shelf, Store, lock};
+use crate::base::id::MemoryId;
+use crate::base::json;
+use crate::base::record::Record;
+use crate::digest;
+use crate::memory::Entry;
+use crate::memory::erase::{Eraser, Holder};
+use crate::turn::erase;
 
-/// Fields that hold what a person or the agent wrote, however short.
-const FREE_TEXT: [&str; 9] =
-    ["text", "prompt", "queued", "answer", "summary", "topic", "title", "first_prompt", "last_assistant"];
-/// Fields that hold sentences picked from a prompt or an answer.
-const QUOTATIONS: [&str; 2] = ["rules", "pending"];
-/// Fields that may hold any character and yet name something, which must go on being found.
-const NAMES: [&str; 11] = [
-    "id",
-    "aliases",
-    "name",
-    "path",
-    "project_path",
-    "transcript",
-    "session",
-    "session_uid",
-    "recent_sessions",
-    "sync_remote",
-    "folders",
-];
+const MEMORY_LOG: &str = "memories.jsonl";
 
-impl Store {
-    /// Rewrites each file that holds the text, except the memory's own records. Returns how many there were.
-    pub fn scrub(&self, eraser: &Eraser, origins: &[SessionId]) -> Result<usize> {
-        let origin_folders: Vec<_> = origins.iter().map(|id| self.session(id).path().to_owned()).collect();
-        let walk = walkdir::WalkDir::new(&self.root).max_depth(3).into_iter();
-        let mut changed = 0;
-        for entry in walk.filter_entry(|entry| entry.depth() != 1 || entry.file_name() != "model") {
-            // A folder that cannot be searched may hold the text, so it must not pass for a clean one.
-            let Some(entry) = file::if_present(entry.map_err(io::Error::from), &self.root)? else { continue };
-            let (path, name) = (entry.path(), entry.file_name().to_string_lossy());
-            let Some(folder) = path.parent().filter(|_| entry.file_type().is_file()) else { continue };
-            let scrubber = Scrubber {
-                eraser,
-                origins,
-                in_origin: origin_folders.iter().any(|origin| origin == folder),
-                keeps_own_records: name == "memories.jsonl",
-            };
-            if name.starts_with(file::TEMPORARY_PREFIX) && !path.starts_with(self.cache()) {
+/// One pass over some of the store's files.
+pub struct Scrubber<'a> {
+    pub store: &'a Store,
+    pub eraser: &'a Eraser,
+    /// Find the files, and change none.
+    pub is_dry: bool,
+}
+
+impl Scrubber<'_> {
+    /// The folder of a project, or the global one. Returns the files that held a copy.
+    pub fn memories(&self, shelf: &Shelf) -> Result<Vec<PathBuf>> {
+        self.folder(&shelf.folder, None)
+    }
+
+    /// A session's folder, and its digest so far. `id` is unknown if its state is missing or damaged.
+    pub fn session(&self, session: &SessionFolder, id: Option<&str>) -> Result<Vec<PathBuf>> {
+        if id.is_some_and(|id| self.eraser.forgets_session(id)) {
+            let files = files_in(session.path())?;
+            if !self.is_dry {
+                self.store.evict(session, session.lock()?)?;
+            }
+            return Ok(files);
+        }
+        let mut changed = self.folder(session.path(), id)?;
+        changed.extend(self.file(self.store.progress_path(session), id)?);
+        Ok(changed)
+    }
+
+    /// The last error that a hook met, which may quote any input.
+    pub fn health(&self) -> Result<Vec<PathBuf>> {
+        Ok(Vec::from_iter(self.file(self.store.root.join("health.json"), None)?))
+    }
+
+    fn folder(&self, folder: &Path, session: Option<&str>) -> Result<Vec<PathBuf>> {
+        let mut changed = Vec::new();
+        for path in files_in(folder)? {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            if name.starts_with(file::TEMPORARY_PREFIX) && !self.is_dry {
                 // Under the lock, a temporary file is one that a killed writer left.
-                let _lock = self.lock(folder)?;
-                file::if_present(fs::remove_file(path), path)?;
-            } else if name.contains(".json") && scrubber.file(path)?.is_some() {
-                // Again under the lock, which is taken only for the few files that need it.
-                let _lock = self.lock(folder)?;
-                if let Some(bytes) = scrubber.file(path)? {
-                    file::replace(path, Survive::PowerLoss, |writer| Ok(writer.write_all(&bytes)?))?;
-                    changed += 1;
-                }
+                let _lock = self.store.lock(folder)?;
+                file::if_present(fs::remove_file(&path), &path)?;
+            } else if name.contains(".json") && name != "project.json" {
+                changed.extend(self.file(path, session)?);
             }
         }
         Ok(changed)
     }
-}
 
-struct Scrubber<'a> {
-    eraser: &'a Eraser,
-    origins: &'a [SessionId],
-    in_origin: bool,
-    /// In a shelf's log they go last, and are replaced by a marker.
-    keeps_own_records: bool,
-}
+    fn file(&self, path: PathBuf, session: Option<&str>) -> Result<Option<PathBuf>> {
+        if self.erased(&path, session)?.is_none() {
+            return Ok(None);
+        }
+        if !self.is_dry {
+            // Again under the lock, which is taken only for the few files that need it.
+            let _lock = self.store.lock(path.parent().unwrap_or(&self.store.root))?;
+            if let Some(bytes) = self.erased(&path, session)? {
+                file::replace(&path, Survive::PowerLoss, |writer| Ok(writer.write_all(&bytes)?))?;
+            }
+        }
+        Ok(Some(path))
+    }
 
-impl Scrubber<'_> {
-    /// The file's new content, if it holds the text.
-    fn file(&self, path: &Path) -> Result<Option<Vec<u8>>> {
+    /// The file's new content, if it holds a copy.
+    fn erased(&self, path: &Path, session: Option<&str>) -> Result<Option<Vec<u8>>> {
         let bytes = file::read(path)?.unwrap_or_default();
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
         // A person may have spread a JSON file's one object over many lines.
-        let is_log = path.extension().is_none_or(|ending| ending != "json");
-        let lines = || bytes.split_inclusive(|&byte| byte == b'\n' && is_log);
-        let edits: Vec<Option<String>> =
-            lines().map(|line| self.line(&String::from_utf8_lossy(line))).collect::<Result<_>>()?;
-        let edited = lines().zip(&edits).map(|(line, edit)| edit.as_ref().map_or(line, String::as_bytes));
-        Ok(edits.iter().any(Option::is_some).then(|| edited.collect::<Vec<_>>().concat()))
+        let is_log = !name.ends_with(".json");
+        let (mut kept, mut is_changed) = (Vec::with_capacity(bytes.len()), false);
+        for line in bytes.split_inclusive(|&byte| byte == b'\n' && is_log) {
+            let edited = if !name.starts_with(MEMORY_LOG) {
+                self.record(&String::from_utf8_lossy(line), session)?
+            } else if !holds_text_of(line, |id| self.eraser.forgets(id)) {
+                self.memory(&String::from_utf8_lossy(line))?
+            } else {
+                // In the log itself its own records go last, in one step with the marker's coming.
+                (name != MEMORY_LOG).then(String::new)
+            };
+            kept.extend(edited.as_ref().map_or(line, String::as_bytes));
+            is_changed |= edited.is_some();
+        }
+        Ok(is_changed.then_some(kept))
     }
 
-    fn line(&self, line: &str) -> Result<Option<String>> {
-        let is_their_digest =
-            || line.contains("\"session_uid\"") && self.origins.iter().any(|id| line.contains(id.as_str()));
-        let tie = if self.in_origin || is_their_digest() { Tie::Origin } else { Tie::Other };
-        if tie == Tie::Other && !self.eraser.might_be_in(line) {
+    fn memory(&self, line: &str) -> Result<Option<String>> {
+        if !self.eraser.might_be_in(line) {
             return Ok(None);
         }
-        let Ok(Value::Object(mut record)) = json::from_slice(line.as_bytes()) else {
-            // A damaged line is kept for a person to mend, unless it holds the text.
-            let unescaped = line.replace("\\n", " ").replace("\\\"", "\"");
-            return Ok(self.eraser.is_in_fragment(&unescaped, tie).then(|| "\n".to_owned()));
+        let Ok(mut record) = json::from_slice::<Record<Entry>>(line.as_bytes()) else {
+            return Ok(self.damaged(line, None));
         };
-        let before = record.clone();
-        let names_it = |field| before.get(field).is_some_and(|id| *id == *self.eraser.memory.to_string());
-        if self.keeps_own_records && names_it("memory") {
-            return Ok(None);
-        }
-        // The turn that it was made from, whose prompt and answer may be longer than what it kept of them.
-        if names_it("doc_id") {
-            record.extend(["prompt", "answer"].map(|field| (field.to_owned(), MARK.into())));
-        }
-        // Another exchange's prompt and answer are erased apart, so that the boundary between them stays true.
-        if let (Some(chars), Some(whole)) =
-            (before.get("prompt_chars").and_then(Value::as_u64), before.get("text").and_then(Value::as_str))
-            && let Some(prompt) = self.eraser.erase(text::head(whole, chars as usize), tie)
-        {
-            record["prompt_chars"] = text::length(&prompt).into();
-            record["text"] = (prompt + &whole[text::head(whole, chars as usize).len()..]).into();
-        }
-        record.iter_mut().for_each(|(name, value)| self.value(name, value, tie));
-        (record != before)
-            .then(|| Ok(serde_json::to_string(&record).context("could not rewrite a record")? + "\n"))
-            .transpose()
+        let is_changed = self.eraser.erase_entry(&mut record.body);
+        Ok(if is_changed { Some(serde_json::to_string(&record)? + "\n") } else { None })
     }
 
-    fn value(&self, name: &str, value: &mut Value, tie: Tie) {
-        match value {
-            Value::String(field) if QUOTATIONS.contains(&name) && self.eraser.is_source_of(field, tie) => {
-                *field = MARK.to_owned();
-            }
-            Value::String(field)
-                if FREE_TEXT.contains(&name) || (is_prose(field) && !NAMES.contains(&name)) =>
-            {
-                if let Some(erased) = self.eraser.erase(field, tie) {
-                    *field = erased;
-                }
-            }
-            Value::Array(items) => items.iter_mut().for_each(|item| self.value(name, item, tie)),
-            Value::Object(fields) => fields.iter_mut().for_each(|(name, field)| self.value(name, field, tie)),
-            _ => {}
+    fn record(&self, line: &str, session: Option<&str>) -> Result<Option<String>> {
+        let is_digest = line.contains("\"session_uid\"");
+        if !(is_digest
+            || session.is_some_and(|id| self.eraser.came_from(id))
+            || self.eraser.might_be_in(line))
+        {
+            return Ok(None);
         }
+        let Ok(before @ Value::Object(_)) = json::from_slice(line.as_bytes()) else {
+            return Ok(self.damaged(line, session));
+        };
+        let session = before["session_uid"].as_str().map(digest::session_of).or(session);
+        if is_digest && session.is_some_and(|id| self.eraser.forgets_session(id)) {
+            return Ok(Some(String::new()));
+        }
+        let mut record = before.clone();
+        erase::fields(&mut record, self.eraser, session);
+        Ok((record != before).then(|| format!("{record}\n")))
+    }
+
+    /// A damaged line is kept for a person to mend, unless it holds the text.
+    fn damaged(&self, line: &str, session: Option<&str>) -> Option<String> {
+        let unescaped = line.replace("\\n", " ").replace("\\\"", "\"");
+        self.eraser.is_in_fragment(&unescaped, Holder::Record(session)).then(|| "\n".to_owned())
     }
 }
 
-/// Ids, times and the words of the format are ASCII, and have no spaces.
-fn is_prose(field: &str) -> bool {
-    !field.bytes().all(|byte| byte.is_ascii_graphic())
+/// A folder that cannot be searched may hold the text, so it must not pass for an empty one.
+fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let list = || fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>();
+    let mut paths = file::if_present(list(), folder)?.unwrap_or_default();
+    paths.retain(|path| path.is_file() && !path.ends_with(lock::FILE_NAME));
+    Ok(paths)
+}
+
+impl Shelf {
+    /// The other memories that quote forgotten text. With `is_scrubbed`, those that still will after a scrub.
+    pub fn quoting(&self, eraser: &Eraser, is_scrubbed: bool) -> Result<Vec<MemoryId>> {
+        let bytes = file::read(self.log().path())?.unwrap_or_default();
+        let mut quoting = Vec::new();
+        for line in String::from_utf8_lossy(&bytes).lines().filter(|line| eraser.might_be_in(line)) {
+            let Ok(Record::<Entry> { mut body, .. }) = json::from_slice(line.as_bytes()) else { continue };
+            let Some(id) = body.text_of().filter(|&id| !eraser.forgets(id)) else { continue };
+            if is_scrubbed {
+                eraser.erase_entry(&mut body);
+            }
+            if eraser.is_quoted_by(&body) {
+                quoting.push(id);
+            }
+        }
+        Ok(quoting)
+    }
+}
+
+impl Project {
+    /// Whether its memories or digests name a session. It may say so of one that they merely quote.
+    pub fn names_session(&self, session: &str) -> Result<bool> {
+        let in_json = Value::from(session).to_string();
+        for path in [self.shelf().log().path(), self.digest_log().path()] {
+            let bytes = file::read(path)?.unwrap_or_default();
+            // A digest has the host's name before the id.
+            if memchr::memmem::find(&bytes, &in_json.as_bytes()[1..]).is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Removes all but what names the project and the log that holds its markers.
+    pub fn remove_other_files(&self) -> Result<()> {
+        let _lock = self.lock()?;
+        for path in files_in(&self.folder())? {
+            if !path.ends_with(MEMORY_LOG) && !path.ends_with("project.json") {
+                file::if_present(fs::remove_file(&path), &path)?;
+            }
+        }
+        Ok(())
+    }
 }

@@ -136,7 +136,7 @@ fn changes_keep_their_order_when_the_clock_goes_back() {
     let id = world.remember(["Deploy with make ship".to_owned()])[0];
     for pinned in [true, false, true] {
         world.pass(TimeDelta::hours(-1));
-        crate::ops::curate::pin(&world.library(), &id.to_string(), pinned).unwrap();
+        crate::ops::pin::pin(&world.library(), &id.to_string(), pinned).unwrap();
         assert_eq!(world.item(id).pinned, pinned);
     }
 }

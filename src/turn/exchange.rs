@@ -15,6 +15,10 @@ pub fn clean(text: &str) -> String {
     text::head(redact(&block::strip(text)).trim(), limits::TEXT_CHARS).to_owned()
 }
 
+pub fn kept_prompt(prompt: &str) -> &str {
+    text::head(prompt, PROMPT_CHARS)
+}
+
 /// The memory that a [`clean`] prompt and answer would make.
 pub fn content(
     prompt: &str,
@@ -23,7 +27,7 @@ pub fn content(
     session: &SessionId,
     source: Source,
 ) -> Content {
-    let prompt = text::head(prompt, PROMPT_CHARS);
+    let prompt = kept_prompt(prompt);
     let whole = format!("{prompt}\n{answer}");
     Content {
         prompt_chars: text::length(prompt),

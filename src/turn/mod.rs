@@ -1,5 +1,6 @@
 //! Turns, the verdicts on them, and the state and records of a session.
 
+pub mod erase;
 pub mod exchange;
 mod machine;
 pub mod record;

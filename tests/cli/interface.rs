@@ -148,7 +148,12 @@ fn commands_and_settings(found: &mut BTreeSet<String>) {
             subject = format!("command {command}");
             found.insert(subject.clone());
         } else if let Some(row) = line.strip_prefix("| `") {
-            found.insert(format!("{subject} {}", row.split([' ', '`']).next().unwrap()));
+            let name = row.split([' ', '`']).next().unwrap();
+            found.insert(format!("{subject} {name}"));
+            // An argument that may be repeated or left out can still be given once.
+            if let Some(repeatable) = name.strip_prefix('[').and_then(|name| name.strip_suffix("]...")) {
+                found.insert(format!("{subject} <{repeatable}>"));
+            }
         }
     }
 }

@@ -3,6 +3,7 @@
 mod compaction;
 mod datasets;
 mod doctor;
+mod forget;
 mod import;
 mod install;
 mod interface;

@@ -19,6 +19,7 @@ use crate::base::text;
 use crate::base::time::Timestamp;
 use crate::digest::entry::{Entry, Event};
 use crate::digest::replay::{Played, Replay, Turn};
+use crate::memory::erase;
 use crate::recall::words;
 use crate::turn::exchange;
 
@@ -75,6 +76,19 @@ impl Handoff {
         push_newest(&mut self.exchanges, Exchange { prompt, answer }, EXCHANGES);
     }
 
+    /// Drops the steps and the failure in which `holds_forgotten` finds something, and all that is only a mark.
+    pub fn drop_forgotten(&mut self, holds_forgotten: impl Fn(&str) -> bool) {
+        self.plan.retain(|step| !holds_forgotten(step));
+        self.failing.take_if(|failing| holds_forgotten(failing));
+        for lines in [&mut self.plan, &mut self.pending, &mut self.rules] {
+            lines.retain(|line| !erase::is_emptied(line));
+        }
+        self.first_prompt.take_if(|prompt| erase::is_emptied(prompt));
+        self.exchanges.retain(|exchange| {
+            !(erase::is_emptied(&exchange.prompt) && exchange.answer.as_deref().is_none_or(erase::is_emptied))
+        });
+    }
+
     pub fn note_edited(&mut self, paths: &[String]) {
         paths.iter().for_each(|path| renew(&mut self.edited, path.clone(), FILES));
     }
@@ -101,14 +115,21 @@ pub struct Builder<'a> {
     handoff: &'a mut Handoff,
     /// Turns from this time on are left to the session's logs, in which `forget` has had its way.
     logged_from: Option<Timestamp>,
+    /// Gives a turn as it may be kept, if it may be.
+    permitted: &'a dyn Fn(Turn) -> Option<Turn>,
     replay: Replay,
     /// The check that failed last and has not passed since.
     failure: Option<Seen>,
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(handoff: &'a mut Handoff, root: &Path, logged_from: Option<Timestamp>) -> Self {
-        Self { handoff, logged_from, replay: Replay::new(root, root), failure: None }
+    pub fn new(
+        handoff: &'a mut Handoff,
+        root: &Path,
+        logged_from: Option<Timestamp>,
+        permitted: &'a dyn Fn(Turn) -> Option<Turn>,
+    ) -> Self {
+        Self { handoff, logged_from, permitted, replay: Replay::new(root, root), failure: None }
     }
 
     pub fn add(&mut self, entry: Entry) {
@@ -119,14 +140,16 @@ impl<'a> Builder<'a> {
                 pending.iter().take(STEPS).map(|step| text::gist(&redact(step), LINE_CHARS)).collect();
         }
         match self.replay.play(entry) {
-            Some(Played::Turn(turn)) => self.turn(&turn),
+            Some(Played::Turn(turn)) => self.turn(turn),
             Some(Played::Call(seen)) => self.call(seen),
             None => {}
         }
     }
 
-    fn turn(&mut self, turn: &Turn) {
-        if self.logged_from.is_none_or(|start| turn.at < Some(start)) {
+    fn turn(&mut self, turn: Turn) {
+        if self.logged_from.is_none_or(|start| turn.at < Some(start))
+            && let Some(turn) = (self.permitted)(turn)
+        {
             self.handoff.note_turn(&turn.prompt, turn.answer.as_deref(), None);
         }
     }
@@ -152,7 +175,9 @@ impl<'a> Builder<'a> {
     }
 
     pub fn finish(mut self) {
-        self.replay.finish().inspect(|turn| self.turn(turn));
+        if let Some(turn) = self.replay.finish() {
+            self.turn(turn);
+        }
         if let Some(Deed::Run(run)) = self.failure.map(|failure| failure.deed) {
             let errors: Vec<&str> = run.errors.iter().take(2).map(|error| error.sample.as_str()).collect();
             self.handoff.failing = Some(format!("`{}`: {}", run.main().1.command, errors.join("; ")));

@@ -3,7 +3,7 @@ use proptest::prelude::*;
 use super::*;
 use crate::base::record::Record;
 use crate::memory::arbitrary::{self, id};
-use crate::memory::{Content, Entry, Source, Verdict, facts_of};
+use crate::memory::{Content, Entry, Marker, Source, Verdict, facts_of};
 
 fn fold(records: &[Record<Entry>], memory: MemoryId) -> Option<Standing> {
     let mut facts = Vec::new();
@@ -91,7 +91,8 @@ fn a_turn_counts_once_and_a_disputed_verdict_not_at_all() {
 
 #[test]
 fn only_an_explicit_remember_brings_back_what_was_forgotten_or_replaced() {
-    let (forget, replace) = (Entry::Forget { memory: id(0) }, Entry::Replace { memory: id(0), by: id(1) });
+    let forget = Entry::Forget(Marker { memory: id(0), ..Marker::default() });
+    let replace = Entry::Replace { memory: id(0), by: id(1) };
     let again = |removal: &Entry, source| {
         let entries = [
             stored(Source::Hook, None),
@@ -105,6 +106,25 @@ fn only_an_explicit_remember_brings_back_what_was_forgotten_or_replaced() {
     assert_eq!(again(&forget, Source::Remember), Some((Status::Active, 50)));
     assert_eq!(again(&replace, Source::Hook), Some((Status::Replaced, 70)));
     assert_eq!(again(&replace, Source::Remember), Some((Status::Active, 70)));
+}
+
+#[test]
+fn a_remember_outlives_the_markers_that_it_knew_of_whatever_the_clocks_say() {
+    let marker = |number, millis| {
+        let marker = Marker { memory: id(0), quotes: Some(Vec::new()), ..Marker::default() };
+        arbitrary::record(number, millis, Entry::Forget(marker))
+    };
+    let remembered = |millis, known: &[&Record<Entry>]| {
+        let Entry::Memory(content) = stored(Source::Remember, None) else { unreachable!() };
+        let after = known.iter().map(|marker| marker.id.clone()).collect();
+        arbitrary::record(9, millis, Entry::Memory(Content { after, ..content }))
+    };
+    let (first, second) = (marker(1, 100), marker(2, 200));
+    for millis in [0, 150, 300] {
+        let lives =
+            |known| fold(&[first.clone(), second.clone(), remembered(millis, known)], id(0)).is_some();
+        assert_eq!([lives(&[]), lives(&[&first]), lives(&[&second, &first])], [false, false, true]);
+    }
 }
 
 #[test]

@@ -9,12 +9,14 @@ use serde::Serialize;
 use super::archive::Parcel;
 use super::identity::{Identity, is_path};
 use super::shelf_of;
+use crate::base::record::Record;
 use crate::memory::Entry;
-use crate::memory::erase::Tie;
-use crate::memory::union::{self, Doomed, Portable, Union};
-use crate::ops::{Context, upkeep};
+use crate::memory::erase::Eraser;
+use crate::memory::union::Union;
+use crate::ops::{Context, forget, upkeep};
 use crate::store::Project;
 use crate::store::digests::DigestRecord;
+use crate::{digest, turn};
 
 /// The most that a project learns from other stores. A hook hashes each text under every one.
 const ALIASES: usize = 100;
@@ -38,7 +40,7 @@ impl Gain {
             match &record.body {
                 Entry::Memory(content) => gain.memories += usize::from(stored.insert(content.memory)),
                 Entry::Verdict(_) => gain.verdicts += 1,
-                Entry::Forget { .. } => gain.forgotten += 1,
+                Entry::Forget(marker) if marker.session().is_none() => gain.forgotten += 1,
                 _ => {}
             }
         }
@@ -136,32 +138,38 @@ pub fn preview(context: &Context, deliveries: Vec<Delivery>) -> Result<Vec<Gain>
 /// Copies of forgotten text go first, on both sides, while the text is still there to find them by. So a run
 /// that is killed can be repeated, and what the other store wrote after it forgot is left whole.
 pub fn receive(context: &Context, mut deliveries: Vec<Delivery>) -> Result<Vec<Gain>> {
-    let mut doomed_there = Vec::new();
+    let mut unseen_there = Vec::new();
     for Delivery { project, parcel } in &deliveries {
-        let shelf = shelf_of(&context.store, project.as_ref());
-        let ours = shelf.log().read()?;
-        doomed_there.extend(union::doomed(&parcel.memories, &ours));
-        for Doomed { eraser, origins } in union::doomed(&ours, &parcel.memories) {
-            context.store.scrub(&eraser, &origins)?;
-            let marker = Entry::Forget { memory: eraser.memory };
-            let mut markers = parcel.memories.iter().filter(|record| record.body == marker);
-            markers.try_for_each(|marker| shelf.tell_twins(marker))?;
+        let ours = shelf_of(&context.store, project.as_ref()).log().read()?;
+        unseen_there.push((project.is_none(), forget::unseen_by(&parcel.memories, &ours)?));
+        let unseen_here = forget::unseen_by(&ours, &parcel.memories)?;
+        for key in forget::erase_copies(context, &unseen_here, project.as_ref(), false)?.logs {
+            // The log's own project is indexed again after the merge.
+            if key.as_ref() != project.as_ref().map(|project| &project.key) {
+                let _ = upkeep::prune(context, &context.store.shelf(key.as_deref()));
+            }
         }
     }
-    for delivery in &mut deliveries {
-        doomed_there.iter().for_each(|doomed| erase_copies(&mut delivery.parcel, doomed));
+    for (number, delivery) in deliveries.iter_mut().enumerate() {
+        for (source, (is_global, eraser)) in unseen_there.iter().enumerate() {
+            if (source == number || *is_global) && !eraser.is_empty() {
+                erase_copies(&mut delivery.parcel, eraser)?;
+            }
+        }
     }
     deliveries.into_iter().map(|delivery| merge(context, delivery)).collect()
 }
 
-fn erase_copies(parcel: &mut Parcel, Doomed { eraser, origins }: &Doomed) {
-    let others = parcel.memories.iter_mut().filter(|record| record.body.subjects() != [eraser.memory]);
-    others.for_each(|record| record.body.erase(eraser, Tie::Other));
-    for record in &mut parcel.digests {
-        let DigestRecord::Digest(digest) = &record.body;
-        let is_origin = origins.iter().any(|session| digest.session_uid.ends_with(session.as_str()));
-        record.body.erase(eraser, if is_origin { Tie::Origin } else { Tie::Other });
+fn erase_copies(parcel: &mut Parcel, eraser: &Eraser) -> Result<()> {
+    for record in &mut parcel.memories {
+        eraser.erase_entry(&mut record.body);
     }
+    for Record { body: DigestRecord::Digest(digest), .. } in &mut parcel.digests {
+        let mut fields = serde_json::to_value(&digest)?;
+        turn::erase::fields(&mut fields, eraser, Some(digest::session_of(&digest.session_uid)));
+        *digest = serde_json::from_value(fields)?;
+    }
+    Ok(())
 }
 
 fn merge(context: &Context, Delivery { mut project, parcel }: Delivery) -> Result<Gain> {

@@ -9,10 +9,12 @@ use rustc_hash::FxHashSet;
 use crate::base::id::{MemoryId, SessionId};
 use crate::base::text;
 use crate::base::time::Timestamp;
-use crate::digest::Digest;
 use crate::digest::replay::Turn;
-use crate::memory::{Change, Scope, SessionKey, Source};
-use crate::ops::{Context, Library, digest, upkeep};
+use crate::digest::{Digest, Tally};
+use crate::memory::erase::{self, Eraser, MARK};
+use crate::memory::{Change, Entry, Scope, SessionKey, Source};
+use crate::ops::forget::TranscriptFilter;
+use crate::ops::{Context, Library, upkeep};
 use crate::store::Project;
 use crate::store::checkout::{self, Checkout};
 use crate::turn::record::TurnRecord;
@@ -46,6 +48,7 @@ impl Home {
 
 pub struct Destination<'a> {
     library: Library<'a>,
+    eraser: Eraser,
     digests: BTreeMap<String, Digest>,
     /// The library does not see what this import has added.
     added: FxHashSet<(MemoryId, SessionKey)>,
@@ -92,8 +95,10 @@ fn opening(prompt: &str) -> String {
 
 impl<'a> Destination<'a> {
     pub fn open(context: &'a Context, home: &Home) -> Result<Self> {
+        let library = Library::open(context, home.project.clone(), home.root.clone())?;
         Ok(Self {
-            library: Library::open(context, home.project.clone(), home.root.clone())?,
+            eraser: library.eraser()?,
+            library,
             digests: home.project.digests()?,
             added: FxHashSet::default(),
             unwritten: Vec::new(),
@@ -105,10 +110,30 @@ impl<'a> Destination<'a> {
         self.digests.get(session_uid).is_some_and(|digest| digest.imported_from.as_deref() == Some(stamp))
     }
 
+    pub fn has_forgotten(&self, session: &SessionId) -> bool {
+        self.library.has_forgotten(session)
+    }
+
+    /// Takes out of a session's digest all that has been forgotten.
+    pub fn erase_tally(&self, tally: &mut Tally, session: &SessionId, session_uid: &str) {
+        TranscriptFilter::new(&self.eraser, session).erase_tally(tally);
+        // A marker of the first release cannot know its text again, but the last digest shows that there was some.
+        let had_mark = self.digests.get(session_uid).is_some_and(|known| {
+            [&known.first_prompt, &known.last_assistant]
+                .into_iter()
+                .flatten()
+                .any(|quote| quote.is_empty() || quote.contains(MARK))
+        });
+        if had_mark {
+            tally.unquote();
+        }
+    }
+
     pub fn captured(&self, session: &SessionId) -> Result<Captured> {
         let (folder, mut captured) = (self.library.context.store.session(session), Captured::default());
-        for record in folder.turns().read()? {
-            captured.has_forgotten_text |= digest::has_forgotten_text(&record);
+        let turns = folder.turns().read()?;
+        captured.has_forgotten_text = TranscriptFilter::has_erased(&turns);
+        for record in turns {
             if let TurnRecord::Exchange(exchange) = record.body {
                 captured.note(record.at, &exchange.prompt);
             }
@@ -140,9 +165,17 @@ impl<'a> Destination<'a> {
         if !exchange::is_worth_remembering(&content) {
             return Staged::Nothing;
         }
-        let (memory, Some(entry)) = self.library.stage(Scope::Project, content) else {
+        // Its id comes from the text as it was, so that it is known whether or not something was erased since.
+        let (memory, Some(mut entry)) = self.library.stage(Scope::Project, content) else {
             return Staged::Forgotten;
         };
+        if self.has_forgotten(session) || TranscriptFilter::new(&self.eraser, session).is_forgotten(turn) {
+            return Staged::Forgotten;
+        }
+        self.eraser.erase_entry(&mut entry);
+        if matches!(&entry, Entry::Memory(content) if erase::is_emptied(&content.text)) {
+            return Staged::Forgotten;
+        }
         if self.is_stored_by(memory, session.into()) || !self.added.insert((memory, session.into())) {
             return Staged::Nothing;
         }
@@ -156,9 +189,7 @@ impl<'a> Destination<'a> {
     }
 
     fn is_stored_by(&self, memory: MemoryId, session: SessionKey) -> bool {
-        let index = self.library.corpus().project;
-        let facts = index.slot_of(memory).map(|slot| index.dossier(slot).facts).unwrap_or_default();
-        facts.iter().any(|fact| {
+        self.library.facts(Scope::Project, memory).iter().any(|fact| {
             fact.change.session() == Some(session) && !matches!(fact.change, Change::Shown { .. })
         })
     }

@@ -110,12 +110,13 @@ impl<'a> Importer<'a> {
             self.report.excluded += 1;
             return Ok(());
         }
-        if self.destination(&home)?.has_imported(&uid, &stamp) {
+        let destination = self.destination(&home)?;
+        if destination.has_imported(&uid, &stamp) || destination.has_forgotten(&session.id) {
             self.report.unchanged += 1;
             return Ok(());
         }
 
-        let mut progress = Progress::new(uid);
+        let mut progress = Progress::new(uid.clone());
         let turns = read(session, &mut progress, Replay::new(&home.root, &folder))?;
         self.report.problems.extend(progress.damage().map(|message| Problem { message, is_fatal: false }));
         let folders: BTreeSet<PathBuf> = turns.iter().map(|turn| turn.folder.clone()).collect();
@@ -142,6 +143,7 @@ impl<'a> Importer<'a> {
                 Staged::Nothing => {}
             }
         }
+        self.destination(&home)?.erase_tally(&mut progress.tally, &session.id, &uid);
         if captured.has_forgotten_text {
             progress.tally.unquote();
         }

@@ -150,6 +150,12 @@ impl<'a> Builder<'a> {
                 }
             }
             self.file_standing(slot, standing, &mut row);
+        } else if dossier
+            .facts
+            .iter()
+            .any(|fact| matches!(fact.change, Change::Forgotten { has_traces: true, .. }))
+        {
+            self.file(Listing::Forgotten.key(), slot, 0, 0);
         }
         self.keep(slot, row, &dossier)
     }

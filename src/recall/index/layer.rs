@@ -25,7 +25,7 @@ use crate::memory::{Fact, SessionKey};
 use crate::recall::terms::Key;
 
 /// Raise the last byte with any change to the layout, the terms or the folding rules.
-const MAGIC: u64 = u64::from_be_bytes(*b"afterwi\x01");
+const MAGIC: u64 = u64::from_be_bytes(*b"afterwi\x02");
 
 /// A memory's number in its index, in order of first appearance.
 pub type Slot = u32;

@@ -15,13 +15,14 @@ use super::terms::{Key, Space};
 use crate::base::id::MemoryId;
 use crate::memory::{SessionKey, Standing};
 
-/// The memories that a briefing chooses from.
+/// The memories that a briefing chooses from, and those whose markers a transcript is checked against.
 #[derive(Clone, Copy)]
 pub enum Listing {
     Profile,
     Pinned,
     /// In each layer, by falling salience when it was built, which a posting's `count` gives in thousandths.
     Established,
+    Forgotten,
 }
 
 impl Listing {

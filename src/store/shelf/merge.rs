@@ -9,10 +9,10 @@ use crate::base::json::Line;
 use crate::base::record::Record;
 use crate::memory::Entry;
 use crate::memory::union::{Portable, Union};
+use crate::store::Project;
 use crate::store::digests::DigestRecord;
 use crate::store::lock::Lock;
 use crate::store::log::{self, Log};
-use crate::store::{Project, file};
 
 impl Shelf {
     /// Adds the records that the log lacks, and takes out the text that the other store has forgotten.
@@ -23,20 +23,6 @@ impl Shelf {
         // The seal vouches that the log was only appended to.
         if union.altered() == 0 { self.keeping_seal(&lock, write) } else { write() }?;
         Ok(union)
-    }
-
-    /// Passes a `forget` marker to the other projects that hold the same memory, as one does whose export
-    /// was imported into another folder.
-    pub fn tell_twins(&self, marker: &Record<Entry>) -> Result<()> {
-        let field = format!("\"memory\":\"{}\"", marker.body.subjects()[0]);
-        let shelves = self.store.projects()?.into_iter().map(|project| project.shelf());
-        for other in shelves.filter(|other| other.folder != self.folder) {
-            let log = file::read(other.log().path())?.unwrap_or_default();
-            if memchr::memmem::find(&log, field.as_bytes()).is_some() {
-                other.merge(vec![marker.clone()])?;
-            }
-        }
-        Ok(())
     }
 }
 

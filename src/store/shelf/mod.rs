@@ -7,22 +7,23 @@ mod seal;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use rustc_hash::FxHashSet;
 
 use super::Store;
 use super::file::Survive;
 use super::lock::Lock;
-use super::log::{self, Log};
-use crate::base::id::MemoryId;
-use crate::base::json::Line;
+use super::log::Log;
+use crate::base::id::{MemoryId, RecordId};
+use crate::base::json::{self, Line};
 use crate::base::record::{self, Record};
 use crate::base::time::Timestamp;
-use crate::memory::{Entry, erase};
+use crate::memory::{Entry, Marker};
 pub use cache::Snapshot;
 
 #[derive(Clone, Debug)]
 pub struct Shelf {
     store: Store,
-    folder: PathBuf,
+    pub(super) folder: PathBuf,
     cache: PathBuf,
 }
 
@@ -67,22 +68,31 @@ impl Shelf {
         self.lock().map(drop)
     }
 
-    /// Replaces the records that hold a memory's text by a marker, in one step.
-    pub fn forget(&self, memory: MemoryId, at: Timestamp) -> Result<()> {
-        let marker =
-            Record { v: record::FORMAT, id: self.log().next_id()?, at, body: Entry::Forget { memory } };
-        self.tell_twins(&marker)?;
-        let (lock, id) = (self.lock()?, memory.to_string());
-        let holds_its_text = |line: &Line<'_>| {
-            memchr::memmem::find(line.bytes, id.as_bytes()).is_some()
-                && log::parse(line).map_or(true, |record: Record<Entry>| {
-                    erase::holds_text(&record.body) && record.body.subjects() == [memory]
-                })
-        };
-        self.log().rewrite(&lock, |line| Ok((!holds_its_text(line)).then(|| line.bytes.to_vec())), &[marker])
+    /// Replaces the records that hold the texts of some memories by their markers, in one step.
+    pub fn forget(&self, markers: Vec<(Timestamp, Marker)>) -> Result<()> {
+        let lock = self.lock()?;
+        let forgotten: FxHashSet<MemoryId> = markers.iter().map(|(_, marker)| marker.memory).collect();
+        let (mut id, mut records) = (self.log().next_id()?, Vec::new());
+        for (at, marker) in markers {
+            id = RecordId::after(&id, Timestamp::now());
+            records.push(Record { v: record::FORMAT, id: id.clone(), at, body: Entry::Forget(marker) });
+        }
+        let is_forgotten = |id| forgotten.contains(&id);
+        let kept =
+            |line: &Line<'_>| Ok((!holds_text_of(line.bytes, is_forgotten)).then(|| line.bytes.to_vec()));
+        self.log().rewrite(&lock, kept, &records)
     }
 
     fn lock(&self) -> Result<Lock> {
         self.store.lock(&self.folder)
     }
+}
+
+/// Whether a line of a log holds the text of one of some memories. A damaged line that names one may.
+pub(super) fn holds_text_of(line: &[u8], is_wanted: impl Fn(MemoryId) -> bool) -> bool {
+    let strings = line.split(|&byte| byte == b'"').filter(|string| string.len() == MemoryId::LENGTH);
+    let mut ids = strings.filter_map(|id| str::from_utf8(id).ok()?.parse().ok());
+    ids.any(&is_wanted)
+        && json::from_slice(line)
+            .map_or(true, |record: Record<Entry>| record.body.text_of().is_some_and(&is_wanted))
 }

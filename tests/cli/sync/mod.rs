@@ -4,6 +4,7 @@ mod convergence;
 mod export;
 mod failures;
 mod forgetting;
+mod skewed;
 
 use std::path::{Path, PathBuf};
 
