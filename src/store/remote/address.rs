@@ -5,24 +5,19 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use super::git;
 use crate::base::redact::{MARKER, redact};
-use crate::store::checkout::Checkout;
 
 /// A git URL or an absolute path. It displays without credentials.
+#[derive(Clone, PartialEq)]
 pub struct Address {
     pub(super) url: String,
     public: String,
 }
 
 impl Address {
-    /// Takes a URL, a path, or the name of one of the checkout's remotes.
-    pub fn resolve(given: &str, cwd: &Path) -> Result<Self> {
+    /// Takes a URL, or a path that may be relative to `base`.
+    pub(super) fn parse(given: &str, base: &Path) -> Result<Self> {
         ensure!(!given.trim().is_empty(), "the remote is blank");
-        let checkout = Checkout::of(cwd);
-        let is_name = checkout.is_git && !given.contains(['/', '\\', ':']);
-        let named = is_name.then(|| git::url_of_remote(&checkout.root, given)).flatten();
-        let (given, base) = named.as_deref().map_or((given, cwd), |url| (url, &checkout.root));
         ensure!(!given.starts_with('-'), "a remote cannot start with \"-\"; write such a path as ./-name");
         ensure!(!given.contains(char::is_control), "a remote cannot hold a control character");
         let has_host =
@@ -30,17 +25,17 @@ impl Address {
         let Some(path) = given.strip_prefix("file://").or((!has_host).then_some(given)) else {
             return Ok(Self { url: given.to_owned(), public: without_credentials(given) });
         };
-        let path = base.join(path).canonicalize().unwrap_or_else(|_| base.join(path));
-        let repository = path.parent().filter(|_| path.ends_with(".git")).unwrap_or(&path);
-        ensure!(
-            !checkout.is_git
-                || Checkout::of(repository).main != checkout.main
-                || !repository.join(".git").exists(),
-            "{} is the repository that you are working in, which sync never writes to; name another",
-            path.display()
-        );
-        let url = path.to_string_lossy().into_owned();
+        let path = match path.strip_prefix("~/").zip(std::env::home_dir()) {
+            Some((rest, home)) => home.join(rest),
+            None => base.join(path),
+        };
+        let url = path.canonicalize().unwrap_or(path).to_string_lossy().into_owned();
         Ok(Self { public: url.clone(), url })
+    }
+
+    /// `None` if it is not on this machine.
+    pub(super) fn path(&self) -> Option<&Path> {
+        Some(Path::new(&self.url)).filter(|path| path.is_absolute())
     }
 
     pub fn has_credentials(&self) -> bool {

@@ -1,10 +1,13 @@
-//! Running git in a scratch repository, with the user's ways of reaching a remote and none of their other habits.
+//! Running git: in a scratch repository to do the work, and in the user's only to ask.
 
 use std::io::{ErrorKind, IsTerminal, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
+
+use super::settings::Settings;
+use crate::base::text::gist;
 
 /// These would point git at another repository, as they do inside one of the user's own git hooks.
 const REPOSITORY_VARIABLES: [&str; 14] = [
@@ -38,23 +41,52 @@ const SETTINGS: [&str; 9] = [
     "http.lowSpeedTime=60",
 ];
 
-fn command(folder: &Path) -> Command {
+/// How a repository names its objects. Both ends of a fetch or a push must agree.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Hash {
+    Sha1,
+    Sha256,
+}
+
+impl Hash {
+    pub fn of(object: &str) -> Self {
+        if object.len() == 64 { Self::Sha256 } else { Self::Sha1 }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Sha1 => "sha1",
+            Self::Sha256 => "sha256",
+        }
+    }
+}
+
+/// Git as it runs in `folder`, on the repository that is there.
+pub fn in_folder(folder: &Path) -> Command {
     let mut git = Command::new("git");
-    git.current_dir(folder).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    git.current_dir(folder).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     for name in REPOSITORY_VARIABLES {
         git.env_remove(name);
     }
     git
 }
 
-/// Runs git to its end, whether or not it succeeds.
-pub fn run(repository: &Path, args: &[&str], input: &[u8]) -> Result<Output> {
-    let mut git = command(repository);
-    git.env("GIT_DIR", repository).env("GIT_DEFAULT_HASH", "sha1").stdin(Stdio::piped());
+/// Git on a scratch repository. It runs in `folder`, from which relative paths in the settings start.
+pub fn on_scratch(repository: &Path, folder: &Path, settings: &Settings) -> Command {
+    let mut git = in_folder(folder);
+    // One of git's messages is recognised by its words.
+    git.env("GIT_DIR", repository).env("LANGUAGE", "en");
     if !std::io::stdin().is_terminal() {
         git.env("GIT_TERMINAL_PROMPT", "0");
     }
-    let mut child = match git.args(SETTINGS.iter().flat_map(|setting| ["-c", setting])).args(args).spawn() {
+    settings.apply_to(&mut git);
+    git.args(SETTINGS.iter().flat_map(|setting| ["-c", setting]));
+    git
+}
+
+/// Runs git to its end, whether or not it succeeds.
+pub fn run(git: &mut Command, input: &[u8]) -> Result<Output> {
+    let mut child = match git.spawn() {
         Err(error) if error.kind() == ErrorKind::NotFound => {
             bail!("sync needs git, which is not on the PATH")
         }
@@ -68,8 +100,30 @@ pub fn run(repository: &Path, args: &[&str], input: &[u8]) -> Result<Output> {
     })
 }
 
-/// The URL of one of a checkout's remotes. This only reads its settings.
-pub fn url_of_remote(checkout: &Path, name: &str) -> Option<String> {
-    let output = command(checkout).args(["config", "--get", &format!("remote.{name}.url")]).output().ok()?;
-    output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned())
+/// What git prints. It is for commands that reach no remote, whose errors hold no credentials.
+pub fn text(git: &mut Command) -> Result<String> {
+    let output = run(git, b"")?;
+    if !output.status.success() {
+        return Err(failure(&output, &String::from_utf8_lossy(&output.stderr)));
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+/// The folder that `git rev-parse` gives for `option`. `None` outside a repository.
+pub fn locate(folder: &Path, option: &str) -> Option<PathBuf> {
+    let answer = text(in_folder(folder).args(["rev-parse", option])).ok()?;
+    folder.join(answer.trim_end_matches('\n')).canonicalize().ok()
+}
+
+/// The first paragraph of what git `said` names the cause; the rest is advice.
+pub fn failure(output: &Output, said: &str) -> anyhow::Error {
+    let lines =
+        said.trim().lines().take_while(|line| !line.is_empty()).filter(|line| !line.starts_with("hint:"));
+    let cause: Vec<_> =
+        lines.map(|line| line.trim_start_matches("fatal: ").trim_start_matches("error: ").trim()).collect();
+    if cause.is_empty() {
+        anyhow!("git ended with {}", output.status)
+    } else {
+        anyhow!(gist(&cause.join("; "), 500))
+    }
 }

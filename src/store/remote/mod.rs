@@ -3,64 +3,53 @@
 //! ```text
 //! global.jsonl
 //! projects/<name>-<hash>.jsonl
+//! vercel.json
 //! ```
 //!
-//! Its tip is fetched into a bare repository that lasts for one sync. That lies outside the data directory,
-//! where `forget` could not reach into git's objects. Nothing is checked out, so no name or link on the
-//! remote ever becomes a path here.
+//! Its tip is fetched into a bare repository that lasts for one sync. Nothing is checked out, so no name or
+//! link on the remote ever becomes a path here.
 
 mod address;
+mod builds;
 mod git;
+mod ledger;
+mod scratch;
+mod settings;
+mod target;
 
-use std::fs;
 use std::io::Write;
 use std::process::Output;
-use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
-use tempfile::TempDir;
+use anyhow::{Context, Result};
 
-use super::lock::Lock;
-use super::{Project, Store, file};
-use crate::base::{id, text};
+use super::{Project, file};
+use crate::base::id;
 pub use address::Address;
+use git::Hash;
+pub use ledger::{Choice, Ledger, SentLogs, log_name};
+pub use scratch::Scratch;
+use settings::{REMOTE, Settings};
+pub use target::{Target, Workplace};
 
 pub const BRANCH: &str = "afterwit-memory";
 const REF: &str = "refs/heads/afterwit-memory";
 const GLOBAL_FILE: &str = "global.jsonl";
+/// Stands for the address. Git rewrites a URL only once, so the user's rules cannot apply a second time.
+const PLACEHOLDER: &str = "afterwit-scratch://remote";
 
 pub struct Remote<'a> {
+    target: &'a Target<'a>,
     address: &'a Address,
-    scratch: TempDir,
+    settings: Settings,
+    hash: Hash,
     /// The commit that was fetched last. `None` while the branch does not exist.
     tip: Option<String>,
-    /// One sync at a time in a store.
-    _lock: Lock,
 }
 
 pub enum Push {
     Accepted,
     /// With the reason, which may be that another machine pushed first.
     Rejected(anyhow::Error),
-}
-
-impl Store {
-    pub fn remote<'a>(&self, address: &'a Address) -> Result<Remote<'a>> {
-        let lock = Lock::acquire(&self.cache().join("sync"), Duration::from_secs(300))?;
-        let prefix = format!("afterwit-sync-{}-", id::short_hash(&[&self.root.to_string_lossy()]));
-        // Under the lock, any such folder was left by a sync that was killed.
-        let temporary = fs::read_dir(std::env::temp_dir()).into_iter().flatten().flatten();
-        for leftover in temporary.filter(|entry| entry.file_name().to_string_lossy().starts_with(&prefix)) {
-            let _ = fs::remove_dir_all(leftover.path());
-        }
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let scratch = builder.prefix(&prefix).tempdir().context("could not create a temporary folder")?;
-        let remote = Remote { address, scratch, tip: None, _lock: lock };
-        remote.git(&["init", "--quiet", "--bare", "--template="], b"")?;
-        Ok(remote)
-    }
 }
 
 /// The file for a project that the branch does not have yet, or for the global memories.
@@ -81,29 +70,32 @@ fn is_our_file(path: &str) -> bool {
     path == GLOBAL_FILE || stem.is_some_and(|stem| file::safe_name(stem) == stem)
 }
 
-impl Remote<'_> {
+impl<'a> Remote<'a> {
+    /// Fetches the branch from the target's source or its destination.
+    pub fn open(target: &'a Target<'a>, address: &'a Address) -> Result<Self> {
+        let mut settings = target.transport.clone();
+        settings.add(&format!("url.{}.insteadOf", address.url), PLACEHOLDER);
+        settings.add_to_remote("url", PLACEHOLDER);
+        settings.add_to_remote("pushurl", PLACEHOLDER);
+        let mut remote = Self { target, address, settings, hash: Hash::Sha1, tip: None };
+        remote.fetch()?;
+        Ok(remote)
+    }
+
     /// Gets the branch as it is now. False if it has not moved.
     pub fn fetch(&mut self) -> Result<bool> {
-        let url = self.address.url.as_str();
         let unreachable = || format!("could not reach {}", self.address);
-        let listed = self.git_text(&["ls-remote", "--", url, REF]).with_context(unreachable)?;
+        let listed = self.git_text(&["ls-remote", REMOTE, REF]).with_context(unreachable)?;
         let tip = listed.lines().find_map(|line| line.strip_suffix(REF)?.strip_suffix('\t'));
         if tip == self.tip.as_deref() {
             return Ok(false);
         }
         self.tip = None;
-        if tip.is_some() {
+        if let Some(tip) = tip {
+            self.hash = Hash::of(tip);
             let refspec = format!("+{REF}:{REF}");
-            let fetch = [
-                "fetch",
-                "--quiet",
-                "--depth=1",
-                "--no-tags",
-                "--no-recurse-submodules",
-                "--",
-                url,
-                &refspec,
-            ];
+            let fetch =
+                ["fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", REMOTE, &refspec];
             self.git(&fetch, b"").with_context(|| format!("could not fetch from {}", self.address))?;
             self.tip = Some(self.git_text(&["rev-parse", "--verify", REF])?.trim().to_owned());
         }
@@ -112,13 +104,14 @@ impl Remote<'_> {
 
     /// The paths of our files on the branch. Links, and whatever else is there, are left alone.
     pub fn files(&self) -> Result<Vec<String>> {
+        Ok(self.regular_files()?.into_iter().filter(|path| is_our_file(path)).collect())
+    }
+
+    fn regular_files(&self) -> Result<Vec<String>> {
         let Some(tip) = &self.tip else { return Ok(Vec::new()) };
         let tree = self.git_text(&["ls-tree", "-r", "-z", tip])?;
-        let regular = tree
-            .split('\0')
-            .filter(|entry| entry.starts_with("100"))
-            .filter_map(|entry| entry.split_once('\t'));
-        Ok(regular.map(|(_, path)| path.to_owned()).filter(|path| is_our_file(path)).collect())
+        let regular = tree.split('\0').filter(|entry| entry.starts_with("100"));
+        Ok(regular.filter_map(|entry| Some(entry.split_once('\t')?.1.to_owned())).collect())
     }
 
     pub fn read(&self, path: &str) -> Result<Vec<u8>> {
@@ -126,32 +119,14 @@ impl Remote<'_> {
     }
 
     /// Pushes one commit that replaces these files. It is never forced, so it cannot undo another machine's.
-    pub fn push(&self, files: &[(&str, Vec<u8>)]) -> Result<Push> {
-        // fast-import takes the committer as data, so git needs no identity and signs nothing.
-        let message = "Sync memories\n";
-        let mut stream = Vec::new();
-        write!(
-            stream,
-            "commit {REF}\ncommitter afterwit <afterwit@localhost> now\ndata {}\n{message}",
-            message.len()
-        )?;
-        self.tip.iter().try_for_each(|tip| writeln!(stream, "from {tip}"))?;
-        for (path, bytes) in files {
-            writeln!(stream, "M 100644 inline {path}\ndata {}", bytes.len())?;
-            stream.extend(bytes);
+    pub fn push(&mut self, files: &[(&str, Vec<u8>)]) -> Result<Push> {
+        let commit = self.commit(files)?;
+        let mut output = self.send(&commit)?;
+        // A remote with no branch of ours has not shown which hash it uses.
+        if self.tip.is_none() && String::from_utf8_lossy(&output.stderr).contains("hash algorithm") {
+            self.hash = Hash::Sha256;
+            output = self.send(&commit)?;
         }
-        self.git(&["update-ref", "-d", REF], b"")?;
-        self.git(&["fast-import", "--quiet", "--date-format=now"], &stream)?;
-
-        let push = [
-            "push",
-            "--porcelain",
-            "--no-recurse-submodules",
-            "--",
-            &self.address.url,
-            &format!("{REF}:{REF}"),
-        ];
-        let output = git::run(self.scratch.path(), &push, b"")?;
         if output.status.success() {
             return Ok(Push::Accepted);
         }
@@ -164,8 +139,43 @@ impl Remote<'_> {
         }
     }
 
+    /// As a stream for fast-import, which takes the committer as data: git needs no identity and signs nothing.
+    fn commit(&self, files: &[(&str, Vec<u8>)]) -> Result<Vec<u8>> {
+        let mut stream = Vec::new();
+        writeln!(stream, "commit {REF}\ncommitter afterwit <afterwit@localhost> now")?;
+        write!(stream, "data {}\n{}", builds::COMMIT_MESSAGE.len(), builds::COMMIT_MESSAGE)?;
+        if let Some(tip) = &self.tip {
+            writeln!(stream, "from {tip}")?;
+        }
+        let mut add = |path: &str, bytes: &[u8]| {
+            writeln!(stream, "M 100644 inline {path}\ndata {}", bytes.len())?;
+            stream.write_all(bytes)
+        };
+        for (path, bytes) in files {
+            add(path, bytes)?;
+        }
+        let present = self.regular_files()?;
+        for path in builds::vercel_files(self.target) {
+            if !present.contains(&path) {
+                add(&path, builds::VERCEL_SETTINGS)?;
+            }
+        }
+        Ok(stream)
+    }
+
+    fn send(&self, commit: &[u8]) -> Result<Output> {
+        self.git(&["update-ref", "-d", REF], b"")?;
+        self.git(&["fast-import", "--quiet", "--date-format=now"], commit)?;
+        self.run(&["push", "--porcelain", "--no-recurse-submodules", REMOTE, &format!("{REF}:{REF}")], b"")
+    }
+
+    fn run(&self, args: &[&str], input: &[u8]) -> Result<Output> {
+        let repository = self.target.scratch.repository(self.hash)?;
+        git::run(git::on_scratch(&repository, &self.target.folder, &self.settings).args(args), input)
+    }
+
     fn git(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
-        let output = git::run(self.scratch.path(), args, input)?;
+        let output = self.run(args, input)?;
         if output.status.success() { Ok(output.stdout) } else { Err(self.failure(&output)) }
     }
 
@@ -173,18 +183,7 @@ impl Remote<'_> {
         Ok(String::from_utf8_lossy(&self.git(args, b"")?).into_owned())
     }
 
-    /// Git's first paragraph names the cause; the rest is advice.
     fn failure(&self, output: &Output) -> anyhow::Error {
-        let said = self.address.censor(&String::from_utf8_lossy(&output.stderr));
-        let lines =
-            said.trim().lines().take_while(|line| !line.is_empty()).filter(|line| !line.starts_with("hint:"));
-        let cause: Vec<_> = lines
-            .map(|line| line.trim_start_matches("fatal: ").trim_start_matches("error: ").trim())
-            .collect();
-        if cause.is_empty() {
-            anyhow!("git ended with {}", output.status)
-        } else {
-            anyhow!(text::gist(&cause.join("; "), 500))
-        }
+        git::failure(output, &self.address.censor(&String::from_utf8_lossy(&output.stderr)))
     }
 }

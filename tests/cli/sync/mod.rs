@@ -1,16 +1,21 @@
 //! `export`, importing an export, and `sync`. Each sandbox is a machine; remotes are bare repositories on disk.
 
+mod branch;
 mod convergence;
+mod destination;
+mod dry_run;
 mod export;
 mod failures;
 mod forgetting;
+mod remembered;
 mod skewed;
+mod waiting;
 
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use crate::sandbox::{Run, Sandbox, fixture};
+use crate::sandbox::{BINARY, Run, Sandbox, fixture};
 
 const BRANCH: &str = "afterwit-memory";
 
@@ -22,9 +27,13 @@ struct Hub {
 
 impl Hub {
     fn new() -> Self {
+        Self::with_hash("sha1")
+    }
+
+    fn with_hash(hash: &str) -> Self {
         let admin = Sandbox::new();
         let url = admin.home().join("hub.git").to_str().unwrap().to_owned();
-        git(&admin, &["init", "--quiet", "--bare", &url]);
+        git(&admin, &["init", "--quiet", "--bare", "--object-format", hash, &url]);
         Self { admin, url }
     }
 
@@ -63,6 +72,26 @@ fn clone_of(name: &str) -> Sandbox {
     let machine = Sandbox::new();
     set_origin(&machine, name);
     machine
+}
+
+/// A machine with one note, in a real repository whose `origin` is `url`.
+fn repository_with(url: &str) -> Sandbox {
+    let machine = Sandbox::new();
+    git(&machine, &["init", "--quiet"]);
+    git(&machine, &["remote", "add", "origin", url]);
+    remember(&machine, &["Deploy with make ship"]);
+    machine
+}
+
+/// Leaves the store as the first release would have, which kept only each project's URL.
+fn drop_ledger(machine: &Sandbox) {
+    std::fs::remove_file(machine.data().join("sync.json")).unwrap();
+}
+
+#[track_caller]
+fn shell(machine: &Sandbox, commands: &str) {
+    let commands = format!("afterwit() {{ '{BINARY}' \"$@\"; }}\n{commands}");
+    Run::of(machine.command_of(Path::new("sh"), &["-ec", &commands]), b"").ok();
 }
 
 fn set_origin(machine: &Sandbox, name: &str) {
@@ -140,12 +169,12 @@ fn only_this_project_travels_unless_all_is_given_and_session_logs_never_do() {
     sync(&one, &hub);
     assert!(!hub.text().contains("for app") && !hub.text().contains("everywhere"));
 
-    one.run(&["sync", "--all"]).ok();
+    one.run(&["sync", "--all", &hub.url]).ok();
     assert!(!hub.text().contains("unanswered") && !one.files_holding("unanswered").is_empty());
     sync(&two, &hub);
     assert_eq!(texts(&two), ["A note for app"]);
     assert!(two.files_holding("for site").is_empty());
-    two.run(&["sync", "--all"]).ok();
+    two.run(&["sync", "--all", &hub.url]).ok();
     enter(&mut two, "elsewhere");
     set_origin(&two, "site");
     assert_eq!(texts(&two), ["A note for everywhere", "A note for site"]);

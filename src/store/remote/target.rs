@@ -1,0 +1,151 @@
+//! Where the remote that the user named leads, by git's own rules.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::git::{self, Hash};
+use super::settings::{REMOTE, Settings};
+use super::{Address, Choice, Scratch};
+
+/// A folder, with the remotes and settings that git has there.
+pub struct Workplace<'a> {
+    scratch: &'a Scratch,
+    /// The top of the worktree; outside git, the folder itself.
+    folder: PathBuf,
+    settings: Settings,
+}
+
+pub struct Target<'a> {
+    /// As the user or the repository spells it.
+    pub url: Address,
+    /// Its name in the repository, if the user gave that.
+    pub name: Option<String>,
+    /// Where `git fetch` would read.
+    pub source: Address,
+    /// The one place that is written to.
+    pub destination: Address,
+    /// Where else `git push` would write. A mirror of the code may be public.
+    pub mirrors: Vec<Address>,
+    pub(super) scratch: &'a Scratch,
+    pub(super) folder: PathBuf,
+    pub(super) transport: Settings,
+}
+
+impl<'a> Workplace<'a> {
+    /// A folder that is gone has only the user's global settings.
+    pub fn at(folder: &Path, scratch: &'a Scratch) -> Result<Self> {
+        let folder = if folder.is_dir() { folder } else { scratch.path() };
+        let folder = git::locate(folder, "--show-toplevel").unwrap_or_else(|| folder.to_owned());
+        Ok(Self { scratch, settings: Settings::of(&folder)?, folder })
+    }
+
+    /// Takes the name of one of the repository's remotes, a URL, or a path from `cwd`.
+    pub fn resolve(&self, given: &str, cwd: &Path) -> Result<Target<'a>> {
+        match self.settings.of_remote(given, "url").first() {
+            Some(url) => self.target(Address::parse(url, &self.folder)?, Some(given)),
+            None => self.target(Address::parse(given, cwd)?, None),
+        }
+    }
+
+    /// The choice is of a URL. Its name counts only while the repository gives that name to that URL.
+    pub fn recall(&self, choice: &Choice) -> Result<Target<'a>> {
+        match &choice.name {
+            Some(name) if self.urls(name, "url").first() == Some(&choice.url) => {
+                self.resolve(name, &self.folder)
+            }
+            _ => self.target(Address::parse(&choice.url, &self.folder)?, None),
+        }
+    }
+
+    /// A remote that lists this URL, although its name would send memories elsewhere.
+    pub fn remote_at_odds_with(&self, url: &str) -> Option<&str> {
+        let mut found = None;
+        for name in self.settings.remote_names() {
+            let (urls, push_urls) = (self.urls(name, "url"), self.urls(name, "pushurl"));
+            let Some(place) = urls.iter().position(|listed| listed == url) else { continue };
+            if place == 0 && (push_urls.is_empty() || push_urls.contains(&urls[0])) {
+                return None;
+            }
+            found = Some(name);
+        }
+        found
+    }
+
+    fn urls(&self, name: &str, key: &str) -> Vec<String> {
+        let urls = self.settings.of_remote(name, key).into_iter();
+        urls.filter_map(|url| Some(Address::parse(url, &self.folder).ok()?.to_string())).collect()
+    }
+
+    fn target(&self, url: Address, name: Option<&str>) -> Result<Target<'a>> {
+        let transport = self.settings.transport(name);
+        let mut settings = transport.clone();
+        match name {
+            Some(name) => {
+                for key in ["url", "pushurl"] {
+                    for value in self.settings.of_remote(name, key) {
+                        settings.add_to_remote(key, value);
+                    }
+                }
+            }
+            None => settings.add_to_remote("url", &url.url),
+        }
+        let (source, mut mirrors) = self.ask_for_urls(&settings)?;
+        let destination = if mirrors.contains(&source) {
+            source.clone()
+        } else if let [only] = &mirrors[..] {
+            only.clone()
+        } else {
+            let urls: Vec<_> = mirrors.iter().map(Address::to_string).collect();
+            bail!(
+                "{} pushes to {}; give `afterwit sync` the URL of the one that may hold memories",
+                name.unwrap_or("the remote"),
+                urls.join(" and ")
+            );
+        };
+        mirrors.retain(|mirror| *mirror != destination);
+        let (name, folder) = (name.map(str::to_owned), self.folder.clone());
+        Ok(Target { url, name, source, destination, mirrors, scratch: self.scratch, folder, transport })
+    }
+
+    /// The URL to fetch from and those to push to, after `insteadOf` and `pushInsteadOf`.
+    fn ask_for_urls(&self, settings: &Settings) -> Result<(Address, Vec<Address>)> {
+        let repository = self.scratch.repository(Hash::Sha1)?;
+        let listed = git::text(git::on_scratch(&repository, &self.folder, settings).args(["remote", "-v"]))?;
+        let (mut fetch, mut push) = (None, Vec::new());
+        for line in listed.lines().filter_map(|line| line.strip_prefix(REMOTE)?.strip_prefix('\t')) {
+            if let Some(url) = line.strip_suffix(" (fetch)") {
+                fetch = Some(Address::parse(url, &self.folder)?);
+            } else if let Some(url) = line.strip_suffix(" (push)") {
+                push.push(Address::parse(url, &self.folder)?);
+            }
+        }
+        Ok((fetch.context("sync needs git 2.31 or later")?, push))
+    }
+}
+
+impl Target<'_> {
+    pub fn choice(&self) -> Choice {
+        Choice {
+            url: self.url.to_string(),
+            name: self.name.clone(),
+            destination: self.destination.to_string(),
+            folder: self.folder.to_string_lossy().into_owned(),
+        }
+    }
+
+    /// Fails if a push would land in the repository at `cwd`, or in the one whose settings apply.
+    pub fn check_is_elsewhere(&self, cwd: &Path) -> Result<()> {
+        let Some(path) = self.destination.path() else { return Ok(()) };
+        let repository_at = |folder: &Path| git::locate(folder, "--git-common-dir");
+        // Git completes a path that leads nowhere.
+        let path = if path.exists() { path.to_owned() } else { path.with_added_extension("git") };
+        let theirs = repository_at(&path).unwrap_or(path);
+        ensure!(
+            [cwd, &self.folder].into_iter().filter_map(repository_at).all(|ours| ours != theirs),
+            "{} is the repository that you are working in, which sync never writes to; name another",
+            self.destination
+        );
+        Ok(())
+    }
+}
