@@ -26,33 +26,74 @@ pub struct Briefing {
     pub room_left: Room,
 }
 
+/// The memories under one heading.
+struct Section {
+    heading: String,
+    /// Each with its line, once there is room for it.
+    members: Vec<(Memory, Option<String>)>,
+}
+
 pub fn compose(library: &Library<'_>, extent: Extent<'_>, room: Room) -> Result<Briefing> {
     let (corpus, now) = (library.corpus(), library.context.now);
     let load = |docs: Vec<Doc>| docs.into_iter().map(|doc| library.memory(doc)).collect::<Result<Vec<_>>>();
-    let line = |memory: &Memory| {
-        (notes::line(memory, &[], MEMORY_CHARS, library.missing_files(memory).next(), now), Some(memory.id()))
-    };
-    let mut block = Notes::new(room);
+    let mut sections = Vec::new();
+    for (group, members) in briefing::grouped(load(briefing::profile(corpus, now))?) {
+        sections.push(Section::new(format!("About the user ({group}):"), members));
+    }
+    if extent != Extent::Profile {
+        sections.push(Section::new("Worth knowing here:".to_owned(), load(briefing::hot_set(corpus, now))?));
+    }
 
-    // Reserved first, since nothing else can bring it back, but written last, nearest the first prompt.
+    // Room goes first to what the user pinned, then to where they left off, which nothing else can bring back.
+    let mut block = Notes::new(room);
+    for section in &mut sections {
+        section.reserve(library, &mut block, |memory| memory.standing.pinned);
+    }
     let left_off = match extent {
         Extent::Whole(Some(previous)) => Some(left_off(previous, now)).filter(|text| block.reserve(text)),
         _ => None,
     };
     let mut memories = Vec::new();
-    for (group, members) in briefing::grouped(load(briefing::profile(corpus, now))?) {
-        block.section(&format!("About the user ({group}):"), members.iter().map(line));
-        memories.extend(members);
+    for mut section in sections {
+        section.reserve(library, &mut block, |memory| !memory.standing.pinned);
+        memories.extend(section.write(&mut block));
     }
-    if extent != Extent::Profile {
-        let hot = load(briefing::hot_set(corpus, now))?;
-        block.section("Worth knowing here:", hot.iter().map(line));
-        memories.extend(hot);
-    }
+    // Written last, nearest the first prompt.
     block.add_reserved(left_off);
-    memories.retain(|memory| block.listed().contains(&memory.id()));
     let (block, room_left) = block.finish();
     Ok(Briefing { block, memories, room_left })
+}
+
+impl Section {
+    fn new(heading: String, members: Vec<Memory>) -> Self {
+        Self { heading, members: members.into_iter().map(|memory| (memory, None)).collect() }
+    }
+
+    /// Keeps room for each chosen member that fits, and with the first of them for the heading.
+    fn reserve(&mut self, library: &Library<'_>, block: &mut Notes, is_chosen: fn(&Memory) -> bool) {
+        let mut has_heading = self.members.iter().any(|(_, line)| line.is_some());
+        for (memory, place) in self.members.iter_mut().filter(|(memory, _)| is_chosen(memory)) {
+            let missing = library.missing_files(memory).next();
+            let line = notes::line(memory, &[], MEMORY_CHARS, missing, library.context.now);
+            let heading = if has_heading { String::new() } else { format!("{}\n", self.heading) };
+            if block.reserve(&(heading + &line)) {
+                (*place, has_heading) = (Some(line), true);
+            }
+        }
+    }
+
+    /// Returns the members that had room.
+    fn write(self, block: &mut Notes) -> Vec<Memory> {
+        let (mut heading, mut written) = (Some(self.heading), Vec::new());
+        for (memory, line) in self.members {
+            if line.is_some() {
+                block.add_reserved(heading.take());
+                block.add_reserved(line);
+                written.push(memory);
+            }
+        }
+        written
+    }
 }
 
 impl Briefing {

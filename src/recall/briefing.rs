@@ -8,17 +8,17 @@ use super::{Corpus, Doc};
 use crate::base::time::Timestamp;
 use crate::memory::{Kind, Memory, Standing, Status, Tier};
 
+/// The size to which established memories fill the hot set. Only the budget limits pins.
 const HOT_SET: usize = 10;
 /// More of a profile than this could not be shown, and would take time to read.
 const PROFILE: usize = 100;
 const GROUPS: [&str; 5] = ["identity", "preference", "goal", "project", "other"];
 
-/// Pinned memories, then the established ones that are most salient.
+/// Every pinned memory, then the established ones that are most salient.
 pub fn hot_set(corpus: Corpus<'_>, now: Timestamp) -> Vec<Doc> {
     let mut hot =
         listed(corpus, Listing::Pinned, now, |standing| standing.pinned && standing.kind != Kind::Profile);
-    hot.truncate(HOT_SET);
-    let wanted = HOT_SET - hot.len();
+    let wanted = HOT_SET.saturating_sub(hot.len());
 
     let mut best = BTreeSet::new();
     for (scope, index) in corpus.indexes() {
@@ -57,7 +57,10 @@ pub fn hot_set(corpus: Corpus<'_>, now: Timestamp) -> Vec<Doc> {
 
 pub fn profile(corpus: Corpus<'_>, now: Timestamp) -> Vec<Doc> {
     let mut docs = listed(corpus, Listing::Profile, now, |standing| standing.kind == Kind::Profile);
-    docs.truncate(PROFILE);
+    let older = docs.split_off(PROFILE.min(docs.len()));
+    docs.extend(
+        older.into_iter().filter(|&doc| corpus.standing(doc).is_some_and(|standing| standing.pinned)),
+    );
     docs
 }
 

@@ -51,16 +51,6 @@ impl Notes {
         self.lines.extend(line);
     }
 
-    /// Adds as many lines as fit, after a heading that appears only with one of them.
-    pub fn section(&mut self, heading: &str, lines: impl IntoIterator<Item = (String, Option<MemoryId>)>) {
-        let mut heading = format!("{heading}\n");
-        for (line, memory) in lines {
-            if self.add(format!("{heading}{line}"), memory.as_slice()) {
-                heading.clear();
-            }
-        }
-    }
-
     pub fn listed(&self) -> &[MemoryId] {
         &self.listed
     }

@@ -1,7 +1,5 @@
 //! Words that say nothing of a prompt's subject.
 
-use super::terms::Analyser;
-
 /// Common English function words, and the pieces that an apostrophe leaves.
 #[rustfmt::skip]
 pub fn is_stopword(word: &str) -> bool {
@@ -21,14 +19,14 @@ pub fn is_stopword(word: &str) -> bool {
         | "you" | "your" | "yours" | "yourself" | "yourselves")
 }
 
-/// Assent, thanks and urging on.
+/// Words of assent, thanks and urging on, which are too common to recall by even where they mean more.
 #[rustfmt::skip]
 fn is_filler(word: &str) -> bool {
     matches!(word,
         "yes" | "yeah" | "yep" | "yup" | "nope" | "ok" | "okay" | "sure" | "please" | "thanks" | "thank" | "thx"
         | "continue" | "proceed" | "go" | "ahead" | "keep" | "next" | "try" | "look" | "sound" | "good" | "great"
         | "perfect" | "nice" | "cool" | "awesome" | "lgtm" | "done" | "stop" | "wait" | "hmm" | "hi" | "hello" | "work"
-        | "still" | "job" | "好的" | "继续" | "谢谢" | "可以" | "はい")
+        | "still" | "好的" | "继续" | "谢谢" | "可以" | "はい")
 }
 
 /// The chores of any coding session.
@@ -37,7 +35,7 @@ fn is_routine(word: &str) -> bool {
     matches!(word,
         "commit" | "push" | "pull" | "pr" | "branch" | "merge" | "rebase" | "conflict" | "main" | "review" | "comment"
         | "address" | "fix" | "lint" | "test" | "fail" | "error" | "run" | "change" | "update" | "add" | "check"
-        | "take" | "let" | "also" | "need")
+        | "take" | "let" | "also" | "need" | "job")
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,11 +63,37 @@ pub fn weight(word: &str) -> Weight {
     }
 }
 
-/// Whether a prompt only agrees, thanks or urges on.
+/// All that filler is made of. A word that can also report or ask something is here only in its set phrases.
+#[rustfmt::skip]
+const PLEASANTRIES: &[&str] = &[
+    "yes", "y", "yeah", "yep", "yup", "no", "nope", "ok", "okay", "sure", "please", "hmm", "hi", "hello",
+    "hi there", "hello there", "thanks", "thx", "thank you", "for that", "for this",
+    "good", "great", "perfect", "nice", "cool", "awesome", "lgtm", "done", "good to go",
+    "good job", "great job", "nice job", "good work", "great work", "nice work",
+    "looks", "look good", "looking good", "sounds", "works", "worked", "that did it", "to me", "for me",
+    "continue", "continue working", "proceed", "go", "go ahead", "go on", "go for it", "keep going",
+    "keep working", "keep at it", "next", "stop", "wait", "do", "try", "again", "with it", "with that",
+    "it", "that", "this", "its", "it s", "that s", "it is", "that is", "this is", "you can",
+    "all", "and", "so", "now", "then", "just", "very", "too",
+    "好的", "继续", "谢谢", "可以", "はい",
+];
+
+/// Whether a prompt only agrees, thanks or urges on. A question never does.
 pub fn is_all_filler(prompt: &str) -> bool {
     // Nothing longer is filler, and most prompts are then not analysed at all.
-    prompt.len() < 200
-        && Analyser::default().distinct(prompt).iter().all(|(_, word)| weight(word) == Weight::Filler)
+    if prompt.len() >= 200 || prompt.contains(['?', '？']) {
+        return false;
+    }
+    let prompt = prompt.to_lowercase();
+    let words: Vec<&str> =
+        prompt.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let mut rest = &words[..];
+    while !rest.is_empty() {
+        let is_listed = |&length: &usize| PLEASANTRIES.contains(&rest[..length].join(" ").as_str());
+        let Some(length) = (1..=rest.len().min(3)).rfind(is_listed) else { return false };
+        rest = &rest[length..];
+    }
+    true
 }
 
 pub fn is_question(prompt: &str) -> bool {
@@ -84,10 +108,35 @@ mod tests {
 
     #[test]
     fn filler_is_told_from_short_requests() {
-        for filler in ["ok", "Thanks, that worked!", "looks good, keep going", "do it", "👍", "继续"] {
+        for filler in [
+            "ok",
+            "Thanks, that worked!",
+            "looks good, keep going",
+            "do it",
+            "ok, continue",
+            "Great job!",
+            "that's perfect",
+            "👍",
+            "继续",
+        ] {
             assert!(is_all_filler(filler), "{filler}");
         }
-        for request in ["fix the failing tests", "deploy?", "ok, use tabs"] {
+        for request in [
+            "fix the failing tests",
+            "deploy?",
+            "ok, use tabs",
+            "Why is the job still waiting?",
+            "Does it work?",
+            "is it done",
+            "done?",
+            "the job stopped",
+            "it stopped working",
+            "that didn't work",
+            "still waiting",
+            "not good",
+            "what next",
+            "keep both",
+        ] {
             assert!(!is_all_filler(request), "{request}");
         }
         assert_eq!(["Merging", "committed", "failures", "running"].map(weight), [Weight::Routine; 4]);

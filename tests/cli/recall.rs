@@ -210,3 +210,41 @@ fn a_takeaway_on_another_subject_does_not_hide_its_exchange() {
     sandbox.verdict("a", json!({"outcome": "worked", "key_takeaway": "The user prefers short answers"}));
     assert!(sandbox.prompt("b", "How do I reset the staging database?").contains("make fresh"));
 }
+
+#[test]
+fn a_question_about_a_job_is_answered_by_a_note_but_praise_for_one_is_not() {
+    let sandbox = Sandbox::new();
+    let id = sandbox.remember("A job keeps waiting while no runner is free");
+    assert!(sandbox.prompt("a", "Why is the job still waiting?").contains(&id));
+    assert_eq!(sandbox.prompt("b", "Good job, keep going"), "");
+}
+
+fn pin_all(sandbox: &Sandbox, count: usize) {
+    let lines: String =
+        (0..count).map(|number| format!("{}\n", json!({"text": format!("Pinned rule {number}")}))).collect();
+    sandbox.pipe(&["remember", "--jsonl", "--pin"], lines).ok();
+}
+
+#[test]
+fn every_pin_that_fits_is_in_the_briefing_however_long_the_profile() {
+    let sandbox = Sandbox::new();
+    let briefing = |session| sandbox.hook(&["session-start"], session, json!({})).context();
+    pin_all(&sandbox, 14);
+    assert_eq!(briefing("a").matches("Pinned rule").count(), 14);
+
+    sandbox.run(&["remember", "--profile", "--pin", "Works on billing"]).ok();
+    let habits: String =
+        (0..120).map(|number| format!("{}\n", json!({"text": format!("Has habit {number}")}))).collect();
+    sandbox.pipe(&["remember", "--jsonl", "--profile"], habits).ok();
+    let text = briefing("b");
+    assert_eq!(text.matches("Pinned rule").count(), 14);
+    assert!(text.contains("Works on billing") && text.contains("Has habit") && text.len() <= 2_500, "{text}");
+}
+
+#[test]
+fn pins_fill_the_briefings_budget_and_no_more() {
+    let sandbox = Sandbox::new();
+    pin_all(&sandbox, 200);
+    let text = sandbox.hook(&["session-start"], "s", json!({})).context();
+    assert!((2_450..=2_500).contains(&text.len()), "{text}");
+}
