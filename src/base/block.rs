@@ -90,13 +90,9 @@ pub fn strip(text: &str) -> String {
         return text.to_owned();
     }
     Kind::ALL.map(Kind::element).iter().fold(text.to_owned(), |text, name| {
-        without_spans(&without_element(&text, name), &format!("&lt;{name}&gt;"), &format!("&lt;/{name}&gt;"))
+        let text = without_spans(&text, &format!("<{name}>"), &format!("</{name}>"));
+        without_spans(&text, &format!("&lt;{name}&gt;"), &format!("&lt;/{name}&gt;"))
     })
-}
-
-/// The text without each closed `<name>…</name>` element.
-pub fn without_element(text: &str, name: &str) -> String {
-    without_spans(text, &format!("<{name}>"), &format!("</{name}>"))
 }
 
 fn without_spans(mut text: &str, open: &str, close: &str) -> String {

@@ -8,6 +8,7 @@ use std::str::FromStr;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 
+use super::input::Unreadable;
 use super::{limits, text};
 
 pub fn without_bom(bytes: &[u8]) -> &[u8] {
@@ -18,10 +19,17 @@ pub fn without_bom(bytes: &[u8]) -> &[u8] {
 /// hosts write when they cut a string, becomes U+FFFD.
 pub fn from_slice<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
     let bytes = without_bom(bytes);
-    serde_json::from_slice(bytes).or_else(|error| match mend_surrogates(bytes) {
+    let parsed = serde_json::from_slice(bytes).or_else(|error| match mend_surrogates(bytes) {
         Cow::Owned(mended) => serde_json::from_slice(&mended),
         Cow::Borrowed(_) => Err(error),
-    })
+    });
+    match parsed {
+        // The parser would speak of an "invalid unicode code point".
+        Err(error) if error.is_syntax() && str::from_utf8(bytes).is_err() => {
+            Err(serde::de::Error::custom(Unreadable::NotUtf8 { line: None }))
+        }
+        parsed => parsed,
+    }
 }
 
 /// Replaces each unpaired `\uD800`-`\uDFFF` escape by `\ufffd`. Borrows when there is none.

@@ -3,6 +3,7 @@
 pub mod block;
 pub mod config;
 pub mod id;
+pub mod input;
 pub mod json;
 pub mod limits;
 pub mod record;

@@ -1,10 +1,11 @@
 //! `afterwit remember`
 
-use std::io::{self, Write};
+use std::io::{self, BufRead, Write};
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, anyhow};
 
 use super::output::{Format, ID};
+use crate::base::input;
 use crate::base::json::Lines;
 use crate::host::payload;
 use crate::memory::Source;
@@ -57,12 +58,18 @@ impl Args {
 }
 
 fn remember_lines(context: &Context, filing: &Filing) -> Result<()> {
-    let (mut lines, mut notes) = (Lines::new(io::stdin().lock(), 0), Vec::new());
+    let mut stdin = io::stdin().lock();
+    input::check_lines(stdin.fill_buf().context("could not read stdin")?)
+        .context("nothing was stored: stdin")?;
+    let (mut lines, mut notes) = (Lines::new(stdin, 0), Vec::new());
     while let Some(line) = lines.next_line().context("could not read stdin")? {
-        notes.push((
-            line.number,
-            line.parse().with_context(|| format!("nothing was stored: line {}", line.number))?,
-        ));
+        let note = match line.parse() {
+            Err(_) if !line.bytes.is_empty() && !line.bytes.contains(&b'{') => {
+                Err(anyhow!("it is not a JSON object such as {{\"text\": \"…\"}}"))
+            }
+            parsed => parsed,
+        };
+        notes.push((line.number, note.with_context(|| format!("nothing was stored: line {}", line.number))?));
     }
     let ids = remember::remember_all(&Library::here(context)?, notes, filing)?;
     let printed: String = ids.iter().map(|id| format!("{{\"id\":\"{id}\"}}\n")).collect();

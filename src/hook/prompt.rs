@@ -22,7 +22,7 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
         return Ok(Reply::Silent.into());
     }
     let mut session = hook.session()?;
-    let Some(text) = host::prompt::typed(message).map(|typed| exchange::clean(&typed)) else {
+    let Some(text) = host::prompt::typed(hook.host, message).map(|typed| exchange::clean(&typed)) else {
         let interrupted = session.state.turns.machine_prompt(payload.host_turn());
         note_interruption(&mut session, interrupted);
         return save_and_reply(session, Reply::Silent);

@@ -55,8 +55,10 @@ pub fn read_object(input: impl Read) -> Result<Vec<u8>> {
         "the input is larger than the limit of {} MiB",
         limits::PAYLOAD_BYTES >> 20
     );
+    crate::base::input::check_text(&bytes).context("could not read stdin")?;
     let start = json::without_bom(&bytes).trim_ascii_start();
     ensure!(!start.is_empty(), "stdin is empty; expected a JSON object");
+    ensure!(!start.starts_with(b"["), "the input is an array, not a JSON object; send one object at a time");
     ensure!(start.starts_with(b"{"), "the input is not a JSON object");
     Ok(bytes)
 }

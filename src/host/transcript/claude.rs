@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::wire::{self, Parts, Text};
 use super::{Copies, Event, Output};
 use crate::activity::call::Status;
+use crate::base::id::Host;
 use crate::base::json::or_default;
 use crate::base::time::Timestamp;
 use crate::digest::entry::Tokens;
@@ -121,7 +122,7 @@ impl Reader {
             ("assistant", Some(message), _) => assistant(&record, message, out),
             // A prompt typed while a tool runs has no `user` record.
             ("attachment", _, Some(attachment)) if attachment.r#type == "queued_command" => {
-                out.user_message(uuid, &attachment.prompt.into_text().unwrap_or_default());
+                out.user_message(Host::Claude, uuid, attachment.prompt.into_texts());
             }
             ("system", ..) if record.subtype.as_deref() == Some("compact_boundary") => {
                 out.push_once(uuid, Event::Compaction)
@@ -152,7 +153,7 @@ fn user(record: &mut Record, message: Message, out: &mut Output) {
         let id = block.tool_use_id.as_deref();
         out.push_once(id, wire::result(id, status, output, agent));
     }
-    match wire::join(texts) {
+    match texts.first() {
         None => {}
         Some(_) if record.is_meta == Some(true) || record.is_compact_summary == Some(true) => {
             out.push_once(uuid, Event::Injected);
@@ -160,7 +161,10 @@ fn user(record: &mut Record, message: Message, out: &mut Output) {
         Some(text) if text.starts_with("[Request interrupted by user") => {
             out.push_once(uuid, Event::Interrupt)
         }
-        Some(text) => out.user_message(uuid, &slash_command(&text).unwrap_or(text)),
+        Some(text) => {
+            let parts = slash_command(text).map_or(texts, |command| vec![command]);
+            out.user_message(Host::Claude, uuid, parts);
+        }
     }
 }
 

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use super::wire::{self, Parts, Text};
 use super::{Copies, Event, Output, ledger};
 use crate::activity::call::Status;
+use crate::base::id::Host;
 use crate::base::time::Timestamp;
 use crate::digest::entry::Tokens;
 
@@ -220,9 +221,7 @@ impl Reader {
         out.has_messages = true;
         let id = item.call_id.as_deref();
         match (item.r#type.as_str(), item.role.as_deref(), item.name.as_deref()) {
-            ("message", Some("user"), _) => {
-                out.user_message(key, &item.content.into_text().unwrap_or_default())
-            }
+            ("message", Some("user"), _) => out.user_message(Host::Codex, key, item.content.into_texts()),
             ("message", Some("assistant"), _) => {
                 out.answer(key, item.content.into_text().unwrap_or_default())
             }

@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::de::IgnoredAny;
 
 use super::{DOCUMENT_BYTES, Ledger, Transcript};
+use crate::base::input::Unreadable;
 use crate::base::json;
 use crate::compaction::session::Session;
 
@@ -29,7 +30,14 @@ pub fn read(path: &Path) -> Result<(Session, Option<String>)> {
         });
         match (result, fields) {
             (Ok(_), _) => Ok((entries.into_iter().collect(), transcript.damage_in(path))),
-            (Err(error), _) if transcript.format.is_some() || bytes.is_empty() => Err(error),
+            (Err(error), _) if error.downcast_ref() == Some(&Unreadable::Array) => {
+                bail!("{error}, or if it lists messages with `jq '{{version: 1, messages: .}}'`")
+            }
+            (Err(error), _)
+                if error.is::<Unreadable>() || transcript.format.is_some() || bytes.is_empty() =>
+            {
+                Err(error)
+            }
             (_, Err(error)) if error.is_eof() => bail!("it is cut short"),
             (_, Err(error)) => bail!("it is neither a transcript nor one JSON object: {error}"),
             (_, Ok(_)) => bail!("it is neither a transcript nor a {{version, messages}} document"),

@@ -9,10 +9,14 @@ use serde_json::Value;
 use super::wire::{self, Parts, Text};
 use super::{Event, Output};
 use crate::activity::call::Status;
+use crate::base::id::Host;
 use crate::base::json::or_default;
 use crate::base::time::Timestamp;
 use crate::digest::entry::Tokens;
-use crate::host::tool;
+use crate::host::{prompt, tool};
+
+/// What Gemini CLI sends when it judges that the model stopped too soon.
+const NUDGE: &str = "Please continue.";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Reader {
@@ -38,6 +42,8 @@ pub struct Record {
     #[serde(deserialize_with = "wire::time")]
     timestamp: Option<Timestamp>,
     content: Parts<Text>,
+    /// What was typed, where the host sent the model something else.
+    display_content: Parts<Text>,
     #[serde(deserialize_with = "or_default")]
     thoughts: Vec<IgnoredAny>,
     #[serde(deserialize_with = "or_default")]
@@ -102,7 +108,7 @@ impl Reader {
             // One without text carries tool results, which the calls hold too.
             (Some("user"), Some(text)) => {
                 out.has_messages = true;
-                out.user_message(id, &text);
+                out.user_message(Host::Gemini, id, as_entered(text, message.display_content.into_text()));
             }
             (Some("gemini"), text) => {
                 out.has_messages = true;
@@ -120,9 +126,18 @@ impl Reader {
     }
 }
 
+/// A message that the host sends to carry a turn on is displayed as the prompt which began that turn.
+fn as_entered(sent: String, displayed: Option<String>) -> Option<String> {
+    let Some(displayed) = displayed else { return Some(sent) };
+    let carries_on = prompt::typed(Host::Gemini, &sent).is_none_or(|sent| sent == NUDGE);
+    (!carries_on).then_some(displayed)
+}
+
 impl Record {
     fn is_summary(&self) -> bool {
-        self.r#type.as_deref() == Some("user") && self.content.contains("</state_snapshot>")
+        self.r#type.as_deref() == Some("user")
+            && self.display_content.0.is_empty()
+            && self.content.contains("</state_snapshot>")
     }
 }
 

@@ -23,6 +23,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use crate::base::id::Host;
+use crate::base::input::{self, Encoding, Unreadable};
 use crate::base::json::{self, Lines};
 use crate::base::text;
 pub use crate::digest::entry::{Entry, Event};
@@ -63,6 +64,8 @@ pub struct Transcript {
     first_broken_line: Option<usize>,
     /// The last line is incomplete, and is left to be read again.
     is_cut: bool,
+    #[serde(default)]
+    encoding: Encoding,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -172,10 +175,13 @@ impl Transcript {
     /// [`Self::read_on`] for a stream that stands where reading last stopped.
     fn read_stream(
         &mut self,
-        stream: impl BufRead,
+        mut stream: impl BufRead,
         ledger: &mut Ledger,
         mut visit: impl FnMut(Entry) -> ControlFlow<()>,
     ) -> Result<ControlFlow<()>> {
+        if self.offset == 0 {
+            input::check_objects(stream.fill_buf()?)?;
+        }
         let mut lines = Lines::new(stream, self.offset);
         let mut out = Output::new(ledger, std::mem::take(&mut self.header));
         let mut stopped = false;
@@ -191,6 +197,7 @@ impl Transcript {
                 self.read_document(&mut lines, &mut out)?;
                 break;
             }
+            self.encoding.note(bytes, number);
             if !self.read_line(bytes, &mut out) {
                 if !line.ended {
                     self.is_cut = true;
@@ -238,7 +245,9 @@ impl Transcript {
             document.extend(line.bytes);
             ensure!(document.len() <= DOCUMENT_BYTES, "it is over the limit of {} MiB", DOCUMENT_BYTES >> 20);
         }
+        self.encoding.note(&document, 1);
         match json::from_slice::<IgnoredAny>(&document) {
+            Err(_) if input::first_value_length(&document).is_some() => bail!(Unreadable::PrettyPrinted),
             Err(error) if error.is_eof() => bail!("it is cut short"),
             Err(error) => bail!("it is not valid JSON: {error}"),
             Ok(_) => (self.lines, _) = (1, self.read_line(&document, out)),
@@ -247,6 +256,7 @@ impl Transcript {
     }
 
     fn check(&self) -> Result<()> {
+        self.encoding.check()?;
         if self.has_messages {
             return Ok(());
         }

@@ -1,6 +1,7 @@
 //! Collecting what the hosts' readers find, each thing once.
 
-use super::{Entry, Event, Header, Ledger, ledger};
+use super::{Entry, Event, Header, Ledger, ledger, wire};
+use crate::base::id::Host;
 use crate::base::redact;
 use crate::base::time::Timestamp;
 use crate::host::prompt;
@@ -50,9 +51,10 @@ impl<'a> Output<'a> {
         }
     }
 
-    /// A message in the user's role, whoever wrote it.
-    pub fn user_message(&mut self, id: Option<&str>, message: &str) {
-        self.push_once(id, prompt::typed(message).map_or(Event::Injected, Event::Prompt));
+    /// A message in the user's role, whoever wrote it. One part may be the host's and the next the user's.
+    pub fn user_message(&mut self, host: Host, id: Option<&str>, parts: impl IntoIterator<Item = String>) {
+        let typed = wire::join(parts.into_iter().filter_map(|part| prompt::typed(host, &part)));
+        self.push_once(id, typed.map_or(Event::Injected, Event::Prompt));
     }
 
     pub fn answer(&mut self, id: Option<&str>, answer: String) {

@@ -78,8 +78,12 @@ impl Parts<Text> {
         self.0.iter().flat_map(|part| &part.text).any(|text| text.contains(words))
     }
 
+    pub fn into_texts(self) -> impl Iterator<Item = String> {
+        self.0.into_iter().filter_map(|part| part.text)
+    }
+
     pub fn into_text(self) -> Option<String> {
-        join(self.0.into_iter().filter_map(|part| part.text))
+        join(self.into_texts())
     }
 }
 

@@ -18,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 use super::identity::Identity;
 use crate::base::id::RecordId;
+use crate::base::input::{self, Encoding};
 use crate::base::json::{self, Line, Lines, is_default};
 use crate::base::record::{FORMAT, Record};
 use crate::base::text;
@@ -46,6 +47,7 @@ pub struct Archive {
     pub is_of_one_project: bool,
     pub parcels: Vec<Parcel>,
     pub damaged: Vec<DamagedLine>,
+    encoding: Encoding,
 }
 
 #[derive(Debug)]
@@ -103,11 +105,20 @@ impl Heading {
 }
 
 impl Archive {
+    /// [`Self::read`] for a file that a person may have saved in another encoding or shape.
+    pub fn read_given(mut reader: impl BufRead) -> Result<Self> {
+        input::check_lines(reader.fill_buf()?)?;
+        let archive = Self::read(reader)?;
+        archive.encoding.check()?;
+        Ok(archive)
+    }
+
     /// Fails if any line is of a later format.
     pub fn read(reader: impl BufRead) -> Result<Self> {
         let (mut parcels, mut damaged, mut reaches) = (BTreeMap::new(), Vec::new(), Vec::new());
-        let mut lines = Lines::new(reader, 0);
+        let (mut lines, mut encoding) = (Lines::new(reader, 0), Encoding::default());
         while let Some(line) = lines.next_line()? {
+            encoding.note(line.bytes, line.number);
             match file_line(&line, &mut parcels) {
                 Ok(all) => reaches.extend(all),
                 Err(error) if error.is::<NewerFormat>() => bail!("line {}: {error}", line.number),
@@ -118,7 +129,7 @@ impl Archive {
             }
         }
         let is_of_one_project = !reaches.is_empty() && !reaches.contains(&true) && parcels.len() == 1;
-        Ok(Self { is_of_one_project, parcels: parcels.into_values().collect(), damaged })
+        Ok(Self { is_of_one_project, parcels: parcels.into_values().collect(), damaged, encoding })
     }
 
     /// With its damaged lines, which are kept for a person to mend.

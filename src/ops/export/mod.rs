@@ -7,7 +7,7 @@ mod receive;
 
 use std::io::{BufRead, Write};
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use serde::Serialize;
 
 use super::{Context, upkeep};
@@ -48,7 +48,7 @@ pub fn export(context: &Context, all: bool, out: &mut impl Write) -> Result<()> 
 
 /// Merges an export. That of one project with no remote joins the project here: its path says nothing more.
 pub fn import(context: &Context, export: impl BufRead, dry_run: bool) -> Result<Imported> {
-    let archive = Archive::read(export).context("could not read the export")?;
+    let archive = Archive::read_given(export)?;
     if let Some(damage) = archive.damage().filter(|_| archive.parcels.is_empty()) {
         anyhow::bail!(
             "it holds no record of an export, and a transcript must be given by its path: {damage}"
