@@ -4,6 +4,7 @@
 //! projects/<name>-<hash>/   project.json, memories.jsonl, digests.jsonl, work.json
 //! global/                   memories.jsonl
 //! sessions/<safe id>/       state.json, turns.jsonl, events.jsonl, handoff.json
+//! sync.json                 the remote of `sync --all`, and what each remote has been sent
 //! installs/                 receipts.json
 //! cache/                    indexes and vectors: always safe to delete
 //! ```
