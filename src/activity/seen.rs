@@ -50,8 +50,7 @@ impl Seen {
         let mut edited = Vec::new();
         let (deed, paths, subject): (_, Vec<String>, _) = match &call.action {
             Action::Shell { command, description } => {
-                let command = output::ends(command);
-                let command = redact(&command);
+                let command = output::redacted_ends(command);
                 let steps = shell::steps(&command);
                 if result.status != Status::Stopped {
                     edited.extend(
@@ -104,7 +103,7 @@ impl Seen {
 }
 
 fn gist(argument: &str) -> String {
-    text::gist(&redact(&output::ends(argument)), SUMMARY_CHARS)
+    text::gist(&output::redacted_ends(argument), SUMMARY_CHARS)
 }
 
 fn files_in(steps: &[shell::Step]) -> Vec<String> {

@@ -28,6 +28,7 @@ pub mod retention;
 mod scrub;
 mod session;
 mod shelf;
+mod strings;
 pub mod vectors;
 pub mod work;
 

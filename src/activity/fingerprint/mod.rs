@@ -12,7 +12,6 @@ mod tests;
 use serde::{Deserialize, Serialize};
 
 use super::output;
-use crate::base::redact::redact;
 use crate::base::text;
 
 const SAMPLE_CHARS: usize = 200;
@@ -30,7 +29,7 @@ pub struct Fingerprint {
 
 /// The main error in the output of a call that is known to have failed.
 pub fn of(output: &str) -> Option<Fingerprint> {
-    let output = readable(output);
+    let output = output::redacted_ends(output);
     let error = lines::stated(&output).next().or_else(|| lines::likeliest(&output).map(str::to_owned))?;
     Some(Fingerprint::new(&error))
 }
@@ -44,16 +43,12 @@ pub fn all(output: &str) -> Vec<Fingerprint> {
 /// The distinct errors that an output states in a form that tools use for nothing else, first to last.
 pub fn stated(output: &str) -> Vec<Fingerprint> {
     let mut errors: Vec<Fingerprint> = Vec::new();
-    for error in lines::stated(&readable(output)).take(4 * MAX_ERRORS).map(|line| Fingerprint::new(&line)) {
+    for error in lines::stated(&output::redacted_ends(output)).take(4 * MAX_ERRORS).map(|line| Fingerprint::new(&line)) {
         if errors.len() < MAX_ERRORS && errors.iter().all(|known| known.key != error.key) {
             errors.push(error);
         }
     }
     errors
-}
-
-fn readable(output: &str) -> String {
-    redact(&text::printable(&output::ends(output))).into_owned()
 }
 
 impl Fingerprint {

@@ -1,266 +1,249 @@
-//! Secrets that are known by the name they are given: in a shell, a settings file, JSON, code or a sentence.
+//! Secrets that are known by the name they are given: in a shell, a settings file, markup or code.
 //!
 //! The same names are everywhere in ordinary code, so a value is judged by how much the name promises
 //! and how it is written. `key = "created_at"` and `token = next_token` stay; `API_KEY=anything` goes.
 
-use std::ops::Range;
-
-use super::shapes::ahead;
-use super::{ends_with_ignoring_case, is_placeholder, is_word_byte, span};
+use super::look::{is_chosen, is_generated, is_scrambled, reads_as_words, words};
+use super::name::Name;
+use super::site::{BLANKS, QUOTES, Site, ahead, ends_with_ignoring_case, is_among, is_word_byte, leading, span, strip_prefix_ignoring_case};
+use super::value::{Value, bare, is_expression, is_location, is_number, is_placeholder, secret_at};
 
 const LEAST_CHARS: usize = 8;
-
-const PASSWORDS: [&str; 4] = ["password", "passwd", "passphrase", "secret"];
-/// These count only as the last word of a name, since `bypass` and `monkey` end with them too.
-const SHORT_PASSWORDS: [&str; 3] = ["pass", "pwd", "pw"];
-/// What makes a key a credential.
-const KEY_KINDS: [&str; 13] = [
-    "access",
-    "account",
-    "admin",
-    "api",
-    "app",
-    "auth",
-    "client",
-    "encryption",
-    "license",
-    "master",
-    "private",
-    "secret",
-    "signing",
-];
-/// What schemas and prose put where a value could be.
-const NOT_VALUES: [&str; 7] =
-    ["optional", "password", "required", "undefined", "nullable", "incorrect", "disabled"];
-
-/// How much a name promises, from least to most.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Name {
-    /// `key`, `cache_key`, `auth`: a secret only if its value looks generated.
-    Key,
-    Token,
-    Password,
-}
+/// For a password that mixes letters with digits or signs.
+const LEAST_MIXED_CHARS: usize = 5;
 
 /// How a value is joined to its name.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Joint {
-    /// `NAME=value` or `--name=value`, where a bare word is no variable.
-    Shell,
+pub enum Joint {
+    /// `NAME=value`, `--name=value` or `<name>value`, where a bare word is no variable.
+    Literal,
     /// `name=value`, in a URL or as a keyword argument.
     Tight,
     /// `name = value` or `name: value`.
     Spaced,
-    /// `--name value` or `the password is value`.
+    /// `--name value` or `the password is value`, where the next word may be only that.
     Words,
 }
 
-pub fn value(word: &str, text: &str) -> Option<Range<usize>> {
-    // Most words are ruled out by what follows them.
-    if matches!(text.as_bytes()[word.len()..], [] | [b' ', b'a'..=b'h' | b'j'..=b'z', ..] | [b',' | b'.' | b'(' | b'\n', ..])
-        && !word.starts_with("--")
-        && !word.eq_ignore_ascii_case("password")
-    {
+/// `name=value`, `name = value`, `"name": "value"` and the like.
+pub fn assigned<'a>(site: &Site<'a>) -> Option<&'a str> {
+    let option_value = site.after.strip_prefix('=').filter(|_| site.word.starts_with('-'));
+    let (joint, rest) = option_value.map(|rest| (Joint::Literal, rest)).or_else(|| operator(site.after))?;
+    let name = Name::of(site.word)?;
+    // Go's test runner and the shell's own variables.
+    if site.onward.starts_with("PASS: ") || site.onward.starts_with("PWD=/") {
         return None;
     }
-    let name = Name::of(word).filter(|_| !text.starts_with("PASS: "))?;
-    let (joint, rest) = joint(word, &text[word.len()..])?;
-    let quote = ["\\\"", "\"", "'", "`"].into_iter().find(|quote| rest.starts_with(quote));
-    let rest = &rest[quote.map_or(0, str::len)..];
-    let length = match quote {
-        Some(quote) => Some(quoted(rest, quote)).filter(|value| is_literal_secret(name, joint, value))?.len(),
-        None => {
-            let start = bare(ahead(rest), joint);
-            is_bare_secret(name, joint, start, &rest[start.len()..]).then(|| bare(rest, joint).len())?
-        }
-    };
-    let start = text.len() - rest.len();
-    Some(start..start + length)
-}
-
-impl Name {
-    fn of(word: &str) -> Option<Self> {
-        let word = word.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_');
-        let ends = |end: &str| ends_with_ignoring_case(word, end);
-        if PASSWORDS.into_iter().any(ends) || SHORT_PASSWORDS.iter().any(|end| has_last_word(word, end)) {
-            Some(Self::Password)
-        } else if ends("token") || ends("key_base") {
-            Some(Self::Token)
-        } else if ends("key") {
-            let kind = word[..word.len() - "key".len()].trim_end_matches(['_', '-']);
-            let is_credential = KEY_KINDS.iter().any(|known| ends_with_ignoring_case(kind, known));
-            if is_credential { Some(Self::Token) } else { has_last_word(word, "key").then_some(Self::Key) }
-        } else {
-            ["auth", "credential", "credentials"].into_iter().any(ends).then_some(Self::Key)
-        }
-    }
-}
-
-/// Whether `last` ends the name as a word of its own: `db_pass`, `dbPass`.
-fn has_last_word(name: &str, last: &str) -> bool {
-    ends_with_ignoring_case(name, last) && {
-        let (before, word) = name.split_at(name.len() - last.len());
-        let is_hump =
-            before.ends_with(|c: char| !c.is_ascii_uppercase()) && word.starts_with(char::is_uppercase);
-        before.is_empty() || before.ends_with(['_', '-']) || is_hump
-    }
+    let is_variable = !site.word.contains(|c: char| c.is_ascii_lowercase());
+    let is_parameter = site.before.ends_with([';', '?', '&']) || matches!(site.word, "Password" | "Pwd");
+    let is_literal = joint == Joint::Tight && (is_variable || is_parameter && name > Name::Key);
+    secret(name, if is_literal { Joint::Literal } else { joint }, rest)
 }
 
 /// Reads from the end of a name to the start of its value.
-fn joint<'a>(name: &str, text: &'a str) -> Option<(Joint, &'a str)> {
-    let blanks = [' ', '\t'];
-    let is_option = name.starts_with("--");
-    if let Some(rest) = text.strip_prefix('=').filter(|rest| !rest.starts_with([' ', '=', '>'])) {
-        let is_shell = is_option || !name.contains(|c: char| c.is_ascii_lowercase());
-        return Some((if is_shell { Joint::Shell } else { Joint::Tight }, rest));
+fn operator(text: &str) -> Option<(Joint, &str)> {
+    if let Some(rest) = text.strip_prefix('=') {
+        let is_comparison = ["= ", "> ", "== ", "=\"", "='", ">\"", ">'"].iter().any(|sign| rest.starts_with(sign));
+        if !rest.starts_with(' ') && !is_comparison {
+            return Some((Joint::Tight, rest));
+        }
     }
-    let operator = text.trim_start_matches(['\\', '"', '\'', '`', ']', '*']).trim_start_matches(blanks);
-    let is_path = text.strip_prefix(':').is_some_and(|rest| {
-        !rest.starts_with([' ', '"', '\'', '=', '*']) && !looks_generated(bare(ahead(rest), Joint::Tight))
-    });
-    if is_path || operator.starts_with("==") || operator.starts_with("::") {
+    let closed = &text[span(text, |byte| b"\\\"'`]*".contains(&byte))..];
+    let signs = &closed[span(closed, |byte| matches!(byte, b' ' | b'\t'))..];
+    let rest = match signs.as_bytes() {
+        [b'=', b'=', ..] | [b':', b':', ..] => return None,
+        [b':' | b'?', b'=', ..] | [b'=', b'>', ..] => &signs[2..],
+        [b'=' | b':', ..] => &signs[1..],
+        _ => return None,
+    };
+    let is_path = text.starts_with(':') && !rest.starts_with([' ', '\t', '"', '\'', '*']) && !text.starts_with(":=");
+    if is_path {
+        return is_generated(leading(ahead(rest), is_word_byte)).then_some((Joint::Words, rest));
+    }
+    let rest = rest.strip_prefix("** ").unwrap_or(rest).trim_start_matches(BLANKS);
+    let kind = leading(ahead(rest), |byte| is_word_byte(byte) || byte == b'&');
+    let after_type = rest[kind.len()..].strip_prefix(" = ");
+    let in_block = ["|\n", "|-\n", ">\n", ">-\n"].iter().find_map(|sign| rest.strip_prefix(sign));
+    Some((Joint::Spaced, after_type.or(in_block.map(|block| block.trim_start_matches(' '))).unwrap_or(rest)))
+}
+
+/// `--name value`, `ENV NAME value`, `configure set some_name value` or `PASSWORD 'value'`.
+pub fn after_space<'a>(site: &Site<'a>) -> Option<&'a str> {
+    let rest = site.after.strip_prefix(BLANKS)?.trim_start_matches(BLANKS);
+    let is_plain_word = site.word.bytes().skip(1).all(|byte| byte.is_ascii_lowercase());
+    if is_plain_word && !matches!(site.word, "requirepass" | "masterauth" | "-storepass" | "-keypass" | "-password") {
         return None;
     }
-    if let Some(rest) = [":=", "=>", "=", ":"].iter().find_map(|sign| operator.strip_prefix(sign)) {
-        let rest = rest.strip_prefix("** ").unwrap_or(rest).trim_start_matches(blanks);
-        let after_type =
-            rest[span(ahead(rest), |byte| is_word_byte(byte) || byte == b'&')..].strip_prefix(" = ");
-        return Some((Joint::Spaced, after_type.unwrap_or(rest)));
-    }
-    let rest = if is_option {
-        text.strip_prefix(' ')
+    let name = Name::of(site.word)?;
+    let is_set = ["ENV ", "setenv ", "setx ", "configure set ", "config set "].iter().any(|verb| site.before.ends_with(verb));
+    let is_option = site.word.starts_with('-');
+    if is_next_option(rest) || rest.starts_with('`') && !is_scrambled(bare(ahead(&rest[1..]))) {
+        None
+    } else if is_set || (is_option || site.word == "PASSWORD") && rest.starts_with(['"', '\'']) && name > Name::Suffixed {
+        secret(name, Joint::Literal, rest)
+    } else if is_option || is_plain_word || site.word.contains('_') || site.word == "PASSWORD" {
+        secret(name, Joint::Words, rest)
     } else {
-        text.strip_prefix(" is ").or(text.strip_prefix(" is: ")).or_else(|| in_a_sentence(name, text))
-    };
-    rest.filter(|rest| !rest.starts_with('-')).map(|rest| (Joint::Words, rest))
-}
-
-/// `password for the db is value`, or `with password value` if that mixes letters and digits.
-fn in_a_sentence<'a>(name: &str, text: &'a str) -> Option<&'a str> {
-    let rest = text.strip_prefix(' ').filter(|_| name.eq_ignore_ascii_case("password"))?;
-    if rest.starts_with("for ") {
-        let clause = crate::base::text::head(rest, 40).split(['\n', ',', ';']).next()?;
-        return Some(&rest[clause.find(" is ")? + " is ".len()..]);
+        None
     }
-    let value = bare(ahead(rest), Joint::Words);
-    (value.contains(|c: char| c.is_ascii_digit())
-        && value.contains(char::is_alphabetic)
-        && !value.contains(['-', '_', '=']))
-    .then_some(rest)
 }
 
-/// Up to the closing quote, or the end of the line.
-fn quoted<'a>(text: &'a str, quote: &str) -> &'a str {
-    let closes =
-        |at: usize| text[at..].starts_with(quote) && (quote.len() > 1 || !text[..at].ends_with('\\'));
-    let end = text.char_indices().find(|&(at, c)| matches!(c, '\n' | '\r') || closes(at));
-    &text[..end.map_or(text.len(), |(at, _)| at)]
+pub fn is_next_option(text: &str) -> bool {
+    let option = leading(ahead(text), |byte| !byte.is_ascii_whitespace() && byte != b'=');
+    let is_name = option.trim_end_matches(['`', '"', '\'', ',', '.', ')']).bytes().all(is_word_byte);
+    option.starts_with('-') && is_name && (option.len() > 2 || !text[option.len()..].starts_with('=')) && !is_generated(option)
 }
 
-/// A value without quotes, and without the punctuation after it.
-fn bare(text: &str, joint: Joint) -> &str {
-    let ends = |c: char| {
-        c.is_whitespace()
-            || !c.is_ascii() && !c.is_alphanumeric()
-            || "\"'`\\;".contains(c)
-            || joint == Joint::Tight && "&,".contains(c)
-    };
-    text[..text.find(ends).unwrap_or(text.len())].trim_end_matches([',', '.', ')', '}', ':'])
-}
-
-fn is_literal_secret(name: Name, joint: Joint, value: &str) -> bool {
-    let is_variable_name =
-        value.contains('_') && value.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
-    if !could_be_secret(value) || is_variable_name {
-        false
-    } else if value.contains(' ') {
-        // A passphrase, unless it is a message or the text between two strings.
-        let is_phrase =
-            value.starts_with(char::is_alphanumeric) && value.ends_with(|c| !" .:,(+".contains(c));
-        name == Name::Password && is_phrase && !value.split(' ').any(|word| Name::of(word).is_some())
+/// `define('NAME', 'value')` or `setPassword("value")`.
+pub fn argument<'a>(site: &Site<'a>) -> Option<&'a str> {
+    if let Some(rest) = site.after.strip_prefix('(').filter(|rest| rest.starts_with(['"', '\''])) {
+        let is_setter = site.word == "PASSWORD" || site.word.starts_with("set") || site.word.starts_with("with");
+        return secret(Name::of(site.word).filter(|_| is_setter)?, Joint::Words, rest);
+    }
+    let rest = site.after.strip_prefix(['"', '\''])?.strip_prefix(',')?.trim_start_matches(' ');
+    let name = Name::of(site.word).filter(|_| rest.starts_with(['"', '\'']))?;
+    let opening = site.before.strip_suffix(['"', '\''])?.trim_end_matches(' ');
+    let function = opening.strip_suffix('(');
+    let is_setter = |function| ["define", "setenv", "putenv", "setproperty"].iter().any(|end| ends_with_ignoring_case(function, end));
+    if function.is_some_and(is_setter) {
+        secret(name, Joint::Spaced, rest)
+    } else if function.is_some() || site.word.starts_with("--") {
+        secret(name, Joint::Words, rest)
     } else {
-        match (name, joint) {
-            (Name::Password, _) | (_, Joint::Shell) => true,
-            (Name::Key, _) | (_, Joint::Words) => looks_generated(value),
-            (Name::Token, _) => true,
+        None
+    }
+}
+
+/// `<password>value</password>` or `<entry key="password">value</entry>`.
+pub fn element<'a>(site: &Site<'a>) -> Option<&'a str> {
+    let is_tag = site.before.ends_with(['<', ':']);
+    let rest = if is_tag { site.after.strip_prefix('>') } else { site.after.strip_prefix("\">") }?;
+    let name = Name::of(site.word)?;
+    let (rest, end) = rest.strip_prefix("<![CDATA[").map_or((rest, "</"), |data| (data, "]]>"));
+    let reach = &rest[..rest.floor_char_boundary(512)];
+    let (length, _) = reach.match_indices(end).find(|&(at, _)| is_closing(&reach[at..]))?;
+    let text = reach[..length].trim();
+    let value = Value { text, is_quoted: true, after: "" };
+    let joint = if is_tag && name > Name::Key { Joint::Literal } else { Joint::Words };
+    let is_text = !text.contains('\n') && !is_placeholder(text) && (is_tag || !text.contains(' '));
+    (is_text && is_secret(name, joint, value)).then_some(text)
+}
+
+fn is_closing(text: &str) -> bool {
+    let name = leading(&text[2..], |byte| is_word_byte(byte) || byte == b':');
+    text.starts_with("]]>") || !name.is_empty() && text[2 + name.len()..].starts_with('>')
+}
+
+/// A name and a value that are fields side by side, as in a container's `env` or in .NET's settings.
+pub fn value_field<'a>(site: &Site<'a>) -> Option<&'a str> {
+    let gap = span(site.after, |byte| byte.is_ascii_whitespace() || b"\\\"',".contains(&byte));
+    if site.after[..gap].bytes().all(|byte| byte == b' ') {
+        return None;
+    }
+    let (_, rest) = operator(strip_prefix_ignoring_case(&site.after[gap..], "value")?)?;
+    let name = Name::of(site.word)?;
+    secret(name, if name > Name::Key { Joint::Literal } else { Joint::Spaced }, rest)
+}
+
+/// SQL's `IDENTIFIED BY 'value'`, with or without a plugin, and `PASSWORD FOR user = 'value'`.
+pub fn sql<'a>(site: &Site<'a>) -> Option<&'a str> {
+    let rest = if site.word.eq_ignore_ascii_case("identified") {
+        let plugin = strip_prefix_ignoring_case(site.after, " with ");
+        let rest = plugin.map_or(site.after, |rest| &rest[span(ahead(rest), |byte| is_word_byte(byte) || byte == b'\'')..]);
+        strip_prefix_ignoring_case(rest, " by ")?
+    } else if site.word.eq_ignore_ascii_case("password") {
+        if ["with ", "encrypted ", "login "].iter().any(|word| ends_with_ignoring_case(site.before, word)) && site.after.starts_with(" '") {
+            &site.after[1..]
+        } else {
+            let user = strip_prefix_ignoring_case(site.after, " for ")?;
+            user[span(user, |byte| byte != b' ')..].strip_prefix(" = ")?
+        }
+    } else {
+        return None;
+    };
+    // Things are also identified by ids in plain English.
+    if rest.starts_with('\'') {
+        secret(Name::Password, Joint::Literal, rest)
+    } else if site.word == "IDENTIFIED" {
+        secret(Name::Password, Joint::Words, rest)
+    } else {
+        None
+    }
+}
+
+/// The value at the start of the text, if it is a secret under this name.
+pub fn secret(name: Name, joint: Joint, text: &str) -> Option<&str> {
+    // The commonest name needs the least reading.
+    if name == Name::Key && (joint != Joint::Literal || leading(ahead(text), is_word_byte).len() < 4) {
+        let start = ahead(text).trim_start_matches(['\\', '"', '\'', '`']);
+        if !is_generated(leading(start, |byte| is_word_byte(byte) || b"+/.:".contains(&byte))) {
+            return None;
         }
     }
+    secret_at(text, |value| is_secret(name, joint, value))
 }
 
-fn is_bare_secret(name: Name, joint: Joint, value: &str, after: &str) -> bool {
-    if !could_be_secret(value)
-        || is_expression(value)
-        || is_number(value)
-        || after.starts_with(['"', '\'']) && value.contains(['(', '['])
-    {
+fn is_secret(name: Name, joint: Joint, value: Value<'_>) -> bool {
+    let text = value.text;
+    let length = text.chars().count();
+    let is_mixed = length >= LEAST_MIXED_CHARS && text.contains(char::is_numeric) && text.contains(char::is_alphabetic);
+    let is_stated = value.is_quoted || joint == Joint::Literal || value.after.is_empty() || value.after.starts_with(['\n', '\r']);
+    let is_long_enough = length >= LEAST_CHARS || name == Name::Password && is_stated && is_mixed;
+    let is_constant = text.contains('_') && text.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
+    if !is_long_enough || is_constant || is_location(text) || is_number(text) {
         return false;
     }
-    let in_code = after.starts_with([',', ')', ';', '}', ':']) || after.starts_with(" {");
-    let is_identifier = value.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    let is_plain = value.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-');
-    let ends_line = after.is_empty() || after.starts_with(['\n', '\r']);
-    let has_digit = value.contains(|c: char| c.is_ascii_digit());
-    match (name, joint) {
-        (Name::Key, Joint::Shell) => {
-            !is_identifier || looks_generated(value) || value.len() >= 16 && !value.contains('_')
-        }
-        (_, Joint::Shell) => true,
-        _ if looks_generated(value) => true,
-        (Name::Key, _) | (Name::Token, Joint::Words) => false,
-        (Name::Password, Joint::Words) => has_digit || value.contains(['!', '@', '#', '%']),
-        _ if is_identifier && (in_code || value.contains('_') && !has_digit) => false,
-        (_, Joint::Tight) => !(is_identifier && has_last_word(value, "token")),
-        (Name::Password, _) if is_plain => ends_line || value.len() >= 16,
-        (Name::Token, _) if is_plain => value.len() >= 16,
-        (Name::Password, _) => has_digit || !is_identifier || ends_line && Name::of(value).is_none(),
-        (Name::Token, _) => has_digit && !value.contains('_'),
+    if text.contains(' ') {
+        return name == Name::Password && joint != Joint::Words && is_passphrase(text);
     }
-}
-
-fn could_be_secret(value: &str) -> bool {
-    let is_path = value.starts_with("~/")
-        || value.starts_with("./")
-        || value.starts_with("../")
-        || value.starts_with('/') && (value.contains(['.', '-', '_']) || !looks_generated(value));
-    value.chars().nth(LEAST_CHARS - 1).is_some()
-        && !is_placeholder(value)
-        && !is_path
-        && !value.contains("://")
-        && !NOT_VALUES.iter().any(|word| value.eq_ignore_ascii_case(word))
-}
-
-/// A call, a lookup, a member or a type: `load()`, `env["A"]`, `self.token`, `Option<Key>`, `&mut`.
-fn is_expression(value: &str) -> bool {
-    let operand = value.trim_start_matches(['&', '*', '!', '@']);
-    if operand.len() < value.len() && operand.bytes().all(|byte| byte.is_ascii_alphabetic()) {
+    let is_code = !value.is_quoted && is_expression(text);
+    if is_code && (joint != Joint::Literal || text.starts_with(char::is_lowercase) && !text.contains(char::is_numeric)) {
+        return false;
+    }
+    if is_generated(text) {
         return true;
     }
-    let value = operand;
-    let (name, rest) = value.split_at(span(value, |byte| byte.is_ascii_alphanumeric() || byte == b'_'));
-    let continues =
-        ["(", "[", "<", ".", "::", "->", "?", "!(", "![", "|", "{"].iter().any(|sign| rest.starts_with(sign));
-    continues
-        && !looks_generated(name)
-        && !(rest.starts_with('.') && !rest.contains('(') && looks_generated(rest))
+    let is_reference = Name::of(text).is_some() && text.bytes().all(|byte| byte.is_ascii_alphabetic() || b"_-".contains(&byte));
+    match (name, joint) {
+        (Name::Key, Joint::Literal) => !reads_as_words(text) || length >= 16 && text.bytes().all(|byte| byte.is_ascii_alphanumeric()),
+        (Name::Key, _) => false,
+        (Name::Suffixed, Joint::Literal) => is_chosen(text) && !is_reference,
+        (Name::Suffixed, _) | (Name::Token, Joint::Words) => is_chosen(text) && !is_reference && is_unlike_name(text),
+        (_, Joint::Literal) => true,
+        (_, Joint::Words) => is_chosen(text) && !is_reference,
+        _ if value.is_quoted => true,
+        _ => !is_reference && is_bare_secret(name, joint, value),
+    }
 }
 
-/// A machine word in hexadecimal, or a number with its type.
-fn is_number(value: &str) -> bool {
-    let digits = value.trim_start_matches('-');
-    value.starts_with("0x") && value.len() <= 18
-        || matches!(
-            &digits[span(digits, |byte| byte.is_ascii_digit())..],
-            "i32" | "i64" | "u16" | "u32" | "u64"
-        )
+/// Not a message, nor the text between two strings.
+fn is_passphrase(text: &str) -> bool {
+    text.starts_with(char::is_alphanumeric)
+        && text.ends_with(|c| !" .:,(+".contains(c))
+        && !text.contains(QUOTES)
+        && !text.split(' ').any(|word| Name::of(word).is_some())
 }
 
-/// Letters and digits mixed as no name mixes them: `9f8e7d6c`, but not `sha256_digest` or `Base64Url`.
-fn looks_generated(value: &str) -> bool {
-    let is_mixed = |part: &str| {
-        let pairs = part.as_bytes().windows(2);
-        let changes = pairs.filter(|pair| pair[0].is_ascii_digit() != pair[1].is_ascii_digit()).count();
-        let digits = part.bytes().filter(u8::is_ascii_digit).count();
-        part.len() >= LEAST_CHARS && (changes >= 3 || changes > 0 && digits >= 5)
-    };
-    value.split(|c: char| !c.is_ascii_alphanumeric()).any(is_mixed)
+fn is_unlike_name(text: &str) -> bool {
+    text.len() >= 16 && (!reads_as_words(text) || words(text).any(|word| word.len() < 3) && !text.contains(['_', '-']) || text.contains(['!', '@', '#', '%', '^', '+']))
+}
+
+/// Code and settings files both have bare words after a name. In code they are variables and types.
+fn is_bare_secret(name: Name, joint: Joint, Value { text, after, .. }: Value<'_>) -> bool {
+    let in_code = after.starts_with([',', ')', ';', '}', ':']) || after.starts_with(" {");
+    let ends_line = after.is_empty() || after.starts_with(['\n', '\r']);
+    let is_identifier = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    let is_plain = text.chars().all(|c| c.is_lowercase() || c == '-' || c.is_alphabetic() && !c.is_ascii());
+    let has_digit = text.contains(|c: char| c.is_ascii_digit());
+    let is_type = is_among(text, "uint8array arraybuffer bytestring");
+    if is_type || is_identifier && (in_code || text.contains('_') && !has_digit) {
+        return name == Name::Password && is_identifier && !is_type && !text.contains('_') && (has_digit || is_unlike_name(text));
+    }
+    match name {
+        _ if joint == Joint::Tight => true,
+        Name::Password if is_plain => ends_line && text.is_ascii() || text.len() >= 16 && text.is_ascii(),
+        Name::Password => has_digit || !is_identifier || ends_line || is_chosen(text),
+        _ if is_plain => text.len() >= 16 && text.is_ascii(),
+        _ => has_digit && !text.contains('_') || is_unlike_name(text) || ends_line && is_identifier && text.len() >= 16,
+    }
 }

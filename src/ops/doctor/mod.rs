@@ -1,6 +1,7 @@
 //! Checking everything that afterwit needs in order to work. Each finding that is not `ok` has a remedy.
 
 mod hosts;
+mod secrets;
 mod store;
 
 use serde::Serialize;
@@ -39,6 +40,7 @@ pub enum Level {
 pub fn diagnose(context: &Context, machine: &Machine) -> anyhow::Result<Diagnosis> {
     let mut findings = hosts::check(&context.store, machine)?;
     findings.extend(store::check(context));
+    findings.extend(secrets::check(context));
     Ok(Diagnosis { healthy: findings.iter().all(|finding| finding.level != Level::Problem), findings })
 }
 

@@ -1,0 +1,273 @@
+//! Passwords that are given to a command. A short option means one only after its program's name.
+
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
+use super::assignment::is_next_option;
+use super::header::cookie_values;
+use super::look::is_generated;
+use super::site::{Site, ahead, is_word_byte, leading};
+use super::value::{Value, is_placeholder, secret_at};
+
+/// What an option is followed by.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Takes {
+    Password,
+    /// A password with no space before it. After a space comes something else.
+    Attached,
+    /// A name, this sign and a password.
+    Pair(char),
+    Cookies,
+}
+
+pub struct Program {
+    /// Separated by spaces, as the options are.
+    pub names: &'static str,
+    /// The subcommand that must follow before the options mean a password.
+    verb: Option<&'static str>,
+    options: &'static [(&'static str, Takes)],
+    /// A command with its secret between `«` and `»`, and one that must stay.
+    #[cfg_attr(not(test), expect(dead_code))]
+    pub example: (&'static str, &'static str),
+}
+
+const ORACLE: &str = "sqlplus sqlldr expdp impdp rman";
+/// The one program that is followed by another on the same line.
+const SSHPASS: &str = "sshpass";
+
+use Takes::{Attached, Cookies, Pair, Password};
+
+pub static PROGRAMS: [Program; 19] = [
+    Program {
+        names: "mysql mysqladmin mysqlcheck mysqldump mysqlimport mysqlsh mariadb mariadb-dump",
+        verb: None,
+        options: &[("-p", Attached)],
+        example: ("mysql -u root -p«letmein» shop", "mysql -u root -p shop_production -P3306"),
+    },
+    Program {
+        names: "argocd az buildah cf crane docker helm nerdctl oc oras podman skopeo",
+        verb: Some("login"),
+        options: &[("-p", Password)],
+        example: ("docker login -u ana -p «hunter22» r.example", "docker login r && docker run -p 8080:80 app"),
+    },
+    Program {
+        names: SSHPASS,
+        verb: None,
+        options: &[("-p", Password)],
+        example: ("sshpass -p «hunter22» ssh -p 2222 build", "sshpass -e ssh -p 2222 build"),
+    },
+    Program {
+        names: "redis-cli valkey-cli redis-benchmark",
+        verb: None,
+        options: &[("-a --pass AUTH", Password)],
+        example: ("redis-cli -h db -a «hunter22» ping", "redis-cli -p 6379 ping; ls -a build2024"),
+    },
+    Program {
+        names: "mongo mongosh mongodump mongoexport mongoimport mongorestore cqlsh cypher-shell rabbitmqadmin",
+        verb: None,
+        options: &[("-p", Password)],
+        example: ("mongosh -u ana -p '«two words»'", "mongosh -u ana -p --host db"),
+    },
+    Program {
+        names: "sqlcmd bcp osql isql mosquitto_pub mosquitto_sub ipmitool unzip zip",
+        verb: None,
+        options: &[("-P", Password)],
+        example: ("sqlcmd -S db -U sa -P «Summer.2024x»", "unzip -p archive2.zip"),
+    },
+    Program {
+        names: "ldapadd ldapdelete ldapmodify ldapsearch ldapwhoami add-generic-password",
+        verb: None,
+        options: &[("-w", Password)],
+        example: ("ldapsearch -D cn=ana -w «hunter22»", "ldapsearch -W -p 3890"),
+    },
+    Program {
+        names: "7z 7za rar unrar",
+        verb: None,
+        options: &[("-p", Attached)],
+        example: ("7z x -p«hunter22» a.7z", "7z a -p backup2024.7z"),
+    },
+    Program {
+        names: "ssh-keygen",
+        verb: None,
+        options: &[("-N -P", Password)],
+        example: ("ssh-keygen -t ed25519 -N '«two words»'", "ssh-keygen -N '' -f id_test"),
+    },
+    Program {
+        names: "openssl",
+        verb: None,
+        options: &[("-k", Password), ("-pass -passin -passout -password", Pair(':'))],
+        example: ("openssl rsa -passin pass:«hunter22»", "openssl rsa -passin env:KEY_PHRASE -keyout a.pem"),
+    },
+    Program {
+        names: "curl",
+        verb: None,
+        options: &[("-u -U --user --proxy-user", Pair(':')), ("-b --cookie", Cookies)],
+        example: ("curl -sSu ana:«ab/cd» localhost", "curl -u ana:$PASSWORD -b cookies.txt localhost"),
+    },
+    Program {
+        names: "http https xh",
+        verb: None,
+        options: &[("-a --auth", Pair(':'))],
+        example: ("http -a ana:«hunter22» :8000", "http -a ana :8000"),
+    },
+    Program {
+        names: "smbclient rpcclient",
+        verb: None,
+        options: &[("-U --user", Pair('%'))],
+        example: ("smbclient -U ana%«hunter22» //nas/a", "smbclient -U ana //nas/a"),
+    },
+    Program {
+        names: "lftp",
+        verb: None,
+        options: &[("-u", Pair(','))],
+        example: ("lftp -u ana,«hunter22» nas", "lftp -u ana -p 2121 nas"),
+    },
+    Program {
+        names: "gh kubectl",
+        verb: Some("secret"),
+        options: &[("--from-literal", Pair('=')), ("--body --value", Password)],
+        example: ("kubectl create secret generic db --from-literal=dsn=«letmein»", "kubectl create configmap a --from-literal=mode=blue2024"),
+    },
+    Program {
+        names: "create-secret put-secret-value",
+        verb: None,
+        options: &[("--secret-string", Password)],
+        example: ("aws secretsmanager create-secret --secret-string «correcthorse»", "aws secretsmanager create-secret --name db2024"),
+    },
+    Program {
+        names: "twine useradd usermod",
+        verb: None,
+        options: &[("-p", Password)],
+        example: ("twine upload -u ana -p «hunter22» dist/*", "twine check dist/*\nmkdir -p build2024"),
+    },
+    Program {
+        names: "wget",
+        verb: None,
+        options: &[("--password --http-password --ftp-password", Password)],
+        example: ("wget --password «correcthorse» a.example", "wget -p a.example/page2"),
+    },
+    Program {
+        names: ORACLE,
+        verb: None,
+        options: &[],
+        example: ("sqlplus -s scott/«tiger»@orcl", "sqlplus / as sysdba"),
+    },
+];
+
+static BY_NAME: LazyLock<FxHashMap<&str, &Program>> = LazyLock::new(|| {
+    PROGRAMS.iter().flat_map(|program| program.names.split(' ').map(move |name| (name, program))).collect()
+});
+
+/// The known program, if any, whose arguments are being read.
+#[derive(Clone, Copy, Default)]
+pub struct Command {
+    program: Option<&'static Program>,
+    awaited_verb: Option<&'static str>,
+    follows_option: bool,
+}
+
+impl Command {
+    /// Moves on to the next word, across the gap before it.
+    pub fn follow(&mut self, gap: &str, word: &str, after: &str) {
+        if let Some(program) = self.program {
+            let ends_line = gap.contains('\n') && !gap.contains("\\\n") && !gap.contains("\\\r\n");
+            let is_wrapped = program.names == SSHPASS && matches!(word, "ssh" | "scp" | "sftp" | "rsync");
+            if ends_line || is_wrapped || ["&&", "| ", "; ", "`"].iter().any(|end| gap.contains(end)) {
+                *self = Self::default();
+            }
+        }
+        if self.awaited_verb == Some(word) {
+            self.awaited_verb = None;
+        }
+        // In `mysql -u docker -p…` the second name is an argument.
+        let is_argument = self.program().is_some() && (self.follows_option || gap != " ");
+        let has_arguments = after.starts_with(' ') || after.starts_with(".exe ");
+        if has_arguments && !is_argument && let Some(&program) = BY_NAME.get(word) {
+            (self.program, self.awaited_verb) = (Some(program), program.verb);
+        }
+        self.follows_option = word.starts_with('-');
+    }
+
+    fn program(self) -> Option<&'static Program> {
+        self.program.filter(|_| self.awaited_verb.is_none())
+    }
+
+    pub fn is_oracle(self) -> bool {
+        self.program.is_some_and(|program| program.names == ORACLE)
+    }
+}
+
+pub fn password_option<'a>(site: &Site<'a>) -> Option<&'a str> {
+    let program = site.command.program().filter(|_| site.word.starts_with('-') || site.word == "AUTH")?;
+    for &(options, takes) in program.options {
+        for option in options.split(' ') {
+            let Some(rest) = after_option(site, option, takes) else { continue };
+            let detached = rest.strip_prefix(' ').map(|rest| rest.trim_start_matches(' '));
+            let argument = detached.unwrap_or(rest.strip_prefix('=').unwrap_or(rest));
+            return match takes {
+                Attached if detached.is_some() => None,
+                _ if detached.is_some() && is_next_option(argument) => None,
+                Attached | Password => secret_at(argument, |value| is_password(value, detached.is_some())),
+                Pair(sign) => paired(argument, sign),
+                Cookies => cookie_values(argument.trim_start_matches(['"', '\''])).filter(|_| detached.is_some()),
+            };
+        }
+    }
+    None
+}
+
+/// The text after the option, which may be run together with its argument or, as in `-su`, with other flags.
+fn after_option<'a>(site: &Site<'a>, option: &str, takes: Takes) -> Option<&'a str> {
+    let is_short = option.len() == 2;
+    let is_cluster = is_short
+        && matches!(takes, Pair(_))
+        && (3..=6).contains(&site.word.len())
+        && site.word[1..].bytes().all(|byte| byte.is_ascii_alphabetic())
+        && site.word.ends_with(&option[1..])
+        && site.after.starts_with(' ');
+    // OpenSSL's long options have one dash.
+    let may_attach = is_short && option != "-k";
+    if site.word == option || is_cluster {
+        Some(site.after)
+    } else {
+        site.onward.strip_prefix(option).filter(|_| may_attach)
+    }
+}
+
+/// In `docker login -p is unsafe`, a short plain word follows the option.
+fn is_password(value: Value<'_>, is_detached: bool) -> bool {
+    let is_prose = is_detached && !value.is_quoted && value.text.len() < 8 && value.text.bytes().all(|byte| byte.is_ascii_lowercase());
+    let is_port = value.text.bytes().all(|byte| byte.is_ascii_digit() || byte == b':') && value.text.contains(':');
+    value.text.len() >= 4 && !is_prose && !is_port && !value.text.starts_with(' ')
+}
+
+/// The password of `user:password`, or the key of `key:`.
+fn paired(argument: &str, sign: char) -> Option<&str> {
+    let pair = argument.strip_prefix(['"', '\'']).unwrap_or(argument);
+    let user = leading(ahead(pair), |byte| is_word_byte(byte) || b".@\\/+${}".contains(&byte));
+    let rest = pair[user.len()..].strip_prefix(sign)?;
+    if matches!(user, "env" | "file" | "fd") {
+        return None;
+    }
+    let is_empty = rest.trim_start_matches(['"', '\'']).chars().next().is_none_or(char::is_whitespace);
+    if is_empty {
+        return Some(user).filter(|key| (key.len() >= 16 || is_generated(key)) && !is_placeholder(key));
+    }
+    if pair.len() < argument.len() && !ahead(rest).starts_with(['"', '\'']) {
+        // The quotes are around both, so the password may hold spaces.
+        let whole = secret_at(argument, |value| value.text.get(user.len() + 1..).is_some_and(|password| password.contains(' ') && !is_placeholder(password)));
+        if let Some(whole) = whole {
+            return Some(&whole[user.len() + 1..]);
+        }
+    }
+    secret_at(rest, |value| value.text != user && is_password(value, false))
+}
+
+/// `-u user:password` with no known program before it, as on a line copied from a longer command.
+pub fn user_option<'a>(site: &Site<'a>) -> Option<&'a str> {
+    if !matches!(site.word, "-u" | "--user") {
+        return None;
+    }
+    paired(site.after.strip_prefix([' ', '='])?, ':').filter(|password| password.len() >= 8 && !password.starts_with(['/', '$']) )
+}

@@ -1,0 +1,166 @@
+//! The rules that are tried at each word, in order.
+
+use super::site::Site;
+use super::{address, assignment, command, header, sentence, token};
+
+pub struct Rule {
+    /// The secret that starts at the word, or that the word introduces.
+    pub find: for<'a> fn(&Site<'a>) -> Option<&'a str>,
+    /// Texts with a secret between `«` and `»`, each beside a near miss that must stay. A `§` stands for 32
+    /// random letters and digits, so that scanners leave this file alone.
+    #[cfg_attr(not(test), expect(dead_code))]
+    pub examples: &'static [(&'static str, &'static str)],
+}
+
+pub const RULES: [Rule; 19] = [
+    Rule {
+        find: token::prefixed,
+        examples: &[
+            ("use «AQ.Ab8§».", "sl.configuration.defaultRetryPolicyForUploads"),
+            ("«sk-ant-api03-§-a_b» ok", "sk-fading-circle-wrapper npm_package_dependencies_react_router"),
+            ("«ghs_12345_eyJ§.eyJ§.§»", "ghs_ is the prefix"),
+            ("«sntrys_eyJ§+/§==_§»", "sntrys_token"),
+        ],
+    },
+    Rule {
+        find: token::web_token,
+        examples: &[("use «eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.§»;", "eyJhbGciOiJIUzI1NiJ9 is a header")],
+    },
+    Rule {
+        find: token::marked_inside,
+        examples: &[
+            ("«abc8Q~§.x»", "git show abc8Q~2"),
+            ("«q7Lm2Xc9Vb4Nk8.atlasv1.§§»", "terraform_cloud.atlasv1.example"),
+            ("/bot123456789:«AAH§»/getMe", "line 123456:AssertionError"),
+        ],
+    },
+    Rule {
+        find: command::password_option,
+        examples: &[("az login -u ana \\\n  -p «hunter22»", "docker login -p is unsafe; mkdir -p build2024")],
+    },
+    Rule {
+        find: command::user_option,
+        examples: &[("  --user=admin:«hunter2hunter2» \\", "docker run -u 1000:1000 -u postgres:postgres")],
+    },
+    Rule {
+        find: address::url_credential,
+        examples: &[
+            ("postgres://app:«p@ss»@db:5432/shop", "http://localhost:8080/a and dev@example.com"),
+            ("redis://:«pw»@cache", "http://localhost:3000/@vite/client"),
+            ("mysql://app:«ab/cd#ef»@db/shop", "postgres://app:${PASSWORD}@db/shop"),
+            ("amqp://app:«hunter22»@queue/send?from=a@b.example", "https://a.example:8443/users/ana@b.example"),
+            ("https://«§»@example.com/a.git", "ssh://git@example.com:22/a.git"),
+        ],
+    },
+    Rule {
+        find: address::login,
+        examples: &[
+            ("app:«letmein»@tcp(db:3306)/shop", "node:Alpine2024@sha256:0123 mailto:Ana2024x@b.example"),
+            ("connect scott/«Tiger2019»@orcl", "uses: actions/setup-node2@v4 Azure/LoginV2@main"),
+            ("jdbc:oracle:thin:scott/«tiger»@db:1521", "jdbc:oracle:thin:@db:1521/orcl"),
+        ],
+    },
+    Rule {
+        find: address::webhook,
+        examples: &[("https://hooks.slack.com/services/«T000/B000/§»", "https://hooks.slack.com/services/...")],
+    },
+    Rule {
+        find: address::signature,
+        examples: &[("/a?sv=2024&sig=«§%3D»&se=1", "kill(sig=signal_from_parent)")],
+    },
+    Rule { find: header::bearer, examples: &[("-H 'X: Bearer «§»'", "Bearer authentication-middleware")] },
+    Rule {
+        find: header::authorization,
+        examples: &[
+            ("Authorization: Basic «YWRtaW46aHVudGVyMg==»", "Authorization: Bearer $TOKEN"),
+            ("-H 'Authorization: «§»'", "authorization: request.headers.authorization"),
+        ],
+    },
+    Rule {
+        find: header::cookie,
+        examples: &[
+            ("-H 'Cookie: lang=en; sid=«§; csrf=abcdefgh»' -v", "Cookie: lang=en; sid=$SESSION_ID"),
+            ("Set-Cookie: sid=«§»; Path=/accounts/login", "cookie = request.cookies.get(name)"),
+        ],
+    },
+    Rule {
+        find: assignment::assigned,
+        examples: &[
+            ("export API_KEY=«plainletters»", "export API_KEY=$OPENAI_API_KEY"),
+            ("export DB_PASSWORD='«two w0rds!»' && run", "export DB_PASSWORD=\"${DB_PASSWORD}\""),
+            ("PGPASSWORD=«supersecret» psql", "PWD=/home/dev/shop"),
+            ("STRIPE_KEY=«§»", "SORT_KEY=created_at"),
+            ("DB_PASSWORD_PROD=«supersecret»", "DB_PASSWORD_FILE=secrets/db2024.txt"),
+            ("TOKEN_GITLAB=«abc123xyz»", "TOKEN_STRATEGY=sliding-window PASSWORD_MIN_LENGTH=12"),
+            ("DB_PASSWORD=«Summer.2024x»", "DB_PASSWORD=os.getenv(\"DB_PASSWORD\")"),
+            ("password: «Tiger(2019)!»", "password: hash(input),"),
+            ("password = «Whynot?2024»", "password = user?.password"),
+            ("User Id=sa;Password=«correcthorse»;Database=shop", "User Id=sa;Password={0};Database=shop"),
+            ("password = «hunter2hunter2»", "password = os.environ[\"PASSWORD\"]"),
+            ("password: «correcthorse»\nuser: a", "password: SecretString,"),
+            ("password: |\n  «hunter2hunter2»\n", "password:\n  required: true"),
+            ("db_pass: «Tr0ub4dor&3»", "bypass: everything"),
+            ("DB_PASSWORT=«hunter2»", "PASSWORD=true"),
+            ("**Password:** «s3cret-value»", "Invalid password: expected more"),
+            ("{\"password\":\"«hunter22»\",\"id\":1}", "{\"password\": \"Enter your password\"}"),
+            ("{\\\"client_secret\\\":\\\"«abcdefgh»\\\"}", "{\"secret\": \"{{ vault.secret }}\"}"),
+            ("{\"apiKey\":\"«abcdefgh»\"}", "if apiKey == \"\" { return }"),
+            ("x-api-key: «§»", "x-api-key: <API_TOKEN>"),
+            ("client-key-data: «§==»", "certificate-authority-data: §"),
+            ("key = \"«§»\"", "key = \"background-color\""),
+            ("const TOKEN: &str = \"«abcdefghij»\";", "let token: Token = next_token();"),
+            ("env[\"AUTH_TOKEN\"] = '«abcdefghij»'", "token_name = 'abcdefghij'"),
+            (":secret => '«abcdefghij»'", "secret = self.config.secret"),
+            ("token = «§»", "token = previous_token"),
+            ("GET /a?access_token=«abcdefghijkl»&page=2", "login(token=access_token, password=password)"),
+            ("aws_secret_access_key = «wJalr/K7MDENG/§»", "api_key = \"your-api-key\""),
+            ("секрет: TOKEN=«пароль-пароль»。", "max_tokens=100000000, tokenizer = \"bert-base-uncased\""),
+        ],
+    },
+    Rule {
+        find: assignment::value_field,
+        examples: &[
+            ("- name: DB_PASSWORD\n  value: «supersecret»", "- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef:"),
+            ("<add key=\"ApiKey\" value=\"«abcdefgh»\"/>", "<add key=\"Theme\" value=\"solarized2\"/>"),
+        ],
+    },
+    Rule {
+        find: assignment::sql,
+        examples: &[
+            ("CREATE USER ana IDENTIFIED BY '«supersecret»';", "a commit is identified by 9f8e7d6c5b4a"),
+            ("alter role ana with password '«supersecret»';", "ALTER ROLE ana WITH PASSWORD NULL;"),
+        ],
+    },
+    Rule {
+        find: assignment::after_space,
+        examples: &[
+            ("deploy --token «§» --yes", "pass --token whenever asked, or --password-stdin registry2.example"),
+            ("ENV DB_PASSWORD «supersecret»", "set DB_PASSWORD beforehand"),
+            ("aws configure set aws_secret_access_key «§»", "aws configure set region eu-central-1"),
+        ],
+    },
+    Rule {
+        find: assignment::argument,
+        examples: &[
+            ("define('DB_PASSWORD', '«supersecret»');", "fields = ('password', 'username')"),
+            ("source.setPassword(\"«hunter22»\")", "getSecret(\"Database2024\")"),
+        ],
+    },
+    Rule {
+        find: assignment::element,
+        examples: &[("<password>«supersecret»</password>", "<password>${env.PASSWORD}</password> <key>CFBundleName</key>")],
+    },
+    Rule {
+        find: sentence::stated,
+        examples: &[
+            ("log in with password «hunter2xyz9»", "send the password base64-encoded, after password hashing"),
+            ("the password for the db is «Tr0ub4dor&3»", "the password for the db is unchanged"),
+            ("my password is «hunter2hunter2».", "the password is incorrect, the token is unexpected"),
+            ("Das Passwort lautet «Sommer2024!»", "Das Passwort ist abgelaufen"),
+            ("mot de passe : «correcthorse»", "le mot de passe est obligatoire"),
+            ("Пароль от базы: «hunter22»", "Пароль: обязателен"),
+            ("数据库密码是«hunter22»，请连接", "密码是必填的字段，不能为空"),
+            ("パスワードは«hunter22»です", "パスワード：入力してください"),
+        ],
+    },
+];
