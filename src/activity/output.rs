@@ -27,7 +27,10 @@ pub fn redacted_ends(output: &str) -> String {
         return ends(&clean(&output)).into_owned();
     }
     let (head, tail) = (clean(first(&output, reach)), clean(last(&output, reach)));
-    join(first(&head, head.len().saturating_sub(MARGIN_BYTES)), last(&tail, tail.len().saturating_sub(MARGIN_BYTES)))
+    join(
+        first(&head, head.len().saturating_sub(MARGIN_BYTES)),
+        last(&tail, tail.len().saturating_sub(MARGIN_BYTES)),
+    )
 }
 
 fn first(text: &str, bytes: usize) -> &str {

@@ -88,7 +88,11 @@ fn code_and_placeholders_are_stored_unchanged() {
 fn a_fix_that_logged_in_holds_no_password() {
     let sandbox = Sandbox::new();
     sandbox.prompt("s", "Publish the image");
-    sandbox.command_fails("s", "docker push r/app", "Error: denied: requested access to the resource is denied");
+    sandbox.command_fails(
+        "s",
+        "docker push r/app",
+        "Error: denied: requested access to the resource is denied",
+    );
     sandbox.command_passes("s", "docker login -u ana -p Planted4vT8x r");
     sandbox.command_passes("s", "docker push r/app");
     sandbox.stop("s", "I ran:\nsshpass -p Planted4vT8x ssh build\nmysql -u root -pPlanted4vT8x shop");
@@ -102,7 +106,8 @@ fn a_fix_that_logged_in_holds_no_password() {
 #[test]
 fn a_private_span_that_opens_in_the_cut_middle_of_a_command_is_dropped() {
     let (sandbox, filler) = (Sandbox::new(), "# filler\n".repeat(5_000));
-    let command = format!("TOKEN=PlantedValue make\n{filler}<private>\n{filler}./deploy.sh Planted\n</private>");
+    let command =
+        format!("TOKEN=PlantedValue make\n{filler}<private>\n{filler}./deploy.sh Planted\n</private>");
     sandbox.command_fails("s", &command, &format!("{filler}<private>\n{filler}Error: Planted\n</private>"));
     sandbox.command_passes("s", &command);
     assert_clean(&sandbox);

@@ -43,7 +43,9 @@ pub fn all(output: &str) -> Vec<Fingerprint> {
 /// The distinct errors that an output states in a form that tools use for nothing else, first to last.
 pub fn stated(output: &str) -> Vec<Fingerprint> {
     let mut errors: Vec<Fingerprint> = Vec::new();
-    for error in lines::stated(&output::redacted_ends(output)).take(4 * MAX_ERRORS).map(|line| Fingerprint::new(&line)) {
+    for error in
+        lines::stated(&output::redacted_ends(output)).take(4 * MAX_ERRORS).map(|line| Fingerprint::new(&line))
+    {
         if errors.len() < MAX_ERRORS && errors.iter().all(|known| known.key != error.key) {
             errors.push(error);
         }

@@ -20,7 +20,8 @@ const SIGNATURES: &str = "sig signature x-amz-signature x-goog-signature";
 pub fn url_credential<'a>(site: &Site<'a>) -> Option<&'a str> {
     let rest = site.after.strip_prefix("://")?;
     let mut bytes = rest.bytes().enumerate();
-    let end = bytes.position(|(at, byte)| byte.is_ascii_whitespace() || byte == b':' && rest[at..].starts_with("://"));
+    let end = bytes
+        .position(|(at, byte)| byte.is_ascii_whitespace() || byte == b':' && rest[at..].starts_with("://"));
     let url = &rest[..end.unwrap_or(rest.len())];
     let user = leading(url, |byte| !b":/?#\"'`[".contains(&byte));
     let Some(rest) = url[user.len()..].strip_prefix(':') else {
@@ -47,9 +48,11 @@ fn is_token(user: &str) -> bool {
 /// the first is plainly followed by a host and a path.
 fn before_host(text: &str) -> Option<&str> {
     let (first, rest) = text.split_once('@')?;
-    let host = leading(rest, |byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b".-:".contains(&byte));
+    let host =
+        leading(rest, |byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b".-:".contains(&byte));
     let path = rest.split('@').next().unwrap_or(rest);
-    let is_plain = first.bytes().all(is_word_byte) && host.len() >= 2 && reads_as_words(path) && reads_as_code(path);
+    let is_plain =
+        first.bytes().all(is_word_byte) && host.len() >= 2 && reads_as_words(path) && reads_as_code(path);
     if is_mark(first) || is_plain && rest[host.len()..].starts_with(['/', '"', ',']) {
         return Some(first);
     }
@@ -60,10 +63,13 @@ fn before_host(text: &str) -> Option<&str> {
 pub fn login<'a>(site: &Site<'a>) -> Option<&'a str> {
     let rest = site.after.strip_prefix([':', '/'])?;
     let is_oracle = site.before.ends_with(":thin:") || site.command.is_oracle();
-    let starts_word = site.before.is_empty() || site.before.ends_with([' ', '\n', '\t', '=', '"', '\'', '`', '(']);
-    if !(starts_word || is_oracle) || site.after.starts_with("://") {
+    let starts_word =
+        site.before.is_empty() || site.before.ends_with([' ', '\n', '\t', '=', '"', '\'', '`', '(']);
+    if !(starts_word || is_oracle) || site.after.starts_with("://") || site.word.starts_with(char::is_numeric)
+    {
         return None;
     }
+    memchr::memchr(b'@', ahead(rest).as_bytes())?;
     let run = leading(ahead(rest), |byte| !byte.is_ascii_whitespace());
     let password = before_host(run)?;
     let host = &run[password.len() + 1..];
@@ -74,10 +80,20 @@ pub fn login<'a>(site: &Site<'a>) -> Option<&'a str> {
     } else {
         // Not `image:tag@sha256:…`, `owner/action@v4` or `package:name@1.2`.
         let name = leading(host, |byte| is_word_byte(byte) || byte == b'.');
-        let is_version = name.trim_start_matches('v').starts_with(char::is_numeric) && name.matches('.').count() != 3;
-        let is_revision = is_version || is_generated(name) || is_among(name, "sha256 sha512 latest main master next head");
-        let is_unlike_path = password.contains(char::is_uppercase) && !(password.contains(['/', '.']) && reads_as_words(password) && reads_as_code(password));
-        !name.is_empty() && !is_revision && site.word != "mailto" && password.len() >= 8 && is_chosen(password) && (is_unlike_path || site.after.starts_with(':') && password.bytes().all(is_word_byte))
+        let is_version =
+            name.trim_start_matches('v').starts_with(char::is_numeric) && name.matches('.').count() != 3;
+        let is_revision =
+            is_version || is_generated(name) || is_among(name, "sha256 sha512 latest main master next head");
+        let is_unlike_path = password.contains(char::is_uppercase)
+            && !(password.contains(['/', '.']) && reads_as_words(password) && reads_as_code(password));
+        let is_json = password.contains("\":");
+        !name.is_empty()
+            && !is_revision
+            && !is_json
+            && site.word != "mailto"
+            && password.len() >= 8
+            && is_chosen(password)
+            && (is_unlike_path || site.after.starts_with(':') && password.bytes().all(is_word_byte))
     };
     (is_secret && !is_placeholder(password)).then_some(password)
 }

@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::assignment::is_next_option;
 use super::header::cookie_values;
-use super::look::is_generated;
-use super::site::{Site, ahead, is_word_byte, leading};
+use super::look::{is_generated, reads_as_words};
+use super::site::{LOOKAHEAD, Site, ahead, is_word_byte, leading};
 use super::value::{Value, is_placeholder, secret_at};
 
 /// What an option is followed by.
@@ -49,7 +49,10 @@ pub static PROGRAMS: [Program; 19] = [
         names: "argocd az buildah cf crane docker helm nerdctl oc oras podman skopeo",
         verb: Some("login"),
         options: &[("-p", Password)],
-        example: ("docker login -u ana -p «hunter22» r.example", "docker login r && docker run -p 8080:80 app"),
+        example: (
+            "docker login -u ana -p «hunter22» r.example",
+            "docker login r && docker run -p 8080:80 app",
+        ),
     },
     Program {
         names: SSHPASS,
@@ -127,13 +130,19 @@ pub static PROGRAMS: [Program; 19] = [
         names: "gh kubectl",
         verb: Some("secret"),
         options: &[("--from-literal", Pair('=')), ("--body --value", Password)],
-        example: ("kubectl create secret generic db --from-literal=dsn=«letmein»", "kubectl create configmap a --from-literal=mode=blue2024"),
+        example: (
+            "kubectl create secret generic db --from-literal=dsn=«letmein»",
+            "kubectl create configmap a --from-literal=mode=blue2024",
+        ),
     },
     Program {
         names: "create-secret put-secret-value",
         verb: None,
         options: &[("--secret-string", Password)],
-        example: ("aws secretsmanager create-secret --secret-string «correcthorse»", "aws secretsmanager create-secret --name db2024"),
+        example: (
+            "aws secretsmanager create-secret --secret-string «correcthorse»",
+            "aws secretsmanager create-secret --name db2024",
+        ),
     },
     Program {
         names: "twine useradd usermod",
@@ -183,7 +192,10 @@ impl Command {
         // In `mysql -u docker -p…` the second name is an argument.
         let is_argument = self.program().is_some() && (self.follows_option || gap != " ");
         let has_arguments = after.starts_with(' ') || after.starts_with(".exe ");
-        if has_arguments && !is_argument && let Some(&program) = BY_NAME.get(word) {
+        if has_arguments
+            && !is_argument
+            && let Some(&program) = BY_NAME.get(word)
+        {
             (self.program, self.awaited_verb) = (Some(program), program.verb);
         }
         self.follows_option = word.starts_with('-');
@@ -210,7 +222,9 @@ pub fn password_option<'a>(site: &Site<'a>) -> Option<&'a str> {
                 _ if detached.is_some() && is_next_option(argument) => None,
                 Attached | Password => secret_at(argument, |value| is_password(value, detached.is_some())),
                 Pair(sign) => paired(argument, sign),
-                Cookies => cookie_values(argument.trim_start_matches(['"', '\''])).filter(|_| detached.is_some()),
+                Cookies => {
+                    cookie_values(argument.trim_start_matches(['"', '\''])).filter(|_| detached.is_some())
+                }
             };
         }
     }
@@ -237,15 +251,21 @@ fn after_option<'a>(site: &Site<'a>, option: &str, takes: Takes) -> Option<&'a s
 
 /// In `docker login -p is unsafe`, a short plain word follows the option.
 fn is_password(value: Value<'_>, is_detached: bool) -> bool {
-    let is_prose = is_detached && !value.is_quoted && value.text.len() < 8 && value.text.bytes().all(|byte| byte.is_ascii_lowercase());
-    let is_port = value.text.bytes().all(|byte| byte.is_ascii_digit() || byte == b':') && value.text.contains(':');
+    let is_prose = is_detached
+        && !value.is_quoted
+        && value.text.len() < 8
+        && value.text.bytes().all(|byte| byte.is_ascii_lowercase());
+    let is_port =
+        value.text.bytes().all(|byte| byte.is_ascii_digit() || byte == b':') && value.text.contains(':');
     value.text.len() >= 4 && !is_prose && !is_port && !value.text.starts_with(' ')
 }
 
 /// The password of `user:password`, or the key of `key:`.
 fn paired(argument: &str, sign: char) -> Option<&str> {
     let pair = argument.strip_prefix(['"', '\'']).unwrap_or(argument);
-    let user = leading(ahead(pair), |byte| is_word_byte(byte) || b".@\\/+${}".contains(&byte));
+    let user = leading(ahead(pair), |byte| {
+        is_word_byte(byte) || b".@\\/+${}".contains(&byte) || byte == b'=' && sign != '='
+    });
     let rest = pair[user.len()..].strip_prefix(sign)?;
     if matches!(user, "env" | "file" | "fd") {
         return None;
@@ -256,7 +276,12 @@ fn paired(argument: &str, sign: char) -> Option<&str> {
     }
     if pair.len() < argument.len() && !ahead(rest).starts_with(['"', '\'']) {
         // The quotes are around both, so the password may hold spaces.
-        let whole = secret_at(argument, |value| value.text.get(user.len() + 1..).is_some_and(|password| password.contains(' ') && !is_placeholder(password)));
+        let whole = secret_at(argument, |value| {
+            value
+                .text
+                .get(user.len() + 1..)
+                .is_some_and(|password| password.contains(' ') && !is_placeholder(password))
+        });
         if let Some(whole) = whole {
             return Some(&whole[user.len() + 1..]);
         }
@@ -264,10 +289,28 @@ fn paired(argument: &str, sign: char) -> Option<&str> {
     secret_at(rest, |value| value.text != user && is_password(value, false))
 }
 
+/// `echo password | …`, where the next command reads a password from its input.
+pub fn piped<'a>(site: &Site<'a>) -> Option<&'a str> {
+    const READERS: [&str; 5] =
+        ["--password-stdin", "--with-token", "--passphrase-fd 0", "sudo -S", "chpasswd"];
+    if site.word != "echo" {
+        return None;
+    }
+    let argument = site.after.strip_prefix(" -n ").or(site.after.strip_prefix(' '))?;
+    let reach = &argument[..argument.floor_char_boundary(4 * LOOKAHEAD)];
+    let (echoed, reader) = reach.lines().next()?.split_once(" | ")?;
+    let reader = reader.split(['|', '&', ';']).next()?;
+    if !READERS.iter().any(|sign| reader.contains(sign)) {
+        return None;
+    }
+    secret_at(echoed, |value| value.after.len() <= 4 && is_password(value, false))
+}
+
 /// `-u user:password` with no known program before it, as on a line copied from a longer command.
 pub fn user_option<'a>(site: &Site<'a>) -> Option<&'a str> {
     if !matches!(site.word, "-u" | "--user") {
         return None;
     }
-    paired(site.after.strip_prefix([' ', '='])?, ':').filter(|password| password.len() >= 8 && !password.starts_with(['/', '$']) )
+    paired(site.after.strip_prefix([' ', '='])?, ':')
+        .filter(|password| password.len() >= 8 && !(password.contains('/') && reads_as_words(password)))
 }

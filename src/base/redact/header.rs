@@ -43,13 +43,17 @@ fn credential(text: &str, least: usize) -> Option<&str> {
     let text = text.trim_start_matches(' ');
     let is_inside = |byte| is_word_byte(byte) || b".~+/=|:%".contains(&byte);
     let start = leading(ahead(text), is_inside);
-    let is_prose = is_name(start) && !start.contains(|c: char| c.is_ascii_digit() || c == '=') && !has_odd_capitals(start);
+    let is_prose = is_name(start)
+        && !start.contains(|c: char| c.is_ascii_digit() || c == '=')
+        && !has_odd_capitals(start);
     let is_secret = start.trim_end_matches(['.', ':']).len() >= least && !is_prose && !is_placeholder(start);
     is_secret.then(|| leading(text, is_inside).trim_end_matches(['.', ':']))
 }
 
 fn has_odd_capitals(text: &str) -> bool {
-    !text.contains(['_', '-', '.']) && words(text).count() > if text.len() < 16 { 3 } else { 1 } && Name::of(text).is_none()
+    !text.contains(['_', '-', '.'])
+        && words(text).count() > if text.len() < 16 { 3 } else { 1 }
+        && Name::of(text).is_none()
 }
 
 /// A `Cookie` or `Set-Cookie` header.
@@ -68,7 +72,10 @@ pub fn cookie_values(header: &str) -> Option<&str> {
     let mut rest = header;
     loop {
         let name = leading(rest, |byte| is_word_byte(byte) || byte == b'.');
-        let Some(value) = rest[name.len()..].strip_prefix('=').filter(|_| !is_among(name, COOKIE_ATTRIBUTES)) else { break };
+        let Some(value) = rest[name.len()..].strip_prefix('=').filter(|_| !is_among(name, COOKIE_ATTRIBUTES))
+        else {
+            break;
+        };
         let value = leading(value, |byte| byte.is_ascii_graphic() && !b";\"'`\\".contains(&byte));
         let range = range_in(header, value);
         if value.len() >= 8 && !is_placeholder(value) {

@@ -23,7 +23,6 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use command::Command;
-use rules::{RULES, Rule};
 use site::{Site, next_word, range_in};
 
 pub const MARKER: &str = "[REDACTED]";
@@ -36,7 +35,7 @@ pub fn redact(text: &str) -> Cow<'_, str> {
     let mut text = Cow::Borrowed(text);
     for _ in 0..MOST_PASSES {
         let without_blocks = redact_blocks(&text);
-        let secrets = secrets_in(&without_blocks, &RULES);
+        let secrets = secrets_in(&without_blocks, rules::find);
         match replace(without_blocks, secrets) {
             Cow::Owned(clean) if clean != text => text = Cow::Owned(clean),
             _ => break,
@@ -56,7 +55,7 @@ pub fn redact_blocks(text: &str) -> Cow<'_, str> {
     text
 }
 
-fn secrets_in(text: &str, rules: &[Rule]) -> Vec<Range<usize>> {
+fn secrets_in(text: &str, find: impl for<'a> Fn(&Site<'a>) -> Option<&'a str>) -> Vec<Range<usize>> {
     let mut secrets = Vec::new();
     let mut command = Command::default();
     let mut at = 0;
@@ -64,7 +63,7 @@ fn secrets_in(text: &str, rules: &[Rule]) -> Vec<Range<usize>> {
         command.follow(&text[at..word.start], &text[word.clone()], &text[word.end..]);
         at = word.end;
         let site = Site::new(text, word, command);
-        if let Some(secret) = rules.iter().find_map(|rule| (rule.find)(&site)) {
+        if let Some(secret) = find(&site) {
             let secret = range_in(text, secret);
             at = at.max(secret.end);
             secrets.push(secret);

@@ -2,7 +2,7 @@
 
 use super::look::words;
 use super::sentence::is_password_word;
-use super::site::{ends_with_ignoring_case, is_among};
+use super::site::is_among;
 
 /// What makes a key a credential.
 const KEY_KINDS: &str = "access account admin api app auth client encryption license master private secret \
@@ -12,9 +12,10 @@ const VARIANTS: &str = "admin b backup base ci confirm confirmation current data
     new old plain prd primary prod production qa raw root sandbox secondary stage staging stg str string test uat \
     v val value";
 /// Last words that make a name mean something about a secret: `PASSWORD_FILE`, `token_type`.
-const ATTRIBUTES: &str = "address algorithm arn at count date dir endpoint env expiry field file format header id \
-    ids label len length limit method mode name path pattern policy prefix ref regex size stdin time timeout ttl \
-    type uri url usage var version";
+const ATTRIBUTES: &str = "address algorithm arn at audience backend count date dir encoder endpoint env \
+    expiration expiry field file format hasher header host id ids in issuer label len length lifetime limit manager \
+    method mode name path pattern policy prefix provider ref regex region scope size source stdin storage store \
+    strategy time timeout ttl type uri url usage var version";
 
 /// From least to most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,23 +53,27 @@ impl Name {
     }
 
     fn of_word(previous: &str, word: &str) -> Option<Self> {
-        let ends = |end: &str| ends_with_ignoring_case(word, end);
-        let is = |known: &str| word.eq_ignore_ascii_case(known);
-        if ends("key") {
-            let kind = &word[..word.len() - "key".len()];
-            let is_credential = is_among(if kind.is_empty() { previous } else { kind }, KEY_KINDS);
-            if is_credential { Some(Self::Token) } else { kind.is_empty().then_some(Self::Key) }
-        } else if ends("token") {
-            Some(Self::Token)
-        } else if ["password", "passwd", "secret"].into_iter().any(ends)
-            || ["pass", "pwd", "pw", "requirepass", "masterauth", "storepass", "keypass", "sshpass", "psk"].into_iter().any(is)
-            || is_password_word(word)
-        {
-            Some(Self::Password)
-        } else {
-            let is_vague = ["auth", "credential", "credentials"].into_iter().any(ends)
-                || ["creds", "pat", "sessionid", "jsessionid", "phpsessid"].into_iter().any(is);
-            is_vague.then_some(Self::Key)
+        let mut buffer = [0; 32];
+        let lower = buffer.get_mut(..word.len())?;
+        lower.copy_from_slice(word.as_bytes());
+        lower.make_ascii_lowercase();
+        let ends = |end: &str| lower.ends_with(end.as_bytes());
+        match &*lower {
+            b"pass" | b"pwd" | b"pw" | b"psk" | b"keypass" | b"masterauth" | b"requirepass" | b"sshpass"
+            | b"storepass" => Some(Self::Password),
+            b"creds" | b"pat" | b"sessionid" | b"jsessionid" | b"phpsessid" => Some(Self::Key),
+            b"key" => Some(if is_among(previous, KEY_KINDS) { Self::Token } else { Self::Key }),
+            _ if ends("key") => is_among(&word[..word.len() - "key".len()], KEY_KINDS).then_some(Self::Token),
+            _ if ends("token") => Some(Self::Token),
+            b"passe" => previous.eq_ignore_ascii_case("de").then_some(Self::Password),
+            _ if ["password", "passwd", "secret", "passwort", "kennwort", "wachtwoord"]
+                .into_iter()
+                .any(ends) =>
+            {
+                Some(Self::Password)
+            }
+            _ if ends("auth") || ends("credential") || ends("credentials") => Some(Self::Key),
+            _ => is_password_word(word).then_some(Self::Password),
         }
     }
 }

@@ -10,22 +10,89 @@ use super::site::{Site, is_among};
 
 /// The usual words for "password", in lower case.
 pub const PASSWORDS: &[&str] = &[
-    "password", "passphrase", "passcode", "adgangskode", "contrasena", "contrasenya", "contraseña", "geslo",
-    "haslo", "hasło", "heslo", "jelszo", "jelszó", "kata sandi", "kennwort", "kodeord", "losenord", "lozinka",
-    "lösenord", "mat khau", "mot de passe", "motdepasse", "mật khẩu", "palavra-passe", "parola", "parolă", "parool",
-    "passord", "passwort", "salasana", "senha", "sifre", "slaptažodis", "wachtwoord", "şifre", "лозинка", "парола",
-    "пароль", "пароля", "паролем", "κωδικός", "סיסמה", "סיסמא", "رمز عبور", "كلمة السر", "كلمة المرور", "گذرواژه",
-    "पासवर्ड", "পাসওয়ার্ড", "รหัสผ่าน", "パスワード", "暗証番号", "口令", "密码", "密碼", "비밀번호", "비번", "암호", "패스워드",
+    "password",
+    "passphrase",
+    "passcode",
+    "adgangskode",
+    "contrasena",
+    "contrasenya",
+    "contraseña",
+    "geslo",
+    "haslo",
+    "hasło",
+    "heslo",
+    "jelszo",
+    "jelszó",
+    "kata sandi",
+    "kennwort",
+    "kodeord",
+    "losenord",
+    "lozinka",
+    "lösenord",
+    "mat khau",
+    "mot de passe",
+    "motdepasse",
+    "mật khẩu",
+    "palavra-passe",
+    "parola",
+    "parolă",
+    "parool",
+    "passord",
+    "passwort",
+    "salasana",
+    "senha",
+    "sifre",
+    "slaptažodis",
+    "wachtwoord",
+    "şifre",
+    "лозинка",
+    "парола",
+    "пароль",
+    "пароля",
+    "паролем",
+    "κωδικός",
+    "סיסמה",
+    "סיסמא",
+    "رمز عبور",
+    "كلمة السر",
+    "كلمة المرور",
+    "گذرواژه",
+    "पासवर्ड",
+    "পাসওয়ার্ড",
+    "รหัสผ่าน",
+    "パスワード",
+    "暗証番号",
+    "口令",
+    "密码",
+    "密碼",
+    "비밀번호",
+    "비번",
+    "암호",
+    "패스워드",
 ];
 /// Words that often mean something else, so that only a value which looks generated counts.
 const KEYS: &[&str] = &[
-    "key", "secret", "token", "chave", "clave", "clé", "schlüssel", "ключ", "токен", "キー", "トークン", "令牌", "密钥",
-    "秘钥", "토큰",
+    "key",
+    "secret",
+    "token",
+    "chave",
+    "clave",
+    "clé",
+    "schlüssel",
+    "ключ",
+    "токен",
+    "キー",
+    "トークン",
+    "令牌",
+    "密钥",
+    "秘钥",
+    "토큰",
 ];
 /// Words that lead from "the password" to its value.
-const LINKS: &str = "is was to ist lautet es é est è är er on je jest este adalah là это є είναι הוא هي هو है - – —";
+const LINKS: &str =
+    "is was to ist lautet es é est è är er on je jest este adalah là это є είναι הוא هي هو है - – —";
 /// The same, in scripts that put no space around them.
-const ATTACHED_LINKS: [&str; 12] = [":", "：", "=", "＝", "是", "为", "為", "は", "는", "은", "를", "คือ"];
+const ATTACHED_LINKS: [char; 10] = [':', '：', '＝', '是', '为', '為', 'は', '는', '은', '를'];
 /// How far the link may stand from the word, in characters.
 const REACH: usize = 40;
 
@@ -68,8 +135,13 @@ pub fn is_password_word(word: &str) -> bool {
 pub fn stated<'a>(site: &Site<'a>) -> Option<&'a str> {
     let (name, rest) = known_word(site.onward)?;
     // Turkish and the Nordic languages add endings to the word.
-    let rest = ["si", "m", "niz", "et", "t"].iter().find_map(|end| rest.strip_prefix(end)).filter(|_| name == Name::Password).unwrap_or(rest);
-    let is_whole = !rest.starts_with(|c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.' | '('));
+    let rest = ["si", "m", "niz", "et", "t"]
+        .iter()
+        .find_map(|end| rest.strip_prefix(end))
+        .filter(|_| name == Name::Password)
+        .unwrap_or(rest);
+    let is_whole =
+        !rest.starts_with(|c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.' | '('));
     if !is_whole && site.word.is_ascii() {
         return None;
     }
@@ -78,11 +150,22 @@ pub fn stated<'a>(site: &Site<'a>) -> Option<&'a str> {
     if let Some(value) = label {
         // An ASCII name with an operator is an assignment, and has been judged as one.
         let is_judged = is_one_name && !rest.starts_with(['：', '＝']);
-        return if is_judged { None } else { secret(name, Joint::Spaced, opened(value.strip_prefix("** ").unwrap_or(value))) };
+        return if is_judged {
+            None
+        } else {
+            secret(name, Joint::Spaced, opened(value.strip_prefix("** ").unwrap_or(value)))
+        };
     }
     let reach = if name == Name::Password { REACH } else { 2 };
-    if let Some(value) = after_link(rest, reach).and_then(|value| secret(name, Joint::Words, opened(value))) {
-        return Some(value);
+    if let Some(value) = after_link(rest, reach).map(opened) {
+        let joint = if rest.starts_with(" is ") && value.starts_with(['"', '\'']) {
+            Joint::Spaced
+        } else {
+            Joint::Words
+        };
+        if let Some(value) = secret(name, joint, value) {
+            return Some(value);
+        }
     }
     let is_adjacent = name == Name::Password && (rest.starts_with(' ') || !site.word.is_ascii());
     let next = opened(rest);
@@ -98,7 +181,9 @@ fn opened(value: &str) -> &str {
 fn after_link(text: &str, reach: usize) -> Option<&str> {
     for (at, c) in text.char_indices().take(reach) {
         let rest = &text[at..];
-        if "\n,;。，(){}\"`".contains(c) || rest.starts_with(". ") {
+        if matches!(c, '\n' | ',' | ';' | '。' | '，' | '(' | ')' | '{' | '}' | '"' | '`')
+            || rest.starts_with(". ")
+        {
             return None;
         }
         if c == ' ' {
@@ -107,8 +192,8 @@ fn after_link(text: &str, reach: usize) -> Option<&str> {
             if is_among(word, LINKS) {
                 return Some(value.strip_prefix(':').unwrap_or(value));
             }
-        } else if !c.is_ascii() || rest.starts_with(": ") {
-            let link = ATTACHED_LINKS.iter().find_map(|link| rest.strip_prefix(link));
+        } else if c >= '\u{e00}' || rest.starts_with(": ") {
+            let link = rest.strip_prefix(ATTACHED_LINKS).or(rest.strip_prefix("คือ"));
             if let Some(value) = link {
                 return Some(value.strip_prefix([':', '：']).unwrap_or(value));
             }

@@ -33,19 +33,35 @@ pub const FAMILIES: [Family; 14] = [
     sure(12, "", "sk-ant- sk-proj- sk-svcacct- FLWSECK- FLWSECK_TEST-"),
     sure(16, "", "AKIA GOCSPX- dckr_oat_ dckr_pat_ gho_ ghp_ ghr_ ghu_ xapp-"),
     sure(16, ".+/=", "ghs_ whsec_"),
-    sure(16, ".", "glagent- glcbt- gldt- glffct- glft- glimt- gloas- glpat- glptt- glrt- glsoat- xoxe- xoxe.xox"),
-    sure(20, "", "AGE-SECRET-KEY- GR1348941 HRKU- NRAK- NRII- NRJS- PMAK- doo_v1_ dop_v1_ dor_v1_ figd_ github_pat_ \
-        glsa_ gsk_ lin_api_ sbp_ shpat_ shpca_ shppa_ shpss_ sntryu_ sq0atp- sq0csp- tskey- xkeysib- xoxc-"),
+    sure(
+        16,
+        ".",
+        "glagent- glcbt- gldt- glffct- glft- glimt- gloas- glpat- glptt- glrt- glsoat- xoxe- xoxe.xox",
+    ),
+    sure(
+        20,
+        "",
+        "AGE-SECRET-KEY- GR1348941 HRKU- NRAK- NRII- NRJS- PMAK- doo_v1_ dop_v1_ dor_v1_ figd_ github_pat_ \
+        glsa_ gsk_ lin_api_ sbp_ shpat_ shpca_ shppa_ shpss_ sntryu_ sq0atp- sq0csp- tskey- xkeysib- xoxc-",
+    ),
     sure(20, ".=", "dp.ct. dp.pt. dp.sa. dp.st. dt0c01. pscale_oauth_ pscale_pw_ pscale_tkn_ ya29."),
     sure(20, "+/=", "bedrock-api-key-Ym ops_eyJ sntrys_"),
     sure(30, "=", "AIza ATATT ATCTT eyJrIjoi pplx-"),
     ambiguous(16, "", "ABIA ACCA ASIA LTAI sk- sm_aat_ sm_pat_ sm_sat_"),
     ambiguous(20, ".", "hvb. hvr. hvs."),
-    ambiguous(30, ".=", "1//0 A3- AKCp AQ. CFPAT- CLOJARS_ EAAA EAAC EAAM EZAK EZTK SG. api_org_ bkua_ cfat_ cfut_ cmVmd csk- \
+    ambiguous(
+        30,
+        ".=",
+        "1//0 A3- AKCp AQ. CFPAT- CLOJARS_ EAAA EAAC EAAM EZAK EZTK SG. api_org_ bkua_ cfat_ cfut_ cmVmd csk- \
         dapi dnkey- duffel_live_ duffel_test_ fio-u- fo1_ hf_ ico- lsv2_ napi_ nfp_ npm_ ntn_ nvapi- p8e- pat-eu1- \
         pat-na1- pcsk_ phx_ pnu_ pul- pypi- r8_ rdme_ rubygems_ s-s4t2 sgp_ sha256~ shippo_live_ shippo_test_ sk.eyJ \
-        sk_ sl. sqa_ sqp_ squ_ tk-us- tvly- v1.0- vck_ vcp_ xai-"),
-    ambiguous(32, "+/=", "ABSK fm1a_ fm1r_ fm2_ glc_ LS0tLS1CRUdJTiBSU0EgUFJJVkFURS LS0tLS1CRUdJTiBQUklWQVRF"),
+        sk_ sl. sqa_ sqp_ squ_ tk-us- tvly- v1.0- vck_ vcp_ xai-",
+    ),
+    ambiguous(
+        32,
+        "+/=",
+        "ABSK fm1a_ fm1r_ fm2_ glc_ LS0tLS1CRUdJTiBSU0EgUFJJVkFURS LS0tLS1CRUdJTiBQUklWQVRF",
+    ),
 ];
 
 /// No token is shorter, with its prefix.
@@ -53,7 +69,7 @@ const LEAST_BYTES: usize = 15;
 
 pub fn prefixed<'a>(site: &Site<'a>) -> Option<&'a str> {
     let start = site.onward.as_bytes().get(..LEAST_BYTES)?;
-    if !start.iter().all(|&byte| is_word_byte(byte) || b".+/=~".contains(&byte)) {
+    if site.word.len() < LEAST_BYTES && !site.after.starts_with(['.', '+', '/', '=', '~']) {
         return None;
     }
     for &(prefix, family) in PREFIXES.get(&[start[0], start[1]])? {
@@ -97,7 +113,8 @@ pub fn web_token<'a>(site: &Site<'a>) -> Option<&'a str> {
         return None;
     }
     let token = leading(site.onward, |byte| is_word_byte(byte) || byte == b'.');
-    (token.matches('.').count() >= 2 && token.len() > site.word.len() + 4).then(|| token.trim_end_matches('.'))
+    (token.matches('.').count() >= 2 && token.len() > site.word.len() + 4)
+        .then(|| token.trim_end_matches('.'))
 }
 
 /// Tokens whose telling part is in the middle: Azure's, Terraform's, Telegram's, Discord's and Airtable's.
@@ -105,7 +122,9 @@ pub fn marked_inside<'a>(site: &Site<'a>) -> Option<&'a str> {
     let (word, after) = (site.word, site.after);
     let is_dotted = |byte| is_word_byte(byte) || b".~=".contains(&byte);
     let is_known = match site.onward.as_bytes() {
-        [_, _, _, b'0'..=b'9', b'Q', b'~', ..] => site.onward.bytes().take(37).filter(|&byte| is_dotted(byte)).count() == 37,
+        [_, _, _, b'0'..=b'9', b'Q', b'~', ..] => {
+            site.onward.bytes().take(37).filter(|&byte| is_dotted(byte)).count() == 37
+        }
         _ if after.starts_with(":A") => {
             let id = word.strip_prefix("bot").unwrap_or(word);
             let is_id = id.len() >= 5 && id.bytes().all(|byte| byte.is_ascii_digit());

@@ -24,13 +24,15 @@ pub struct Value<'a> {
 /// The value at the start of the text, if it is no placeholder and `is_secret`. Only its start is judged.
 pub fn secret_at(text: &str, is_secret: impl FnOnce(Value<'_>) -> bool) -> Option<&str> {
     let start = read(ahead(text));
-    (!is_placeholder(start.text) && is_secret(start)).then(|| read(text).text)
+    (is_secret(start) && !is_placeholder(start.text) && !is_among(start.text, STAND_INS))
+        .then(|| read(text).text)
 }
 
 fn read(text: &str) -> Value<'_> {
     let quote = ["\\\"", "\"", "'", "`"].into_iter().find(|quote| text.starts_with(quote));
     let inside = &text[quote.map_or(0, str::len)..];
-    let (text, after) = inside.split_at(quote.map_or_else(|| bare(inside), |quote| quoted(inside, quote)).len());
+    let (text, after) =
+        inside.split_at(quote.map_or_else(|| bare(inside), |quote| quoted(inside, quote)).len());
     Value { text, is_quoted: quote.is_some(), after }
 }
 
@@ -40,7 +42,8 @@ fn quoted<'a>(text: &'a str, quote: &str) -> &'a str {
     let run = bare(ahead(text));
     let mut end = text.len();
     for (at, c) in text.char_indices() {
-        let is_escaped = quote == "\"" && text[..at].ends_with('\\') && !(at == run.len() + 1 && is_scrambled(run));
+        let is_escaped =
+            quote == "\"" && text[..at].ends_with('\\') && !(at > run.len() && is_scrambled(run));
         if text[at..].starts_with(quote) && !is_escaped {
             let is_inner = run.len() > at + quote.len() && run.len() >= 14 && !is_code_around(run, at);
             return if is_inner { bare(text) } else { &text[..at] };
@@ -101,22 +104,33 @@ fn starts_next_field(text: &str, follows_tame: bool) -> bool {
     } else {
         (is_escape || signs.ends_with([';', '&', ','])) && (after.starts_with('=') || after.starts_with(": "))
     };
+    if !name.starts_with(|c: char| c.is_ascii_alphabetic()) {
+        return false;
+    }
     if is_labelled && name.len() >= 5 && reads_as_words(name) && words(name).all(|word| word.len() > 1) {
         return true;
     }
-    if !follows_tame || words(name).count() != 1 || !name.starts_with(|c: char| c.is_ascii_alphabetic()) {
+    if !follows_tame || words(name).count() != 1 {
         return false;
     }
     let run = leading(rest, |byte| !byte.is_ascii_whitespace());
     let is_orderly = run.bytes().all(|byte| is_word_byte(byte) || b"=&;,.:/\"'`\\)}>".contains(&byte));
-    is_orderly && (is_labelled && !is_scrambled(run) || name.len() >= 4 && words(run).all(|word| word.len() > 2) && reads_as_words(run))
+    if !is_orderly || is_generated(name) {
+        return false;
+    }
+    let is_set_off = is_escape
+        || run.len() >= 8
+        || ["&&", "||", "\"", "'", "`"].iter().any(|sign| signs.starts_with(sign));
+    let is_words = name.len() >= 4 && words(run).all(|word| word.len() > 2) && reads_as_words(run);
+    is_labelled && !is_scrambled(run) || is_set_off && is_words
 }
 
 fn without_closers(mut value: &str) -> &str {
     for _ in 0..4 {
         let Some(shorter) = value.strip_suffix(CLOSERS) else { break };
         let is_own = |(open, close)| value.ends_with(close) && shorter.rfind(open) > shorter.rfind(close);
-        if [('(', ')'), ('[', ']'), ('{', '}'), ('<', '>')].into_iter().any(is_own) || value.ends_with("...") {
+        if [('(', ')'), ('[', ']'), ('{', '}'), ('<', '>')].into_iter().any(is_own) || value.ends_with("...")
+        {
             break;
         }
         value = shorter;
@@ -130,15 +144,15 @@ pub fn is_mark(value: &str) -> bool {
 
 /// Whether a value only stands for a secret: `$TOKEN`, `<key>`, `{{ token }}`, `your-api-key`, `xxxxxxxx`.
 pub fn is_placeholder(value: &str) -> bool {
-    const SIGNS: [&str; 9] = ["...", "…", "****", "xxxxx", "redacted", "placeholder", "changeme", "your_", "your-"];
+    const SIGNS: [&str; 8] = ["…", "****", "xxxxx", "redacted", "placeholder", "changeme", "your_", "your-"];
     let lower = value.to_ascii_lowercase();
     let is_template = value.starts_with(['<', '{', '['])
         || ["${", "$(", "{{", "#{", "%(", "%s"].iter().any(|sign| value.contains(sign));
     !value.contains(char::is_alphanumeric)
         || is_mark(value)
-        || is_among(value, STAND_INS)
         || is_variable(value)
         || is_template && reads_as_code(value)
+        || value.contains("...") && (value.ends_with("...") || !is_scrambled(value))
         || SIGNS.iter().any(|sign| lower.contains(sign))
         || lower.ends_with("_here")
         || lower.ends_with("-here")
@@ -151,7 +165,7 @@ fn is_variable(value: &str) -> bool {
     let is_name = rest.bytes().all(|byte| is_word_byte(byte) || byte == b':');
     let has_digit = rest.contains(|c: char| c.is_ascii_digit());
     if is_name {
-        !has_digit || !rest.contains(|c: char| c.is_ascii_lowercase())
+        !has_digit && !is_scrambled(rest) || !rest.contains(|c: char| c.is_ascii_lowercase())
     } else {
         !has_digit && reads_as_words(rest) && reads_as_code(rest)
     }
@@ -159,7 +173,9 @@ fn is_variable(value: &str) -> bool {
 
 /// Where a secret is kept: a path, or a URL, whose credentials have a rule of their own.
 pub fn is_location(value: &str) -> bool {
-    let is_path_like = value.bytes().all(|byte| is_word_byte(byte) || b"/.~:".contains(&byte));
+    let is_path_like =
+        value.trim_start_matches('~').bytes().all(|byte| is_word_byte(byte) || b"/.".contains(&byte))
+            || reads_as_code(value) && reads_as_words(value);
     let is_rooted = ["~/", "./", "../", "/"].iter().any(|root| value.starts_with(root));
     let is_base64 = !value.contains(['.', '-', '_']) && value.split('/').any(|part| words(part).count() > 2);
     is_rooted && is_path_like && !is_base64 || value[span(value, is_word_byte)..].starts_with("://")
@@ -181,16 +197,26 @@ pub fn is_expression(value: &str) -> bool {
         Some(member) if member.contains('(') => true,
         Some(member) => !member.starts_with(|c: char| c.is_ascii_digit()) && !is_generated(member),
         // `Tiger(2019)!` is no call.
-        None if name.starts_with(char::is_uppercase) && rest[rest.ceil_char_boundary(1)..].starts_with(char::is_numeric) => false,
+        None if name.starts_with(char::is_uppercase)
+            && rest[rest.ceil_char_boundary(1)..].starts_with(char::is_numeric) =>
+        {
+            false
+        }
         None => rest == "?" || ["(", "[", "<", "{", "!(", "!["].iter().any(|sign| rest.starts_with(sign)),
     };
-    let call = operand.split(QUOTES).next().unwrap_or(operand);
-    continues && (reads_as_code(operand) || call.len() >= 6 && call.ends_with(['(', '[']) && reads_as_words(call) && reads_as_code(call))
+    let Some((call, _)) = operand.split_once(QUOTES) else { return continues && reads_as_code(operand) };
+    // A string in code is an argument or an index, and may hold anything.
+    let opens_string =
+        call.trim_end_matches(['\\', 'b', 'f', 'r']).ends_with(['(', '[', '{', ',', '=', ':', '|', '+']);
+    let is_known_call = call.len() >= 6 && reads_as_words(call) && reads_as_code(call);
+    continues && opens_string && (is_known_call || reads_as_code(operand))
 }
 
 /// A machine word in hexadecimal, or a number with its type.
 pub fn is_number(value: &str) -> bool {
     let digits = value.trim_start_matches('-');
     let kind = &digits[span(digits, |byte| byte.is_ascii_digit())..];
-    value.starts_with("0x") && value.len() <= 18 || matches!(kind, "i32" | "i64" | "u16" | "u32" | "u64")
+    let is_word =
+        |hex: &str| hex.len() <= 16 && hex.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'_');
+    value.strip_prefix("0x").is_some_and(is_word) || matches!(kind, "i32" | "i64" | "u16" | "u32" | "u64")
 }

@@ -55,7 +55,9 @@ fn in_memories(shelf: &Shelf, place: &str, project_option: &str) -> Result<Optio
     Ok(Some(Finding::warning(
         CHECK,
         format!("what looks like a secret is in {memories} of {place}: {ids}"),
-        format!("run `afterwit forget {ids}{project_option}`, and change the secret if it was ever synced or exported"),
+        format!(
+            "run `afterwit forget {ids}{project_option}`, and change the secret if it was ever synced or exported"
+        ),
     )))
 }
 

@@ -7,6 +7,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::command::PROGRAMS;
+use super::rules::RULES;
 use super::sentence::PASSWORDS;
 use super::token::FAMILIES;
 use super::*;
@@ -33,7 +34,7 @@ fn each_rule_has_hits_and_near_misses() {
         assert!(!rule.examples.is_empty());
         for &example in rule.examples {
             let text = assert_example(example);
-            assert!(!secrets_in(&text, std::slice::from_ref(rule)).is_empty(), "another rule found {text}");
+            assert!(!secrets_in(&text, rule.find).is_empty(), "another rule found {text}");
         }
     }
 }

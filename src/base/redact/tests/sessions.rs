@@ -6,7 +6,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use super::{RULES, blocks, redact, secrets_in};
+use super::{blocks, redact, rules, secrets_in};
 use crate::base::text;
 
 const CONTEXT_CHARS: usize = 60;
@@ -27,7 +27,10 @@ fn redactions_in_real_sessions() {
         texts += 1;
         let clean = redact(text);
         assert_eq!(redact(&clean), clean);
-        for secret in [blocks::private_keys(text), blocks::kubernetes_data(text), secrets_in(text, &RULES)].concat() {
+        for secret in
+            [blocks::private_keys(text), blocks::kubernetes_data(text), secrets_in(text, rules::find)]
+                .concat()
+        {
             let before = text::tail(&text[..secret.start], CONTEXT_CHARS);
             let after = text::head(&text[secret.end..], CONTEXT_CHARS);
             redactions.push(format!("{before}«{}»{after}", &text[secret]).replace('\n', "⏎"));
