@@ -5,6 +5,7 @@ use std::io::BufReader;
 
 use anyhow::Result;
 use serde_json::Value;
+use walkdir::WalkDir;
 
 use super::{SessionFolder, file};
 use crate::base::json::Lines;
@@ -12,14 +13,14 @@ use crate::base::json::Lines;
 impl SessionFolder {
     /// Whether any string in its logs, state or handoff is `wanted`. Damaged files and lines are skipped.
     pub fn holds_string(&self, wanted: fn(&str) -> bool) -> Result<bool> {
-        for name in file::names_in(self.path())? {
-            let path = self.path().join(&name);
+        for entry in WalkDir::new(self.path()).into_iter().flatten() {
+            let (path, name) = (entry.path(), entry.file_name().to_string_lossy());
             if name.ends_with(".json") {
-                if file::read_json(&path).ok().flatten().is_some_and(|value| holds(&value, wanted)) {
+                if file::read_json(path).ok().flatten().is_some_and(|value| holds(&value, wanted)) {
                     return Ok(true);
                 }
             } else if name.ends_with(".jsonl")
-                && let Some(log) = file::if_present(File::open(&path), &path)?
+                && let Some(log) = file::if_present(File::open(path), path)?
             {
                 let mut lines = Lines::new(BufReader::new(log), 0);
                 while let Some(line) = lines.next_line()? {

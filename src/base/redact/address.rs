@@ -33,9 +33,9 @@ pub fn url_credential<'a>(site: &Site<'a>) -> Option<&'a str> {
     }
     let port = leading(rest, |byte| byte.is_ascii_alphanumeric() || b"_${}<>".contains(&byte));
     let is_number = (2..=5).contains(&port.len()) && port.bytes().all(|byte| byte.is_ascii_digit());
-    let is_host = user.contains('.') || user == "localhost" || reads_as_code(password);
+    let is_server = user.contains('.') || user == "localhost" || reads_as_code(password);
     let is_port = (is_number || port == "port" || is_placeholder(port) && reads_as_code(password))
-        && is_host
+        && is_server
         && rest[port.len()..].starts_with(['/', '?', '#', '"', '\'', '`', ',', ')']);
     (!is_port && !is_placeholder(password)).then_some(password)
 }
@@ -78,24 +78,23 @@ pub fn login<'a>(site: &Site<'a>) -> Option<&'a str> {
     } else if is_oracle {
         site.after.starts_with('/')
     } else {
-        // Not `image:tag@sha256:…`, `owner/action@v4` or `package:name@1.2`.
-        let name = leading(host, |byte| is_word_byte(byte) || byte == b'.');
-        let is_version =
-            name.trim_start_matches('v').starts_with(char::is_numeric) && name.matches('.').count() != 3;
-        let is_revision =
-            is_version || is_generated(name) || is_among(name, "sha256 sha512 latest main master next head");
-        let is_unlike_path = password.contains(char::is_uppercase)
-            && !(password.contains(['/', '.']) && reads_as_words(password) && reads_as_code(password));
-        let is_json = password.contains("\":");
-        !name.is_empty()
-            && !is_revision
-            && !is_json
-            && site.word != "mailto"
-            && password.len() >= 8
-            && is_chosen(password)
-            && (is_unlike_path || site.after.starts_with(':') && password.bytes().all(is_word_byte))
+        // With nothing to say that this is a login, it may as well be a path or a package.
+        let is_path = password.contains(['/', '.']) && reads_as_words(password) && reads_as_code(password);
+        let is_one_word = site.after.starts_with(':') && password.bytes().all(is_word_byte);
+        let is_unlike_path = password.contains(char::is_uppercase) && !is_path || is_one_word;
+        let is_other = site.word == "mailto" || password.contains("\":") || !is_host(host);
+        !is_other && is_unlike_path && password.len() >= 8 && is_chosen(password)
     };
     (is_secret && !is_placeholder(password)).then_some(password)
+}
+
+/// Not what follows the `@` of `image:tag@sha256:…`, `owner/action@v4` or `package:name@1.2`.
+fn is_host(text: &str) -> bool {
+    let name = leading(text, |byte| is_word_byte(byte) || byte == b'.');
+    let is_version =
+        name.trim_start_matches('v').starts_with(char::is_numeric) && name.matches('.').count() != 3;
+    let is_revision = is_generated(name) || is_among(name, "sha256 sha512 latest main master next head");
+    !name.is_empty() && !is_version && !is_revision
 }
 
 pub fn webhook<'a>(site: &Site<'a>) -> Option<&'a str> {

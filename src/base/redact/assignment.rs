@@ -1,32 +1,12 @@
-//! Secrets that are known by the name they are given: in a shell, a settings file, markup or code.
-//!
-//! The same names are everywhere in ordinary code, so a value is judged by how much the name promises
-//! and how it is written. `key = "created_at"` and `token = next_token` stay; `API_KEY=anything` goes.
+//! The ways in which a name is given its value: in a shell, a settings file, markup, SQL or code.
 
-use super::look::{is_chosen, is_generated, is_scrambled, is_uuid, reads_as_words, words};
+use super::judge::{Joint, LEAST_CHARS, is_secret, secret};
+use super::look::{is_generated, is_scrambled, reads_as_words};
 use super::name::Name;
 use super::site::{
-    BLANKS, QUOTES, Site, ahead, ends_with_ignoring_case, is_word_byte, leading, span,
-    strip_prefix_ignoring_case,
+    BLANKS, Site, ahead, ends_with_ignoring_case, is_word_byte, leading, span, strip_prefix_ignoring_case,
 };
-use super::value::{Value, bare, is_expression, is_location, is_number, is_placeholder, secret_at};
-
-const LEAST_CHARS: usize = 8;
-/// For a password that mixes letters with digits or signs.
-const LEAST_MIXED_CHARS: usize = 5;
-
-/// How a value is joined to its name.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Joint {
-    /// `NAME=value`, `--name=value` or `<name>value`, where a bare word is no variable.
-    Literal,
-    /// `name=value`, in a URL or as a keyword argument.
-    Tight,
-    /// `name = value` or `name: value`.
-    Spaced,
-    /// `--name value` or `the password is value`, where the next word may be only that.
-    Words,
-}
+use super::value::{Value, bare, is_placeholder};
 
 /// `name=value`, `name = value`, `"name": "value"` and the like.
 pub fn assigned<'a>(site: &Site<'a>) -> Option<&'a str> {
@@ -73,38 +53,37 @@ fn operator(text: &str) -> Option<(Joint, &str)> {
 
 /// `--name value`, `ENV NAME value`, `configure set some_name value` or `PASSWORD 'value'`.
 pub fn after_space<'a>(site: &Site<'a>) -> Option<&'a str> {
-    let rest = site.after.strip_prefix(BLANKS)?.trim_start_matches(BLANKS);
+    const DIRECTIVES: [&str; 4] = ["PASSWORD", "PGPASSWORD", "requirepass", "masterauth"];
+    const SETTERS: [&str; 5] = ["ENV ", "setenv ", "setx ", "configure set ", "config set "];
     let is_option = site.word.starts_with('-');
-    let has_one_case = !site.word.contains(char::is_uppercase) || !site.word.contains(char::is_lowercase);
-    let is_variable = site.word.contains('_') && has_one_case;
-    if !(is_option
-        || is_variable
-        || matches!(site.word, "PASSWORD" | "PGPASSWORD" | "requirepass" | "masterauth"))
-    {
+    let has_both_cases = || site.word.contains(char::is_uppercase) && site.word.contains(char::is_lowercase);
+    let is_variable = site.word.contains('_') && !has_both_cases();
+    if !is_option && !is_variable && !DIRECTIVES.contains(&site.word) {
         return None;
     }
     let name = Name::of(site.word)?;
-    let is_set = ["ENV ", "setenv ", "setx ", "configure set ", "config set "]
-        .iter()
-        .any(|verb| site.before.ends_with(verb));
-    let is_aside = rest
-        .strip_prefix(['`', '('])
-        .map(|aside| bare(ahead(aside)))
-        .is_some_and(|aside| aside.len() < 14 || reads_as_words(aside));
-    if is_next_option(rest) || is_aside {
-        None
-    } else if is_set
-        || (is_option || site.word == "PASSWORD") && rest.starts_with(['"', '\'']) && name > Name::Suffixed
-    {
-        secret(name, Joint::Literal, rest)
-    } else {
-        // A plain word after `--password` is its value if no sentence goes on from it.
-        let after_word = &rest[span(rest, |byte| byte.is_ascii_alphabetic())..];
-        let is_last = after_word.is_empty() || after_word.starts_with('\n') || after_word.starts_with(" -");
-        let is_value =
-            is_option && name == Name::Password && is_last && rest.len() - after_word.len() >= LEAST_CHARS;
-        secret(name, if is_value { Joint::Literal } else { Joint::Words }, rest)
+    let rest = site.after.strip_prefix(BLANKS)?.trim_start_matches(BLANKS);
+    if is_next_option(rest) || is_aside(rest) {
+        return None;
     }
+    let is_set = SETTERS.iter().any(|verb| site.before.ends_with(verb));
+    let is_quoted = (is_option || site.word == "PASSWORD") && rest.starts_with(['"', '\'']);
+    let is_last = is_option && name == Name::Password && is_last_word(rest);
+    let is_literal = is_set || is_quoted && name > Name::Suffixed || is_last;
+    secret(name, if is_literal { Joint::Literal } else { Joint::Words }, rest)
+}
+
+/// What a sentence puts after a name, in brackets or as code.
+fn is_aside(text: &str) -> bool {
+    let Some(aside) = text.strip_prefix(['`', '(']) else { return false };
+    let aside = bare(ahead(aside));
+    aside.len() < 14 || reads_as_words(aside)
+}
+
+/// Whether the text starts with a plain word that no sentence goes on from.
+fn is_last_word(text: &str) -> bool {
+    let (word, after) = text.split_at(span(text, |byte| byte.is_ascii_alphabetic()));
+    word.len() >= LEAST_CHARS && (after.is_empty() || after.starts_with('\n') || after.starts_with(" -"))
 }
 
 /// Whether an option stands where a value could.
@@ -199,115 +178,5 @@ pub fn sql<'a>(site: &Site<'a>) -> Option<&'a str> {
         secret(Name::Password, Joint::Words, rest)
     } else {
         None
-    }
-}
-
-/// The value at the start of the text, if it is a secret under this name.
-pub fn secret(name: Name, joint: Joint, text: &str) -> Option<&str> {
-    // The commonest name needs the least reading.
-    if name == Name::Key && (joint != Joint::Literal || leading(ahead(text), is_word_byte).len() < 4) {
-        let start = ahead(text).trim_start_matches(['\\', '"', '\'', '`']);
-        if !is_generated(leading(start, |byte| is_word_byte(byte) || b"+/.:".contains(&byte))) {
-            return None;
-        }
-    }
-    secret_at(text, |value| is_secret(name, joint, value))
-}
-
-fn is_secret(name: Name, joint: Joint, value: Value<'_>) -> bool {
-    let text = value.text;
-    let length = text.chars().count();
-    let is_mixed =
-        length >= LEAST_MIXED_CHARS && text.contains(char::is_numeric) && text.contains(char::is_alphabetic);
-    let is_stated = value.is_quoted
-        || joint == Joint::Literal
-        || value.after.is_empty()
-        || value.after.starts_with(['\n', '\r']);
-    let is_long_enough = length >= LEAST_CHARS
-        || name == Name::Password && (is_stated && is_mixed || joint == Joint::Literal && length >= 6);
-    let is_constant =
-        text.contains('_') && text.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
-    if !is_long_enough || is_constant || is_location(text) || is_number(text) {
-        return false;
-    }
-    if text.contains(' ') {
-        return name == Name::Password && joint != Joint::Words && is_passphrase(text);
-    }
-    if !value.is_quoted && (joint != Joint::Literal || is_lookup(text)) && is_expression(text) {
-        return false;
-    }
-    if name == Name::Key && joint != Joint::Literal && is_uuid(text) {
-        return false;
-    }
-    if is_generated(text) {
-        return true;
-    }
-    let is_reference = words(text).count() > 1
-        && Name::of(text).is_some()
-        && text.bytes().all(|byte| byte.is_ascii_alphabetic() || b"_-".contains(&byte));
-    match (name, joint) {
-        (Name::Key, Joint::Literal) => {
-            !reads_as_words(text) || length >= 16 && text.bytes().all(|byte| byte.is_ascii_alphanumeric())
-        }
-        (Name::Key, _) => false,
-        (Name::Suffixed, Joint::Literal) => {
-            !is_reference && (is_chosen(text) || text.chars().all(char::is_alphabetic))
-        }
-        (Name::Suffixed, _) if value.is_quoted && text.contains(char::is_numeric) => {
-            is_chosen(text) && !text.contains(['/', ':'])
-        }
-        (Name::Suffixed, _) | (Name::Token, Joint::Words) => {
-            is_chosen(text) && !is_reference && is_unlike_name(text)
-        }
-        (_, Joint::Literal) => true,
-        (_, Joint::Words) => is_chosen(text) && !is_reference || text.chars().all(char::is_numeric),
-        _ if value.is_quoted => true,
-        _ => !is_reference && is_bare_secret(name, joint, value),
-    }
-}
-
-/// What code gives a constant: `os.getenv("A")`, `process.env.A` or `settings.db_password`.
-fn is_lookup(text: &str) -> bool {
-    let is_telling = text.contains(['(', '[']) || text.contains("env.") || Name::of(text).is_some();
-    is_telling && text.starts_with(char::is_lowercase) && !text.contains(char::is_numeric)
-}
-
-/// Not a message, nor the text between two strings.
-fn is_passphrase(text: &str) -> bool {
-    text.starts_with(char::is_alphanumeric)
-        && text.ends_with(|c| !" .:,(+".contains(c))
-        && !text.contains(QUOTES)
-        && !text.split(' ').any(|word| Name::of(word).is_some())
-}
-
-fn is_unlike_name(text: &str) -> bool {
-    text.len() >= 16
-        && (!reads_as_words(text)
-            || words(text).any(|word| word.len() < 3) && !text.contains(['_', '-'])
-            || text.contains(['!', '@', '#', '%', '^', '+']))
-}
-
-/// Code and settings files both have bare words after a name. In code they are variables and types.
-fn is_bare_secret(name: Name, joint: Joint, Value { text, after, .. }: Value<'_>) -> bool {
-    let in_code = after.starts_with([',', ')', ';', '}', ':']) || after.starts_with(" {");
-    let ends_line = after.is_empty() || after.starts_with(['\n', '\r']);
-    let is_identifier = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    let is_plain = text.chars().all(|c| c.is_lowercase() || c == '-' || c.is_alphabetic() && !c.is_ascii());
-    let has_digit = text.contains(|c: char| c.is_ascii_digit());
-    if is_identifier && (in_code || text.contains('_') && !has_digit) {
-        // A connection string's fields end in `;`, as statements do.
-        let is_field = name == Name::Password && joint == Joint::Tight && after.starts_with(';');
-        return is_field && !text.contains('_');
-    }
-    match name {
-        _ if joint == Joint::Tight => true,
-        Name::Password if is_plain => ends_line && text.is_ascii() || text.len() >= 16 && text.is_ascii(),
-        Name::Password => has_digit || !is_identifier || ends_line || is_chosen(text),
-        _ if is_plain => text.len() >= 16 && text.is_ascii(),
-        _ => {
-            has_digit && !text.contains('_')
-                || is_unlike_name(text)
-                || ends_line && is_identifier && text.len() >= 16
-        }
     }
 }

@@ -9,6 +9,7 @@ mod assignment;
 mod blocks;
 mod command;
 mod header;
+mod judge;
 mod look;
 mod name;
 mod rules;

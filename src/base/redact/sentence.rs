@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use super::assignment::{Joint, secret};
+use super::judge::{Joint, secret};
 use super::name::Name;
 use super::site::{Site, is_among};
 

@@ -24,7 +24,7 @@ pub struct Value<'a> {
 /// The value at the start of the text, if it is no placeholder and `is_secret`. Only its start is judged.
 pub fn secret_at(text: &str, is_secret: impl FnOnce(Value<'_>) -> bool) -> Option<&str> {
     let start = read(ahead(text));
-    (is_secret(start) && !is_placeholder(start.text) && !is_among(start.text, STAND_INS))
+    (!is_placeholder(start.text) && !is_among(start.text, STAND_INS) && is_secret(start))
         .then(|| read(text).text)
 }
 
