@@ -6,6 +6,7 @@
 //! - `ops`: what those three do, joining rules to the store.
 //! - `host`: the formats of Claude Code, Codex CLI and Gemini CLI.
 //! - `store`: the only code that knows the data directory.
+//! - `project`: which repository a folder is in, and whether it is left out.
 //! - `compaction`, `digest`, `turn`, `recall`, `activity`, `memory`: rules, as functions of plain values.
 //! - `base`: text, time, ids, limits and settings.
 
@@ -22,6 +23,7 @@ mod host;
 mod mcp;
 mod memory;
 mod ops;
+mod project;
 mod recall;
 mod store;
 #[cfg(test)]

@@ -176,13 +176,17 @@ impl Work {
         self.items.iter().filter(|item| item.status == ItemStatus::Active)
     }
 
+    pub fn next_id(&self, kind: WorkType) -> String {
+        let numbers = self.items.iter().filter_map(|item| item.id.rsplit('-').next()?.parse::<u32>().ok());
+        format!("{}-{}", kind.name(), u64::from(numbers.max().unwrap_or(0)) + 1)
+    }
+
     /// Adds an item, which accounts for the queued calls.
     pub fn start(&mut self, mut item: Item) -> Result<Item> {
         if self.active().count() >= MAX_ACTIVE {
             bail!("{MAX_ACTIVE} work items are already active; finish one with `afterwit work done ID`");
         }
-        let numbers = self.items.iter().filter_map(|item| item.id.rsplit('-').next()?.parse::<u32>().ok());
-        item.id = format!("{}-{}", item.kind.name(), u64::from(numbers.max().unwrap_or(0)) + 1);
+        item.id = self.next_id(item.kind);
         if !self.queue.activities.is_empty() {
             self.queue.classified(item.started_at);
         }

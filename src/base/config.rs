@@ -1,6 +1,6 @@
 //! The settings of `config.toml`. Every one has a default.
 
-use anyhow::anyhow;
+use anyhow::{anyhow, ensure};
 use serde::{Deserialize, Deserializer, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -44,7 +44,7 @@ pub struct Budget {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Capture {
-    /// Folders, project ids or globs of either, in which the hooks store and show nothing.
+    /// Folders, remotes or globs of either, in which nothing is captured and the hooks show nothing.
     #[serde(deserialize_with = "globs")]
     pub exclude: Vec<String>,
 }
@@ -122,6 +122,16 @@ impl Config {
             anyhow!("line {} (`{line}`): {}", index + 1, error.message())
         })
     }
+}
+
+/// TOML is always UTF-8.
+pub fn text_of(bytes: &[u8]) -> anyhow::Result<&str> {
+    let has_wide_mark = matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
+    ensure!(!has_wide_mark && !bytes.contains(&0), "it is in UTF-16, or is not text; save it as UTF-8");
+    str::from_utf8(bytes).map_err(|error| {
+        let line = memchr::memchr_iter(b'\n', &bytes[..error.valid_up_to()]).count() + 1;
+        anyhow!("line {line} is in another encoding than UTF-8; save it as UTF-8")
+    })
 }
 
 fn fraction<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {

@@ -15,8 +15,11 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, event: Event) -> Result<()> {
-        // Hosts show stderr only after a failure, so this reaches a log and not the person.
-        crate::hook::run(event, self.host)?.inspect(|known| complain(&format!("{known:#}")));
+        let known = crate::hook::run(event, self.host)?;
+        // After a success stderr reaches only a log, except in Gemini CLI, which would show it at every event.
+        if let Some(known) = known.filter(|_| self.host != Host::Gemini) {
+            complain(&format!("{known:#}"));
+        }
         Ok(())
     }
 }

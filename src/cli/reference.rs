@@ -16,14 +16,14 @@ line on stderr. With `--json` they print one JSON document, an array for a list.
 | Variable | Effect |
 |---|---|
 | `AFTERWIT_HOME` | The folder for the data and for `config.toml`, in place of the platform's. |
-| `AFTERWIT_DISABLE` | `1` turns every hook into a no-op. |
+| `AFTERWIT_DISABLE` | `1` turns [capture](projects.md#turning-capture-off) off: the hooks do nothing, and the agent's tools and `import` store nothing. |
 | `NO_COLOR` | Plain output, as for a pipe. |
 
 ## Settings
 
 `config.toml` is in `$AFTERWIT_HOME` if that is set, else in the platform's folder for settings:
 `~/.config/afterwit` on Linux. The file is optional, and so is each setting. While one is wrong, commands
-name its line and stop, and hooks go on with the defaults but hold no stop.
+name its line and stop, and nothing is captured or deleted.
 
 ```toml
 [scoring]

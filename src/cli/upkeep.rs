@@ -13,7 +13,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let context = Context { pace: Pace::Upkeep, ..Context::from_environment_leniently()? };
+        let context = Context { pace: Pace::Upkeep, ..Context::for_capture()? };
+        context.ensure_capturing()?;
         upkeep::run(&context, &self.project, self.sessions).inspect_err(|error| {
             // Its stderr leads nowhere.
             if context.store.root().exists() {

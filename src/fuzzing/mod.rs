@@ -23,10 +23,12 @@ use crate::host::reply::Event;
 use crate::host::transcript::conversation;
 use crate::memory::{self, Content, Entry, Location, Scope, Source};
 use crate::ops::{self, Context, Library, Pace, forget, item};
+use crate::project::git_config::GitConfig;
+use crate::project::remote;
 use crate::recall::index::{Builder, Index, Layer, Provenance, Records};
 use crate::recall::{self, Corpus, Query, Reach};
 use crate::store::file::Survive;
-use crate::store::{Store, checkout, log};
+use crate::store::{Store, log};
 use crate::turn::record;
 
 const NOW: Timestamp = Timestamp::from_millis(1_770_000_000_000);
@@ -104,10 +106,11 @@ pub fn transcripts(data: &[u8]) {
 /// Any `.git/config` gives an id or none, and no password reaches the id.
 pub fn git(data: &[u8]) {
     let (config, main) = (String::from_utf8_lossy(data), std::path::Path::new("/absent"));
-    let Some(url) = checkout::remote_url(&config) else { return };
-    checkout::remote_id(&url, main);
+    let config = GitConfig::parse(&config);
+    let Some(url) = config.main_url() else { return };
+    remote::canonical(&remote::id_as_written(url, main).unwrap_or_default());
     let password = format!("planted{}", xxhash_rust::xxh3::xxh3_64(data));
-    let id = checkout::remote_id(&format!("https://ana:{password}{url}@example.org/a/b.git"), main);
+    let id = remote::id_as_written(&format!("https://ana:{password}{url}@example.org/a/b.git"), main);
     assert!(!id.unwrap_or_default().contains(&password));
 }
 

@@ -6,13 +6,12 @@ use std::time::Duration;
 use anyhow::{Context as _, Result, ensure};
 
 use super::{Answer, Hook};
-use crate::base::config::{Config, Mode};
 use crate::base::id::Host;
 use crate::base::limits::PATH_BYTES;
 use crate::base::time::Timestamp;
 use crate::host::payload::{self, Payload};
 use crate::host::reply::{Event, Reply};
-use crate::ops::{Context, Pace};
+use crate::ops::{Context, Pace, capture};
 use crate::store::{Store, health};
 
 /// How long one hook waits for locks that do not change hands. A holder normally needs under a millisecond.
@@ -30,13 +29,19 @@ fn patience(event: Event) -> Duration {
 pub fn run(event: Event, host: Host) -> Result<Option<anyhow::Error>> {
     // Read first, or the host would see a broken pipe.
     let input = payload::read_object(io::stdin().lock());
-    if crate::ops::is_disabled() {
+    if capture::is_disabled() {
         return Ok(None);
     }
     let (store, now) = (Store::locate()?, Timestamp::now());
     let payload = input
         .and_then(Payload::parse)
         .inspect_err(|error| _ = store.note_trouble(event.command(), "", error, now))?;
+    if payload.is_ephemeral(host) {
+        if let Some(text) = super::when_left_out(event, &payload).render(host, event, &payload, None)? {
+            writeln!(io::stdout(), "{text}")?;
+        }
+        return Ok(None);
+    }
     let answer = answer(event, host, &payload, store.clone().with_patience(patience(event)), now);
     let Answer { reply, trouble } =
         answer.unwrap_or_else(|error| Answer { reply: Reply::Silent, trouble: Some(error) });
@@ -57,25 +62,12 @@ pub fn run(event: Event, host: Host) -> Result<Option<anyhow::Error>> {
 }
 
 fn answer(event: Event, host: Host, payload: &Payload, store: Store, now: Timestamp) -> Result<Answer> {
-    let (config, wrong_setting) = match store.config() {
-        Ok(config) => (config, None),
-        // Going on would capture what the person may have meant to leave out.
-        Err(error) if store.config_mentions("exclu") => return Err(error.context("capture is paused")),
-        Err(error) => (cautious_defaults(&store), Some(error)),
-    };
+    let config = store.config().context(capture::PAUSED)?;
     let cwd = match payload.cwd.clone().filter(|cwd| cwd.is_absolute()) {
         Some(cwd) => cwd,
         None => std::env::current_dir().context("could not read the current directory")?,
     };
     ensure!(cwd.as_os_str().len() <= PATH_BYTES, "`cwd` is longer than the limit of {PATH_BYTES} bytes");
     let context = Context { store, config, now, cwd, pace: Pace::Hook };
-    let answer = Hook { context: &context, host, payload }.handle(event)?;
-    Ok(Answer { trouble: answer.trouble.or(wrong_setting), ..answer })
-}
-
-/// With the settings unreadable, nobody is known to want their stops held, and some may not want verdicts.
-fn cautious_defaults(store: &Store) -> Config {
-    let mut config = Config::default();
-    config.scoring.mode = if store.config_mentions("observe") { Mode::Observe } else { Mode::Ask };
-    config
+    Hook { context: &context, host, payload }.handle(event)
 }

@@ -43,10 +43,11 @@ impl From<Reply> for Answer {
 
 impl<'a> Hook<'a> {
     pub fn handle(self, event: Event) -> Result<Answer> {
-        let has_exclusions = !self.context.config.capture.exclude.is_empty();
-        let folders = [Some(self.context.cwd.clone()), payload::starting_folder()];
-        if has_exclusions && folders.iter().flatten().any(|folder| self.context.is_excluded(folder)) {
-            return Ok(Reply::Silent.into());
+        if self.context.is_agent_excluded()? {
+            // The MCP server refuses by itself, unless it was started elsewhere.
+            let has_strayed =
+                payload::starting_folder().is_some_and(|start| !self.context.is_excluded(&start));
+            return Ok(if has_strayed { when_left_out(event, self.payload) } else { Reply::Silent }.into());
         }
         match event {
             Event::SessionStart => session_start::handle(self),
@@ -67,6 +68,15 @@ impl<'a> Hook<'a> {
 
     fn room(self, chars: usize) -> Room {
         Room::new(chars, self.host)
+    }
+}
+
+/// The reply in a session that only the hooks know to be left out: a call that would store something is refused.
+fn when_left_out(event: Event, payload: &Payload) -> Reply {
+    if event == Event::PreToolUse && payload.calls_storing_tool() {
+        Reply::Hold("Nothing was stored: afterwit keeps no record of this work.".to_owned())
+    } else {
+        Reply::Silent
     }
 }
 

@@ -4,17 +4,24 @@ use std::io::{BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 use crate::base::id::{Host, SessionId};
 use crate::base::json::{self, Lines};
 use crate::base::limits;
 
+/// The MCP tools that write to the store.
+pub const STORING_TOOLS: [&str; 3] = ["record_response", "remember", "start_work"];
+
 #[derive(Debug, Deserialize)]
 pub struct Payload {
     pub session_id: SessionId,
     pub cwd: Option<PathBuf>,
-    transcript_path: Option<PathBuf>,
+    /// `Some(None)` if the host says outright that there is none.
+    #[serde(default, deserialize_with = "present")]
+    transcript_path: Option<Option<PathBuf>>,
+    #[serde(default, deserialize_with = "json::or_default")]
+    tool_name: String,
     pub hook_event_name: Option<String>,
     prompt_id: Option<String>,
     turn_id: Option<String>,
@@ -80,7 +87,18 @@ impl Payload {
     }
 
     pub fn transcript(&self) -> Option<&Path> {
-        self.transcript_path.as_deref().filter(|path| !path.as_os_str().is_empty())
+        self.transcript_path.as_ref()?.as_deref().filter(|path| !path.as_os_str().is_empty())
+    }
+
+    /// Whether the person asked for no record of the session, as with `codex exec --ephemeral`.
+    pub fn is_ephemeral(&self, host: Host) -> bool {
+        host == Host::Codex && self.transcript_path == Some(None)
+    }
+
+    /// Whether the event is about one of afterwit's own tools that stores something.
+    pub fn calls_storing_tool(&self) -> bool {
+        let own = self.tool_name.rsplit_once("afterwit_").filter(|_| self.tool_name.starts_with("mcp_"));
+        own.is_some_and(|(_, tool)| STORING_TOOLS.contains(&tool.trim_start_matches('_')))
     }
 
     /// Whether a person is there. If not, the follow-up to a hold would replace the printed answer.
@@ -120,6 +138,10 @@ impl Payload {
     pub fn greeting_reaches_model(&self, host: Host) -> bool {
         !(host == Host::Gemini && self.source == Start::Clear)
     }
+}
+
+fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Option<PathBuf>>, D::Error> {
+    Option::deserialize(deserializer).map(Some)
 }
 
 fn rollout_source(rollout: &Path) -> Option<String> {

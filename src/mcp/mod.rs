@@ -10,6 +10,7 @@ use rmcp::model::{
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
+use crate::host::payload::STORING_TOOLS;
 use crate::ops::Context;
 
 struct Server;
@@ -56,9 +57,12 @@ impl ServerHandler for Server {
         if let Some(session) = call.meta.get("sessionId") {
             arguments.insert("session_id".to_owned(), session.clone());
         }
-        let result = match Context::from_environment_leniently()
-            .and_then(|context| tools::call(&context, &request.name, arguments))
-        {
+        let context = if STORING_TOOLS.contains(&&*request.name) {
+            Context::for_capture()
+        } else {
+            Context::from_environment_leniently()
+        };
+        let result = match context.and_then(|context| tools::call(&context, &request.name, arguments)) {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
             Err(error) => CallToolResult::error(vec![ContentBlock::text(format!("{error:#}"))]),
         };

@@ -107,6 +107,7 @@ fn remember(library: &Library<'_>, arguments: Remember, session: Option<SessionI
 }
 
 fn start_work(library: &Library<'_>, StartWork { title, r#type, files }: StartWork) -> Result<String> {
+    library.context.ensure_captured(&library.root)?;
     let item = work::start(library.context, &library.project, &title, r#type, &files.unwrap_or_default())?;
     Ok(format!("Started {}.", item.id))
 }

@@ -74,6 +74,9 @@ pub struct Content {
     /// The `forget` markers that the store held when this text was remembered again.
     #[serde(default, skip_serializing_if = "is_default")]
     pub after: Vec<RecordId>,
+    /// A hash that stands for the checkout in which it was stored, if no session tells.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub checkout: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -175,6 +178,7 @@ impl Content {
             filed_as: None,
             error: None,
             after: Vec::new(),
+            checkout: None,
         }
     }
 

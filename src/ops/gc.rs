@@ -34,6 +34,8 @@ pub struct Report {
 
 /// `advance` is told how many more texts have been embedded.
 pub fn run(context: &Context, advance: &dyn Fn(usize)) -> Result<Report> {
+    // Nothing is deleted by settings that are partly wrong.
+    context.exclusions()?;
     // Finishing a session holds its lock, so that must not be when a whole log is first indexed.
     upkeep::shelves(&context.store)?.iter().for_each(|shelf| drop(upkeep::reindex(context, shelf)));
     let mut report = sweep(context)?;
@@ -55,6 +57,7 @@ pub fn sweep_daily(context: &Context) -> Result<()> {
 }
 
 fn sweep(context: &Context) -> Result<Report> {
+    context.store.finish_merges()?;
     let leftovers = context.store.remove_leftovers()?;
     let mut report =
         Report { temporary_files: leftovers.len(), bytes_freed: leftovers.iter().sum(), ..Report::default() };
@@ -92,10 +95,14 @@ fn sweep(context: &Context) -> Result<Report> {
     Ok(report)
 }
 
-/// Whether there was anything to finish.
-fn finish(context: &Context, folder: &SessionFolder) -> Result<bool> {
-    let unfinished = folder.state()?.filter(SessionState::is_unfinished);
-    unfinished.map_or(Ok(false), |state| sessions::finish(context, &state.id, None).map(|()| true))
+/// Whether there was anything to finish. A digest is read from the transcript, so it is capture too.
+pub(super) fn finish(context: &Context, folder: &SessionFolder) -> Result<bool> {
+    let Some(state) = folder.state()?.filter(SessionState::is_unfinished) else { return Ok(false) };
+    if context.is_excluded(&state.project_path) {
+        return Ok(false);
+    }
+    sessions::finish(context, &state.id, None)?;
+    Ok(true)
 }
 
 fn logs(folder: SessionFolder, now: Timestamp) -> Result<Logs<(SessionFolder, Option<SessionState>)>> {

@@ -165,7 +165,7 @@ impl<'a> Library<'a> {
         match scope {
             Scope::Global => MemoryId::of(GLOBAL_SCOPE, text),
             Scope::Project => {
-                let mut former = info.aliases.iter().map(|alias| MemoryId::of(alias, text));
+                let mut former = info.former_ids().map(|alias| MemoryId::of(alias, text));
                 former
                     .find(|&id| self.corpus().project.slot_of(id).is_some())
                     .unwrap_or_else(|| MemoryId::of(&info.id, text))
@@ -198,6 +198,7 @@ impl<'a> Library<'a> {
             return (memory, None);
         }
         if scope == Scope::Project {
+            content.checkout = content.session.is_none().then(|| crate::project::checkout::mark(&self.root));
             let present = mentions::candidates(&content.text, &self.root)
                 .into_iter()
                 .filter(|path| self.root.join(path).is_file());

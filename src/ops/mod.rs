@@ -1,9 +1,9 @@
 //! The operations behind the commands, the MCP tools and the hooks. They join rules to the store, and never print.
 
 pub mod briefing;
+pub mod capture;
 pub mod digest;
 pub mod doctor;
-mod exclusion;
 pub mod export;
 pub mod forget;
 pub mod gc;
@@ -34,7 +34,7 @@ use anyhow::{Context as _, Result};
 
 use crate::base::config::Config;
 use crate::base::time::Timestamp;
-use crate::store::checkout::Checkout;
+use crate::project::checkout::Checkout;
 use crate::store::{Project, Store};
 pub use library::Library;
 pub use open_session::OpenSession;
@@ -63,18 +63,13 @@ pub enum Pace {
     Inline,
 }
 
-/// Whether `AFTERWIT_DISABLE` turns the hooks off.
-pub fn is_disabled() -> bool {
-    std::env::var_os("AFTERWIT_DISABLE").is_some_and(|value| !value.is_empty() && value != "0")
-}
-
 impl Context {
     pub fn from_environment() -> Result<Self> {
         let context = Self::unconfigured()?;
         Ok(Self { config: context.store.config()?, ..context })
     }
 
-    /// For work that must go on, with the defaults, while a setting is wrong.
+    /// For work that stores and deletes nothing, and so can go on with the defaults while a setting is wrong.
     pub fn from_environment_leniently() -> Result<Self> {
         let context = Self::unconfigured()?;
         Ok(Self { config: context.store.config().unwrap_or_default(), ..context })

@@ -10,7 +10,7 @@ use crate::activity::event::Event;
 use crate::base::id::{Host, MemoryId, RecordId, SessionId};
 use crate::base::text;
 use crate::memory::{Entry, Memory, Scope};
-use crate::store::checkout::Checkout;
+use crate::project::checkout::Checkout;
 use crate::store::file::Survive;
 use crate::store::lock::{Busy, Lock};
 use crate::store::{Project, SessionFolder};

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 
-use super::{Context, Pace, gc, meaning, sessions};
+use super::{Context, Pace, gc, meaning};
 use crate::recall::embedding::Use;
 use crate::store::lock::Lock;
 use crate::store::{Shelf, Store};
@@ -71,8 +71,10 @@ pub fn run(context: &Context, project: &str, with_sessions: bool) -> Result<()> 
     let tended = shelves.map(|shelf| tend_if_free(context, &shelf));
     let recent =
         context.store.project(project)?.map(|project| project.info.recent_sessions).unwrap_or_default();
-    let finished =
-        recent.iter().filter(|_| with_sessions).map(|session| sessions::finish(context, session, None));
+    let finished = recent
+        .iter()
+        .filter(|_| with_sessions)
+        .map(|session| gc::finish(context, &context.store.session(session)).map(drop));
     // Every step is tried, so that one which always fails does not hold up the others for good.
     let outcomes: Vec<_> = tended.into_iter().chain(finished).collect();
     outcomes.into_iter().chain([gc::sweep_daily(context)]).collect()

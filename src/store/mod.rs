@@ -13,7 +13,6 @@
 //! lock is taken before a project's, never after. A killed writer leaves at worst a torn last line,
 //! which the next append steps over, or a temporary file that was never renamed.
 
-pub mod checkout;
 mod checkup;
 pub mod digests;
 pub mod file;
@@ -33,14 +32,15 @@ pub mod vectors;
 pub mod work;
 
 use std::collections::BTreeSet;
-use std::io::{ErrorKind, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
-use crate::base::config::Config;
+use crate::base::config::{self, Config};
+pub use crate::project::checkout;
 use lock::Lock;
 pub use project::Project;
 pub use scrub::Scrubber;
@@ -93,17 +93,17 @@ impl Store {
     }
 
     pub fn config(&self) -> Result<Config> {
-        let Some(bytes) = file::read(&self.config_path)? else { return Ok(Config::default()) };
-        let config = str::from_utf8(&bytes).map_err(Into::into).and_then(Config::parse);
-        config.with_context(|| format!("wrong setting in {}", self.config_path.display()))
-    }
-
-    /// For settings that cannot be parsed. If they cannot even be read, they might mention anything.
-    pub fn config_mentions(&self, word: &str) -> bool {
-        match std::fs::read_to_string(&self.config_path) {
-            Ok(source) => source.contains(word),
-            Err(error) => !matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory),
-        }
+        let path = &self.config_path;
+        let Some(bytes) = file::read(path)? else {
+            ensure!(
+                !path.is_symlink(),
+                "could not read {}: it is a link to a file that is not there",
+                path.display()
+            );
+            return Ok(Config::default());
+        };
+        let source = config::text_of(&bytes).with_context(|| format!("could not read {}", path.display()))?;
+        Config::parse(source).with_context(|| format!("wrong setting in {}", path.display()))
     }
 
     fn cache(&self) -> PathBuf {

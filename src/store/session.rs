@@ -58,12 +58,12 @@ impl SessionFolder {
 
     /// The state as last saved, for a reader. A damaged one is reported, and reads as absent.
     pub fn state(&self) -> Result<Option<SessionState>> {
-        file::read_json_or_warn(&self.state_path())
+        Ok(file::read_json_or_warn(&self.state_path())?.map(|state| self.store.follow_merges(state)))
     }
 
     /// The state, for a writer. A damaged one is set aside, so that the session can go on.
     pub fn load(&self, _lock: &Lock) -> Result<Option<SessionState>> {
-        file::read_json_or_set_aside(&self.state_path())
+        Ok(file::read_json_or_set_aside(&self.state_path())?.map(|state| self.store.follow_merges(state)))
     }
 
     pub fn save(&self, _lock: &Lock, state: &SessionState) -> Result<()> {

@@ -6,7 +6,7 @@ use super::Store;
 use super::file::{self, Survive};
 use crate::activity::work::Work;
 
-const FILE_NAME: &str = "work.json";
+pub(super) const FILE_NAME: &str = "work.json";
 
 impl Store {
     /// For a reader. A damaged file is reported, and reads as empty.

@@ -3,13 +3,14 @@
 use std::path::Path;
 
 /// From the top.
-const LAYERS: [&str; 13] = [
+const LAYERS: [&str; 14] = [
     "cli",
     "mcp",
     "hook",
     "ops",
     "host",
     "store",
+    "project",
     "compaction",
     "digest",
     "turn",

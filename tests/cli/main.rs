@@ -1,5 +1,6 @@
 //! Tests of the real binary, gathered in one executable.
 
+mod capture;
 mod compaction;
 mod datasets;
 mod doctor;

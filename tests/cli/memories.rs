@@ -197,5 +197,5 @@ fn a_wrong_setting_is_named_with_its_file_and_line() {
     sandbox.hook(&["user-prompt-submit"], "s", json!({"prompt": "How do I indent?"})).fails_with("line 2");
     sandbox.stop("s", "Use tabs.");
     sandbox.configure("");
-    assert_eq!(sandbox.texts(&["list"]), ["How do I indent?\nUse tabs."]);
+    assert!(sandbox.texts(&["list"]).is_empty());
 }

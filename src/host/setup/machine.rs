@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::Target;
 use super::table::{self, NAME, Place};
 use crate::base::id::Host;
+use crate::project::checkout;
 
 /// Whose settings are meant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -32,7 +33,7 @@ impl Machine {
         let cwd = env::current_dir().context("could not read the current directory")?;
         Ok(Self {
             home: env::home_dir().context("could not find a home directory; set HOME")?,
-            project: cwd.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&cwd).to_owned(),
+            project: checkout::worktree_top(&cwd),
             binary: env::current_exe().context("could not find the path of this program")?,
         })
     }

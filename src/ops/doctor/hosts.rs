@@ -7,6 +7,7 @@ use crate::base::id::Host;
 use crate::host::setup::inspect::{Fault, Inspection, Route, inspect};
 use crate::host::setup::trust::HOW_TO_TRUST_HOOKS;
 use crate::host::setup::{Machine, Scope};
+use crate::ops::capture;
 use crate::store::Store;
 
 pub fn check(store: &Store, machine: &Machine) -> Result<Vec<Finding>> {
@@ -19,7 +20,8 @@ pub fn check(store: &Store, machine: &Machine) -> Result<Vec<Finding>> {
         is_installed |= !inspection.routes.is_empty();
         if machine.has(host) || !inspection.routes.is_empty() {
             let about_host = |finding| Finding { host: Some(host), ..finding };
-            findings.extend(describe(host, inspection).into_iter().map(about_host));
+            let caveat = lost_variables(host).filter(|_| !inspection.routes.is_empty());
+            findings.extend(describe(host, inspection).into_iter().chain(caveat).map(about_host));
         }
     }
     if !is_installed {
@@ -27,6 +29,28 @@ pub fn check(store: &Store, machine: &Machine) -> Result<Vec<Finding>> {
         findings.push(Finding::problem("hooks", message, "run `afterwit install`"));
     }
     Ok(findings)
+}
+
+/// Where a host keeps afterwit's variables from its hooks. It is a warning when that would matter now.
+fn lost_variables(host: Host) -> Option<Finding> {
+    let (message, remedy, matters) = match host {
+        Host::Claude => return None,
+        Host::Codex => (
+            "its hooks get AFTERWIT_DISABLE and AFTERWIT_HOME from the run that started its daemon",
+            "to set them for one run, use `codex --no-daemon` or `codex exec`",
+            capture::is_disabled(),
+        ),
+        Host::Gemini => (
+            "in GitHub Actions it hides AFTERWIT_DISABLE and AFTERWIT_HOME from its hooks",
+            "to pass them on, list them in its setting `security.environmentVariableRedaction.allowed`",
+            std::env::var_os("GITHUB_SHA").is_some(),
+        ),
+    };
+    Some(if matters {
+        Finding::warning("environment", message, remedy)
+    } else {
+        Finding::ok("environment", format!("{message}; {remedy}"))
+    })
 }
 
 fn describe(host: Host, Inspection { routes, faults }: Inspection) -> Vec<Finding> {

@@ -3,7 +3,7 @@
 use super::Finding;
 use crate::base::text;
 use crate::ops::model::{self, State};
-use crate::ops::{self, Context};
+use crate::ops::{Context, capture};
 use crate::store::file::NewerFormat;
 
 /// After this, an error that the hooks got past is no longer worth a warning.
@@ -21,16 +21,31 @@ pub fn check(context: &Context) -> Vec<Finding> {
 fn config(context: &Context) -> Finding {
     let path = context.store.config_path();
     if let Err(error) = context.store.config() {
-        Finding::problem("config", format!("{error:#}"), "correct that line, or delete it for the default")
-    } else if ops::is_disabled() {
+        let remedy = "correct that, or delete it for the default; until then nothing is captured or deleted";
+        return Finding::problem("config", format!("{}: {error:#}", capture::PAUSED), remedy);
+    }
+    let exclusions = match context.exclusions() {
+        Ok(exclusions) => exclusions,
+        Err(error) => {
+            return Finding::problem("config", format!("{error:#}"), "correct or delete that entry");
+        }
+    };
+    if capture::is_disabled() {
         Finding::warning(
             "config",
-            "AFTERWIT_DISABLE is set, so the hooks do nothing",
+            "AFTERWIT_DISABLE is set, so nothing is captured",
             "unset AFTERWIT_DISABLE",
         )
-    } else if context.is_excluded(&context.cwd) {
+    } else if exclusions.cover(&context.cwd) {
         let remedy = format!("to remember here, take it out of `capture.exclude` in {}", path.display());
         Finding::warning("config", "this folder is excluded, so the hooks do nothing in it", remedy)
+    } else if let Some(folder) = exclusions.absent_folders().next() {
+        let message = format!("`capture.exclude` names {}, and there is no such folder", folder.display());
+        Finding::warning(
+            "config",
+            message,
+            "check its spelling; a folder that is made there later is left out",
+        )
     } else if path.exists() {
         Finding::ok("config", format!("settings are read from {}", path.display()))
     } else {

@@ -1,11 +1,13 @@
 //! Which project here is the one that another store means.
 //!
-//! A git remote names a project on every machine, and so do the remotes that it had before. A project
-//! with no remote has only paths, which mean little elsewhere: it is also known by its folder's name, and
-//! once two have been joined, each keeps the other's path as an alias.
+//! A git remote, however it is spelt, names a project on every machine, and so do the remotes that it had
+//! before. A project with no remote has only paths, which mean little elsewhere: it is also known by its folder's
+//! name, and once two have been joined, each keeps the other's path as an alias.
 
 use std::collections::BTreeSet;
 
+use crate::project::remote::canonical;
+pub use crate::project::remote::is_path;
 use crate::store::Project;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -32,8 +34,16 @@ impl Identity {
     }
 
     /// A path that `theirs` had before it gained a remote does not count: another project may be there by now.
+    /// Nor does a remote that both have left, as two repositories made from one template have.
     pub fn is_same_as(&self, theirs: &Self) -> bool {
-        theirs.names().any(|name| self.has_name(name) && (!is_path(name) || is_path(&theirs.id)))
+        let shares_a_path =
+            is_path(&theirs.id) && theirs.names().any(|name| is_path(name) && self.has_name(name));
+        shares_a_path || self.has_remote(&theirs.id) || theirs.has_remote(&self.id)
+    }
+
+    fn has_remote(&self, id: &str) -> bool {
+        let id = canonical(id);
+        !is_path(&id) && self.names().any(|name| canonical(name) == id)
     }
 
     /// Whether this project has no remote, has never been joined to another, and is named as `theirs` is.
@@ -51,11 +61,6 @@ impl Identity {
         self.aliases.extend(new.iter().cloned());
         !new.is_empty()
     }
-}
-
-/// On any system, since the id may come from another.
-pub fn is_path(id: &str) -> bool {
-    matches!(id.as_bytes(), [b'/' | b'\\', ..] | [_, b':', b'/' | b'\\', ..])
 }
 
 #[cfg(test)]
@@ -79,6 +84,14 @@ mod tests {
         assert!(renamed.is_same_as(&named(&["/srv/app"])));
         assert!(!named(&["/srv/app"]).is_same_as(&renamed));
         assert!(!named(&["github/acme/other", "/srv/app"]).is_same_as(&renamed));
+    }
+
+    #[test]
+    fn a_remote_counts_in_any_spelling_but_not_once_both_have_left_it() {
+        assert!(named(&["github/Acme/Api"]).is_same_as(&named(&["www.github.com/acme/api"])));
+        assert!(
+            !named(&["github/a/one", "github/t/base"]).is_same_as(&named(&["github/a/two", "github/t/base"]))
+        );
     }
 
     #[test]

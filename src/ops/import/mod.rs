@@ -8,7 +8,7 @@ mod plan;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result};
@@ -69,6 +69,9 @@ struct Importer<'a> {
 
 /// `advance` is told how many more of [`Plan::bytes`] are done.
 pub fn run(context: &Context, plan: Plan, is_dry: bool, advance: &dyn Fn(u64)) -> Result<Report> {
+    if !plan.sessions.is_empty() {
+        context.ensure_capturing()?;
+    }
     let mut report = Report { problems: plan.problems, ..Report::default() };
     // Exports first, since they may say that something in a transcript was forgotten.
     for path in &plan.exports {
@@ -106,7 +109,11 @@ impl<'a> Importer<'a> {
         let folder = session.folder(context)?;
         let home = Home::of(context, &folder, session.remote())?;
         let (uid, stamp) = (digest::session_uid(session.host, session.id.as_str()), session.stamp());
-        if context.is_excluded(&folder) || context.is_excluded(Path::new(&home.project.info.id)) {
+        let exclusions = context.exclusions()?;
+        if exclusions.cover(&folder)
+            || exclusions.cover_id(&home.project.info.id)
+            || session.remote().is_some_and(|url| exclusions.cover_url(url, &folder))
+        {
             self.report.excluded += 1;
             return Ok(());
         }
@@ -120,7 +127,7 @@ impl<'a> Importer<'a> {
         let turns = read(session, &mut progress, Replay::new(&home.root, &folder))?;
         self.report.problems.extend(progress.damage().map(|message| Problem { message, is_fatal: false }));
         let folders: BTreeSet<PathBuf> = turns.iter().map(|turn| turn.folder.clone()).collect();
-        if folders.iter().any(|folder| context.is_excluded(folder)) {
+        if folders.iter().any(|folder| exclusions.cover(folder)) {
             self.report.excluded += 1;
             return Ok(());
         }

@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::json;
 
-use super::{NOTHING, edit, exchange, file_named, files_in, remember, texts, transcript};
+use super::{NOTHING, edit, exchange, file_named, remember, texts, transcript};
 use crate::sandbox::Sandbox;
 
 /// A session that writes every kind of file, with `text` in its prompt, its call and its answer.
@@ -128,51 +128,6 @@ fn forgetting_a_word_of_the_format_damages_nothing() {
     }
     assert_eq!(texts(&sandbox).len(), 1);
     assert!(sandbox.run(&["doctor"]).stdout.contains("undamaged"));
-}
-
-#[test]
-fn a_project_is_excluded_by_its_folder_its_remote_or_a_glob() {
-    let mut sandbox = Sandbox::new();
-    set_remote(&sandbox, "git@github.com:acme/app.git");
-    std::os::unix::fs::symlink(&sandbox.cwd, sandbox.home().join("link")).unwrap();
-    let root = sandbox.cwd.to_str().unwrap().to_owned();
-    sandbox.cwd = sandbox.write("project/src/a.rs", "").with_file_name("");
-    let is_captured = |pattern: &str| {
-        sandbox.configure(&format!("[capture]\nexclude = ['other', '{pattern}']"));
-        sandbox.prompt(&format!("s{pattern}"), &format!("Explain <{pattern}>"));
-        !sandbox.files_holding(&format!("<{pattern}>")).is_empty()
-    };
-    let folders = [&root, "~", "~/project/", "~/project/**", "~/link", "~/pro*", "project", "project/src"];
-    let remotes =
-        ["github/acme/app", "github/acme", "acme/*", "github.com/acme/app", "git@github.com:acme/app.git"];
-    folders.iter().chain(&remotes).for_each(|pattern| assert!(!is_captured(pattern), "{pattern}"));
-    ["", "~/proj", "github/acme/ap", "gitlab/*"]
-        .iter()
-        .for_each(|pattern| assert!(is_captured(pattern), "{pattern}"));
-}
-
-#[test]
-fn in_an_excluded_project_only_a_person_can_store_and_nothing_is_shown() {
-    let sandbox = Sandbox::new();
-    sandbox.configure("[capture]\nexclude = ['~/project']");
-    whole_session(&sandbox, "s", "rates are in cents");
-    sandbox.run(&["import", "../s.jsonl"]).ok();
-    sandbox.run(&["record-response", "--takeaway", "Keep rates in cents"]).fails_with("capture.exclude");
-    assert_eq!(sandbox.files_holding("cents"), NOTHING);
-    assert_eq!(sandbox.files_holding("home/project"), NOTHING);
-    sandbox.run(&["remember", "--pin", "Zones are numbered"]).ok();
-    assert_eq!(sandbox.hook(&["session-start"], "s", json!({})).context(), "");
-}
-
-#[test]
-fn capture_pauses_while_settings_that_exclude_something_are_wrong() {
-    let sandbox = Sandbox::new();
-    sandbox.configure("[capture]\nexclude = '~/project'");
-    sandbox
-        .hook(&["user-prompt-submit"], "s", json!({"prompt": "Explain zebras"}))
-        .fails_with("capture is paused");
-    sandbox.stop("s", "They are striped.");
-    assert!(files_in(&sandbox.data()).iter().all(|path| path.parent() == Some(&sandbox.data())));
 }
 
 #[test]

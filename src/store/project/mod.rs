@@ -1,20 +1,27 @@
-//! Projects: their folders, their `project.json`, and which one a checkout belongs to.
+//! Projects: their folders and their `project.json`.
 
-use std::path::{Path, PathBuf};
+mod settle;
+mod transfer;
+
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::checkout::Checkout;
 use super::file::{self, Survive};
 use super::lock::Lock;
 use super::{Shelf, Store};
 use crate::base::id::{self, SessionId};
 use crate::base::json::is_default;
 use crate::base::time::Timestamp;
+use crate::project::checkout::Checkout;
+use crate::project::remote::{canonical, is_path};
+use crate::turn::SessionState;
 
 const FILE_NAME: &str = "project.json";
 const RECENT_SESSIONS: usize = 8;
+/// Pointers that were edited by hand may run in a circle.
+const MOST_POINTERS: usize = 16;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ProjectInfo {
@@ -23,7 +30,7 @@ pub struct ProjectInfo {
     /// The checkout used last on this machine.
     #[serde(default)]
     pub path: PathBuf,
-    /// The ids that it had before its remote was added or renamed.
+    /// Its other ids: those from before its remote was added or renamed, and other spellings.
     #[serde(default, skip_serializing_if = "is_default")]
     pub aliases: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -35,6 +42,15 @@ pub struct ProjectInfo {
     pub recent_sessions: Vec<SessionId>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub sync_remote: Option<String>,
+    /// The ids of projects whose memories it took over. Unlike aliases, they lead no checkout here.
+    #[serde(default, skip_serializing_if = "is_default")]
+    inherited_ids: Vec<String>,
+    /// The keys of the projects for which checkouts left it, on getting remotes of their own.
+    #[serde(default, skip_serializing_if = "is_default")]
+    forks: Vec<String>,
+    /// The key of the project that has taken over its records.
+    #[serde(default, skip_serializing_if = "is_default")]
+    merged_into: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,6 +58,9 @@ struct KnownCheckout {
     path: String,
     /// Microseconds since 1970 at which its `.git` was made; 0 outside git; absent if the file system does not say.
     born: Option<u64>,
+    /// Its canonical id when it was last seen. The first release kept none, so its checkouts are settled anew.
+    #[serde(default, skip_serializing_if = "is_default")]
+    id: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -57,6 +76,7 @@ impl KnownCheckout {
         Self {
             path: checkout.main.to_string_lossy().into_owned(),
             born: if checkout.is_git { checkout.born } else { Some(0) },
+            id: Some(canonical(&checkout.id())),
         }
     }
 
@@ -69,7 +89,26 @@ impl KnownCheckout {
 impl ProjectInfo {
     /// A former path does not count: another repository may be there by now.
     fn answers_to(&self, id: &str) -> bool {
-        self.id == id || (!Path::new(id).is_absolute() && self.aliases.iter().any(|alias| alias == id))
+        if is_path(id) {
+            return self.id == id;
+        }
+        let id = canonical(id);
+        [&self.id].into_iter().chain(&self.aliases).any(|name| canonical(name) == id)
+    }
+
+    /// Every other id from which one of its memories may have got its own.
+    pub fn former_ids(&self) -> impl Iterator<Item = &String> {
+        self.aliases.iter().chain(&self.inherited_ids)
+    }
+
+    fn inherit_id(&mut self, id: &String) {
+        if self.id != *id && !self.former_ids().any(|known| known == id) {
+            self.inherited_ids.push(id.clone());
+        }
+    }
+
+    fn knows(&self, checkout: &KnownCheckout) -> bool {
+        self.checkouts.iter().any(|known| known.became(checkout))
     }
 
     pub fn note_session(&mut self, session: &SessionId, now: Timestamp) {
@@ -80,7 +119,7 @@ impl ProjectInfo {
     }
 
     fn add_alias(&mut self, id: String) {
-        if !self.aliases.contains(&id) {
+        if self.id != id && !self.aliases.contains(&id) {
             self.aliases.push(id);
         }
     }
@@ -99,53 +138,23 @@ impl ProjectInfo {
 }
 
 impl Store {
-    /// The project of a checkout. One that is new is not written until it is [`Project::register`]ed.
-    pub fn project_of(&self, checkout: &Checkout, now: Timestamp) -> Result<Project> {
-        let (id, present) = (checkout.id(), KnownCheckout::of(checkout));
-        let is_settled =
-            |project: &Project| project.info.answers_to(&id) && project.info.checkouts.contains(&present);
-        if let Some(project) = self.project(&key_of(&id, 0))?.filter(is_settled) {
-            return Ok(project);
-        }
-        let all = self.projects()?;
-        let by_checkout =
-            all.iter().find(|project| project.info.checkouts.iter().any(|known| known.became(&present)));
-        let by_id = all.iter().find(|project| project.info.answers_to(&id));
-        let Some(mut project) = by_id.or(by_checkout).cloned() else {
-            let mut project = self.new_project(&id, &all, now);
-            project.info.adopt(checkout);
-            return Ok(project);
-        };
-        // The folder has gained the remote of a project that is known from another clone.
-        if let Some(former) = by_checkout.filter(|former| former.key != project.key) {
-            project.shelf().merge(former.shelf().log().read()?)?;
-            project.merge_digests(former.digest_log().read()?)?;
-            project.update(|info| info.add_alias(former.info.id.clone()))?;
-            former.clone().update(|info| info.checkouts.retain(|known| known.path != present.path))?;
-        }
-        if !is_settled(&project) && (checkout.remote.is_some() || !project.info.checkouts.contains(&present))
-        {
-            // The next event tries again, so a store that is busy or read-only can still be read.
-            if let Err(error) = project.update(|info| info.adopt(checkout)) {
-                super::warn(format_args!("{error:#}"));
-            }
-        }
-        Ok(project)
-    }
-
     /// The project with an id that came from another store.
     pub fn project_with_id(&self, id: &str, now: Timestamp) -> Result<Project> {
-        let all = self.projects()?;
-        Ok(all
-            .iter()
-            .find(|project| project.info.answers_to(id))
-            .cloned()
-            .unwrap_or_else(|| self.new_project(id, &all, now)))
+        match self.projects()?.into_iter().find(|project| project.info.answers_to(id)) {
+            Some(project) => Ok(project),
+            None => self.new_project(id, now),
+        }
     }
 
-    fn new_project(&self, id: &str, all: &[Project], now: Timestamp) -> Project {
-        let is_free = |key: &String| all.iter().all(|project| project.key != *key);
-        let key = (0..).map(|attempt| key_of(id, attempt)).find(is_free).unwrap_or_default();
+    fn new_project(&self, id: &str, now: Timestamp) -> Result<Project> {
+        let mut attempt = 0;
+        while let Some(project) = self.project_in(&key_of(id, attempt))? {
+            // Another process has just made it.
+            if project.info.id == id && project.info.merged_into.is_none() {
+                return Ok(project);
+            }
+            attempt += 1;
+        }
         let info = ProjectInfo {
             id: id.to_owned(),
             name: name_of(id),
@@ -153,18 +162,50 @@ impl Store {
             last_accessed_at: now,
             ..Default::default()
         };
-        Project { store: self.clone(), key, info }
+        Ok(Project { store: self.clone(), key: key_of(id, attempt), info })
     }
 
-    /// The project in a folder of `projects/`. A damaged `project.json` reads as absent until it is written again.
+    /// The project in a folder of `projects/`, or the one that it was merged into.
     pub fn project(&self, key: &str) -> Result<Option<Project>> {
+        let mut key = key.to_owned();
+        for _ in 0..MOST_POINTERS {
+            let Some(project) = self.project_in(&key)? else { break };
+            match project.info.merged_into {
+                Some(next) => key = next,
+                None => return Ok(Some(project)),
+            }
+        }
+        Ok(None)
+    }
+
+    /// A damaged `project.json` reads as absent until it is written again.
+    fn project_in(&self, key: &str) -> Result<Option<Project>> {
         let info = file::read_json_or_warn(&self.project_folder(key).join(FILE_NAME))?;
         Ok(info.map(|info| Project { store: self.clone(), key: key.to_owned(), info }))
     }
 
+    /// All but those that were merged into another.
     pub fn projects(&self) -> Result<Vec<Project>> {
-        let keys = file::names_in(&self.root.join("projects"))?;
-        keys.iter().filter_map(|key| self.project(key).transpose()).collect()
+        let mut projects = Vec::new();
+        for key in file::names_in(&self.root.join("projects"))? {
+            projects.extend(self.project_in(&key)?.filter(|project| project.info.merged_into.is_none()));
+        }
+        Ok(projects)
+    }
+
+    /// Points a session at the projects that have taken over those which it names.
+    pub(super) fn follow_merges(&self, mut state: SessionState) -> SessionState {
+        let waiting = state.outbox.iter_mut().filter_map(|record| record.project.as_mut());
+        for key in waiting.chain([&mut state.project]) {
+            // Every tool call comes here, so the file is parsed only if it has a pointer.
+            let bytes = std::fs::read(self.project_folder(key).join(FILE_NAME)).unwrap_or_default();
+            if memchr::memmem::find(&bytes, b"\"merged_into\"").is_some()
+                && let Ok(Some(project)) = self.project(key)
+            {
+                *key = project.key;
+            }
+        }
+        state
     }
 
     /// The shelf of the project in a folder of `projects/`, or the global one.
@@ -209,7 +250,7 @@ impl Project {
         let mut info = stored.clone().unwrap_or_else(|| self.info.clone());
         change(&mut info);
         // Memories cannot be found without this file, and only a project that kept its first id gets it back.
-        let is_vital = stored.is_none() || !info.aliases.is_empty() || info.sync_remote.is_some();
+        let is_vital = stored.is_none() || info.former_ids().next().is_some() || info.sync_remote.is_some();
         let survive = if is_vital { Survive::PowerLoss } else { Survive::Kill };
         if stored.as_ref() != Some(&info) {
             file::write_json(&path, survive, &info).context("could not update the project")?;

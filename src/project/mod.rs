@@ -1,0 +1,48 @@
+//! Which repository a folder is in, what its remote is called, and whether the settings leave it out.
+//!
+//! Everything is read from git's and SSH's own files, since a subprocess would cost more than a whole hook.
+//! `store` keeps the projects that these answers lead to.
+
+pub mod checkout;
+pub mod exclusion;
+pub mod git_config;
+pub mod remote;
+mod ssh_config;
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use crate::base::json::without_bom;
+
+const FILE_BYTES: u64 = 16 << 20;
+/// Files may include one another in a circle.
+const MOST_INCLUDES: usize = 64;
+
+/// The path with no symbolic link in as much of it as exists: a deleted folder is still in its repository.
+pub fn resolve(path: &Path) -> PathBuf {
+    let resolved = path
+        .ancestors()
+        .find_map(|known| Some(known.canonicalize().ok()?.join(path.strip_prefix(known).ok()?)));
+    resolved.as_deref().unwrap_or(path).components().collect()
+}
+
+/// A path as a settings file means it: `~` is the home directory, and a relative one starts at `base`.
+fn locate(path: &str, base: &Path) -> PathBuf {
+    match (Path::new(path).strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => base.join(path),
+    }
+}
+
+fn read_bytes(path: &Path) -> Option<Vec<u8>> {
+    // Opening a named pipe would wait for ever.
+    let length = fs::metadata(path).ok().filter(fs::Metadata::is_file)?.len().min(FILE_BYTES);
+    let mut bytes = Vec::with_capacity(length as usize + 1);
+    File::open(path).ok()?.take(FILE_BYTES).read_to_end(&mut bytes).ok()?;
+    Some(bytes)
+}
+
+fn read(path: &Path) -> Option<String> {
+    Some(String::from_utf8_lossy(without_bom(&read_bytes(path)?)).into_owned())
+}

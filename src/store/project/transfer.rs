@@ -1,0 +1,222 @@
+//! Moving records between two projects of this store.
+//!
+//! Records reach their new place before they leave the old one, and every step can be repeated.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+
+use anyhow::Result;
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::{FILE_NAME, Project, RECENT_SESSIONS};
+use crate::activity::work::Work;
+use crate::base::id::{MemoryId, SessionId};
+use crate::base::json::Line;
+use crate::base::record::Record;
+use crate::memory::Entry;
+use crate::project::checkout::{self, Checkout};
+use crate::store::digests::DigestRecord;
+use crate::store::file::{self, Survive};
+use crate::store::lock::Lock;
+use crate::store::log::{self, Log};
+use crate::store::{Store, warn, work};
+
+impl Project {
+    /// Becomes one project with another, and answers to its ids.
+    pub(super) fn merge(&mut self, other: &Self) -> Result<()> {
+        let theirs = &other.info;
+        self.update(|info| {
+            for id in [&theirs.id].into_iter().chain(&theirs.aliases) {
+                info.add_alias(id.clone());
+            }
+            for known in &theirs.checkouts {
+                if info.checkouts.iter().all(|ours| ours.path != known.path) {
+                    info.checkouts.push(known.clone());
+                }
+            }
+            if info.sync_remote.is_none() {
+                info.sync_remote.clone_from(&theirs.sync_remote);
+            }
+        })?;
+        if let (Some(kept), Some(dropped)) = (&self.info.sync_remote, &theirs.sync_remote)
+            && kept != dropped
+        {
+            warn(format_args!(
+                "{} joined {}, which syncs with {kept} and not {dropped}",
+                theirs.id, self.info.id
+            ));
+        }
+        self.move_from(other)
+    }
+
+    /// Takes another project's records and sessions, and leaves in its folder only a pointer to this one.
+    pub(super) fn move_from(&mut self, other: &Self) -> Result<()> {
+        let lock = other.lock()?;
+        self.copy_from(other)?;
+        self.update(|info| {
+            let mut sessions = other.info.recent_sessions.clone();
+            sessions.retain(|session| !info.recent_sessions.contains(session));
+            let is_later = other.info.last_accessed_at > info.last_accessed_at;
+            let place = if is_later { info.recent_sessions.len() } else { 0 };
+            info.recent_sessions.splice(place..place, sessions);
+            info.recent_sessions.drain(..info.recent_sessions.len().saturating_sub(RECENT_SESSIONS));
+            info.last_accessed_at = info.last_accessed_at.max(other.info.last_accessed_at);
+        })?;
+        self.clear(&other.shelf().log(), &lock, &other.key)?;
+        self.clear(&other.digest_log(), &lock, &other.key)?;
+        let work = other.folder().join(work::FILE_NAME);
+        // A damaged one could not be copied, so it is kept.
+        file::read_json_or_set_aside::<Work>(&work)?;
+        file::if_present(fs::remove_file(&work), &work)?;
+
+        let mut pointer = other.info.clone();
+        pointer.merged_into = Some(self.key.clone());
+        file::write_json(&other.folder().join(FILE_NAME), Survive::PowerLoss, &pointer)?;
+        // Caches hold no text, so one that stays does no harm.
+        let _ = fs::remove_dir_all(self.store.cache().join(file::safe_name(&other.key)));
+        Ok(())
+    }
+
+    pub(super) fn copy_from(&mut self, other: &Self) -> Result<()> {
+        self.update(|info| {
+            for id in [&other.info.id].into_iter().chain(other.info.former_ids()) {
+                info.inherit_id(id);
+            }
+        })?;
+        self.shelf().merge(other.shelf().log().read()?)?;
+        self.merge_digests(other.digest_log().read()?)?;
+        let theirs = self.store.work(&other.key)?;
+        self.store.change_work(&self.key, Survive::PowerLoss, |work| {
+            add_work(work, theirs);
+            Ok(())
+        })
+    }
+
+    /// Removes a log whose records were copied. Lines that could not be read are set aside in this project.
+    fn clear<T: Serialize + DeserializeOwned>(&self, log: &Log<T>, lock: &Lock, key: &str) -> Result<()> {
+        let path = log.path();
+        if log.inspect()?.damaged.is_empty() {
+            return file::if_present(fs::remove_file(path), path).map(drop);
+        }
+        drop_records(log, lock, |_| true)?;
+        let kept = self.folder().join(path.file_name().unwrap_or_default());
+        let mark = crate::base::id::short_hash(&[key, &String::from_utf8_lossy(&fs::read(path)?)]);
+        Ok(fs::rename(path, kept.with_added_extension(format!("damaged-{mark}")))?)
+    }
+
+    /// The memories that were made in its checkouts, and the sessions that ran there.
+    fn own(&self, sessions: &[(SessionId, Checkout)]) -> Result<(FxHashSet<MemoryId>, BTreeSet<SessionId>)> {
+        let folders: Vec<&Path> = self.info.checkouts.iter().map(|known| Path::new(&known.path)).collect();
+        let marks: Vec<String> = folders.iter().map(|folder| checkout::mark(folder)).collect();
+        let ran_here = sessions.iter().filter(|(_, checkout)| folders.contains(&checkout.main.as_path()));
+        let sessions: BTreeSet<SessionId> = ran_here.map(|(id, _)| id.clone()).collect();
+        let mut memories = FxHashSet::default();
+        for record in self.shelf().log().read()? {
+            match record.body {
+                Entry::Memory(content)
+                    if content.session.as_ref().is_some_and(|session| sessions.contains(session))
+                        || content.checkout.as_ref().is_some_and(|mark| marks.contains(mark)) =>
+                {
+                    memories.insert(content.memory);
+                }
+                Entry::Repeat { memory, session } if sessions.contains(&session) => {
+                    memories.insert(memory);
+                }
+                _ => {}
+            }
+        }
+        Ok((memories, sessions))
+    }
+}
+
+impl Store {
+    /// Takes out of each project what another of them holds as its own. What is of unknown origin stays in all.
+    pub(super) fn separate(&self, family: &[Project]) -> Result<()> {
+        let mut sessions = Vec::new();
+        for state in self.session_states()? {
+            if family.iter().any(|project| project.key == state.project) {
+                sessions.push((state.id, Checkout::of(&state.project_path)));
+            }
+        }
+        let owned: Vec<_> = family.iter().map(|project| project.own(&sessions)).collect::<Result<_>>()?;
+        let digests: Vec<_> = family.iter().map(Project::digests).collect::<Result<_>>()?;
+        for (project, (own_memories, own_sessions)) in family.iter().zip(&owned) {
+            let is_foreign = |id: &MemoryId| {
+                !own_memories.contains(id) && owned.iter().any(|(theirs, _)| theirs.contains(id))
+            };
+            let is_foreign_digest = |uid: &String| {
+                let is_among =
+                    |sessions: &BTreeSet<SessionId>| sessions.iter().any(|id| uid.ends_with(id.as_str()));
+                let mut holders = owned.iter().zip(&digests).filter(|(_, held)| held.contains_key(uid));
+                !is_among(own_sessions) && holders.any(|((_, theirs), _)| is_among(theirs))
+            };
+            let lock = project.lock()?;
+            drop_records(&project.shelf().log(), &lock, |entry| match entry {
+                Entry::Forget { .. } => false,
+                _ => !entry.subjects().is_empty() && entry.subjects().iter().all(is_foreign),
+            })?;
+            drop_records(&project.digest_log(), &lock, |DigestRecord::Digest(digest)| {
+                is_foreign_digest(&digest.session_uid)
+            })?;
+            drop(lock);
+            let is_theirs = |id: &SessionId| {
+                !own_sessions.contains(id) && owned.iter().any(|(_, theirs)| theirs.contains(id))
+            };
+            project.clone().update(|info| info.recent_sessions.retain(|id| !is_theirs(id)))?;
+        }
+        Ok(())
+    }
+
+    /// Moves on whatever a process that was running during a merge wrote to the emptied folder.
+    pub fn finish_merges(&self) -> Result<()> {
+        for key in file::names_in(&self.root.join("projects"))? {
+            let Some(merged) = self.project_in(&key)?.filter(|project| project.info.merged_into.is_some())
+            else {
+                continue;
+            };
+            let has_records = merged.shelf().log().path().exists()
+                || merged.digest_log().path().exists()
+                || merged.folder().join(work::FILE_NAME).exists();
+            if has_records && let Some(mut project) = self.project(&key)? {
+                project.move_from(&merged)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Lines that cannot be read stay.
+fn drop_records<T: Serialize + DeserializeOwned>(
+    log: &Log<T>,
+    lock: &Lock,
+    is_dropped: impl Fn(&T) -> bool,
+) -> Result<()> {
+    if !log.path().exists() {
+        return Ok(());
+    }
+    let edit = |line: &Line<'_>| match log::parse(line) {
+        Ok(Record { body, .. }) if is_dropped(&body) => Ok(None),
+        _ => Ok(Some(line.bytes.to_vec())),
+    };
+    log.rewrite(lock, edit, &[])
+}
+
+/// An item whose id is taken gets the next free number.
+fn add_work(work: &mut Work, theirs: Work) {
+    for mut item in theirs.items {
+        if work.items.iter().any(|ours| (ours.started_at, &ours.title) == (item.started_at, &item.title)) {
+            continue;
+        }
+        if work.items.iter().any(|ours| ours.id == item.id) {
+            item.id = work.next_id(item.kind);
+        }
+        work.items.push(item);
+    }
+    work.items.sort_by_key(|item| item.started_at);
+    if work.queue.activities.is_empty() {
+        work.queue = theirs.queue;
+    }
+}
