@@ -12,10 +12,13 @@ mod tool;
 
 use anyhow::Result;
 
+use crate::activity::call::Action;
 use crate::base::block::Room;
 use crate::base::id::{Host, MemoryId};
+use crate::host::call::ToolFields;
 use crate::host::payload::{self, Payload};
 use crate::host::reply::{Event, Reply};
+use crate::ops::capture::STORING_TOOLS;
 use crate::ops::{Context, OpenSession, verdict};
 use crate::turn::record::TurnRecord;
 use crate::turn::{Finished, Prompt};
@@ -73,7 +76,13 @@ impl<'a> Hook<'a> {
 
 /// The reply in a session that only the hooks know to be left out: a call that would store something is refused.
 fn when_left_out(event: Event, payload: &Payload) -> Reply {
-    if event == Event::PreToolUse && payload.calls_storing_tool() {
+    if event != Event::PreToolUse {
+        return Reply::Silent;
+    }
+    let Some(call) = ToolFields::of(payload).ok().and_then(|fields| fields.call()) else {
+        return Reply::Silent;
+    };
+    if call.action == Action::Afterwit && STORING_TOOLS.iter().any(|name| call.tool.ends_with(name)) {
         Reply::Hold("Nothing was stored: afterwit keeps no record of this work.".to_owned())
     } else {
         Reply::Silent

@@ -10,9 +10,6 @@ use crate::base::id::{Host, SessionId};
 use crate::base::json::{self, Lines};
 use crate::base::limits;
 
-/// The MCP tools that write to the store.
-pub const STORING_TOOLS: [&str; 3] = ["record_response", "remember", "start_work"];
-
 #[derive(Debug, Deserialize)]
 pub struct Payload {
     pub session_id: SessionId,
@@ -20,8 +17,6 @@ pub struct Payload {
     /// `Some(None)` if the host says outright that there is none.
     #[serde(default, deserialize_with = "present")]
     transcript_path: Option<Option<PathBuf>>,
-    #[serde(default, deserialize_with = "json::or_default")]
-    tool_name: String,
     pub hook_event_name: Option<String>,
     prompt_id: Option<String>,
     turn_id: Option<String>,
@@ -93,12 +88,6 @@ impl Payload {
     /// Whether the person asked for no record of the session, as with `codex exec --ephemeral`.
     pub fn is_ephemeral(&self, host: Host) -> bool {
         host == Host::Codex && self.transcript_path == Some(None)
-    }
-
-    /// Whether the event is about one of afterwit's own tools that stores something.
-    pub fn calls_storing_tool(&self) -> bool {
-        let own = self.tool_name.rsplit_once("afterwit_").filter(|_| self.tool_name.starts_with("mcp_"));
-        own.is_some_and(|(_, tool)| STORING_TOOLS.contains(&tool.trim_start_matches('_')))
     }
 
     /// Whether a person is there. If not, the follow-up to a hold would replace the printed answer.

@@ -48,6 +48,9 @@ pub struct Content {
     pub memory: MemoryId,
     pub kind: Kind,
     pub source: Source,
+    /// A hash that stands for the checkout in which it was stored, if no session tells.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub checkout: Option<String>,
     pub text: String,
     /// How many characters at the start of an exchange's text are its prompt. A newline and the answer follow.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -74,9 +77,6 @@ pub struct Content {
     /// The `forget` markers that the store held when this text was remembered again.
     #[serde(default, skip_serializing_if = "is_default")]
     pub after: Vec<RecordId>,
-    /// A hash that stands for the checkout in which it was stored, if no session tells.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub checkout: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

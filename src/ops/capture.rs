@@ -12,6 +12,9 @@ use crate::project::exclusion::Exclusions;
 /// To go on with settings that are wrong would capture or delete what the person meant to spare.
 pub const PAUSED: &str = "capture is paused";
 
+/// The agent's tools that write to the store.
+pub const STORING_TOOLS: [&str; 3] = ["record_response", "remember", "start_work"];
+
 /// Whether `AFTERWIT_DISABLE` turns capture off.
 pub fn is_disabled() -> bool {
     std::env::var_os("AFTERWIT_DISABLE").is_some_and(|value| !value.is_empty() && value != "0")

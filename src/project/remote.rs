@@ -83,7 +83,7 @@ impl Address {
     /// `None` for a path on this machine.
     fn parse(url: &str) -> Option<Self> {
         let is_scp_like =
-            url.split_once(':').is_some_and(|(host, _)| host.len() > 1 && !host.contains(['/', '\\']));
+            !is_path(url) && url.split_once(':').is_some_and(|(host, _)| !host.contains(['/', '\\']));
         let (address, separator) = match url.split_once("://") {
             Some(("file", _)) => return None,
             Some((_, address)) => (address, '/'),
@@ -156,7 +156,7 @@ pub fn canonical(id: &str) -> String {
 }
 
 fn canonical_host(host: &str) -> &str {
-    let host = host.trim_end_matches('.');
+    let host = host.strip_suffix('.').filter(|host| is_domain(host)).unwrap_or(host);
     let bare = ["www.", "ssh.", "altssh."].iter().find_map(|prefix| host.strip_prefix(prefix));
     let host = bare.filter(|bare| bare.contains('.')).unwrap_or(host);
     for (long, short) in SHORT_HOSTS {
@@ -176,7 +176,8 @@ fn is_public(host: &str) -> bool {
 }
 
 fn is_domain(host: &str) -> bool {
-    host.rsplit_once('.').is_some_and(|(_, ending)| ending.chars().all(char::is_alphabetic))
+    host.rsplit_once('.')
+        .is_some_and(|(_, ending)| !ending.is_empty() && ending.chars().all(char::is_alphabetic))
 }
 
 /// Whether a canonical id starts with somebody's private name for a host.

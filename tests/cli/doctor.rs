@@ -343,3 +343,15 @@ fn with_a_read_only_store_the_turn_goes_on_the_user_is_told_and_doctor_has_the_c
     }
     doctor.fails_with("unhealthy");
 }
+
+#[test]
+fn a_host_that_would_hide_the_variables_is_pointed_out_with_a_way_round() {
+    let mut sandbox = installed("gemini");
+    sandbox.env.push(("GITHUB_SHA".into(), "0".repeat(40)));
+    finds(&sandbox, "warning", "environment", "GitHub Actions");
+    let mut sandbox = installed("codex");
+    sandbox.env.push(("AFTERWIT_DISABLE".into(), "1".into()));
+    assert!(
+        sandbox.run(&["doctor"]).stdout.contains("remedy   to set them for one run, use `codex --no-daemon`")
+    );
+}

@@ -175,7 +175,7 @@ fn clones_share_a_project_however_the_remote_is_spelt() {
     sandbox.write(".ssh/config", "Include conf.d/*\nHost git.example.org\n  HostName 10.0.0.5\n");
     sandbox.write(
         ".ssh/conf.d/work",
-        "Host other work-*\n  HostName=ssh.github.com\nHost corp\n HostName git.example.org\n",
+        "Host w work-*\n  HostName=ssh.github.com\nHost corp\n HostName git.example.org\n",
     );
     sandbox.write(
         ".gitconfig",
@@ -183,7 +183,13 @@ fn clones_share_a_project_however_the_remote_is_spelt() {
     );
     sandbox.write(".urls", "[url \"git@work-hub:\"]\ninsteadOf = gh:");
     let repositories: [&[&str]; 3] = [
-        &["https://github.com/Acme/Api", "git@github.com:acme/api.git", "work-hub:acme/api", "gh:acme/api"],
+        &[
+            "https://github.com/Acme/Api",
+            "git@github.com:acme/api.git",
+            "work-hub:acme/api",
+            "gh:acme/api",
+            "w:acme/api",
+        ],
         &["https://acme@dev.azure.com/acme/shop/_git/api", "git@ssh.dev.azure.com:v3/acme/shop/api"],
         &["git@corp:acme/api", "https://git.example.org:8443/acme/api", "git@git.example.org:acme/api"],
     ];
@@ -275,11 +281,38 @@ fn a_later_clone_of_a_template_parts_from_the_earlier_one() {
     for name in ["a", "b", "c"] {
         repository(&mut sandbox, name, Some("git@github.com:acme/template.git"));
         sandbox.remember(name);
+        if name == "c" {
+            git(&sandbox, "remote remove origin");
+            sandbox.run(&["list"]).ok();
+            git(&sandbox, "remote add origin git@github.com:acme/c.git");
+        }
         set_origin(&mut sandbox, name, name);
         sandbox.run(&["list"]).ok();
     }
     for name in ["a", "b", "c"] {
         assert_eq!(texts_in(&mut sandbox, name), [name]);
+    }
+}
+
+#[test]
+fn clones_of_a_template_that_the_first_release_took_for_one_project_are_parted() {
+    for order in [["a", "b"], ["b", "a"]] {
+        let mut sandbox = Sandbox::new();
+        let checkouts = ["a", "b"].map(|name| json!({"path": sandbox.home().join(name), "born": null}));
+        let more = json!({"aliases": ["github/acme/template", "github/acme/a"], "checkouts": checkouts});
+        let folder = first_release_project(&sandbox, "github/acme/b", "a", FIRST, more);
+        // The session ran in `a`. The note has no session, so nothing tells whose it is.
+        let note = std::fs::read_to_string(folder.join("memories.jsonl")).unwrap();
+        let mut of_session: Value = serde_json::from_str(&note.replace(FIRST, SECOND)).unwrap();
+        of_session["session"] = FIRST.into();
+        sandbox.write(folder.join("memories.jsonl"), format!("{note}{of_session}\n"));
+        for name in order {
+            repository(&mut sandbox, name, Some(&format!("git@github.com:acme/{name}.git")));
+        }
+        for name in order {
+            sandbox.move_to(name);
+            assert_eq!(ids(&sandbox, &["list"]), if name == "a" { vec![FIRST, SECOND] } else { vec![FIRST] });
+        }
     }
 }
 

@@ -2,8 +2,13 @@
 
 import json
 
-from rig import CODEX, GEMINI, Host, Machine
+from rig import CODEX, GEMINI, Host, Machine, until
+from rig.hosts import Codex
 from story import ANSWER, QUESTION, answers
+
+
+class CodexWithDaemon(Codex):
+    terminal_args = ()
 
 
 def ask(machine: Machine, host: Host) -> None:
@@ -21,6 +26,21 @@ def test_an_ephemeral_codex_run_stores_nothing(machine: Machine) -> None:
     assert machine.afterwit("list") == []
     ask(machine, CODEX)
     assert len(answers(machine)) == 1
+
+
+def test_the_variable_reaches_codex_runs_that_avoid_its_daemon(machine: Machine) -> None:
+    machine.install(CODEX)
+    stored = machine.model.say(ANSWER, when="invoice tests")
+    with machine.terminal(CodexWithDaemon()) as terminal:
+        terminal.submit(QUESTION, lambda: stored.request)
+        until(lambda: answers(machine), "the exchange")
+    machine.env["AFTERWIT_DISABLE"] = "1"
+    ask(machine, CODEX)
+    left_out = machine.model.say("It runs at midnight.", when="the export")
+    with machine.terminal(CODEX) as terminal:
+        terminal.submit("When does the export run?", lambda: left_out.request)
+        terminal.wait_for("It runs at midnight.")
+    assert len(machine.afterwit("session", "list")) == 1
 
 
 def test_gemini_in_github_actions_passes_on_the_variables_that_it_is_told_to(machine: Machine) -> None:

@@ -107,6 +107,14 @@ impl ProjectInfo {
         }
     }
 
+    /// Stops answering to a canonical id, which its memories' ids may still come from.
+    fn retire_alias(&mut self, id: &str) {
+        let spellings: Vec<String> = self.aliases.extract_if(.., |alias| canonical(alias) == id).collect();
+        for spelling in &spellings {
+            self.inherit_id(spelling);
+        }
+    }
+
     fn knows(&self, checkout: &KnownCheckout) -> bool {
         self.checkouts.iter().any(|known| known.became(checkout))
     }

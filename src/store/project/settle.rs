@@ -44,6 +44,15 @@ impl Store {
     fn settle(&self, checkout: &Checkout, now: Timestamp) -> Result<Project> {
         let (id, present, all) = (checkout.id(), KnownCheckout::of(checkout), self.projects()?);
         let named = named_by(checkout, &all);
+        if let Some(&project) = named.first()
+            && let Ok(strays) = project.clone().disown_template_clones()
+            && !strays.is_empty()
+        {
+            for stray in &strays {
+                self.settle(stray, now)?;
+            }
+            return self.settle(checkout, now);
+        }
         let others: Vec<&Project> =
             all.iter().filter(|project| named.iter().all(|named| named.key != project.key)).collect();
         let mut former = others.iter().copied().find(|project| project.info.knows(&present));
@@ -110,6 +119,42 @@ fn named_by<'a>(checkout: &Checkout, all: &'a [Project]) -> Vec<&'a Project> {
 }
 
 impl Project {
+    /// The first release took each new remote of a template's clones for a rename of one project, whose aliases
+    /// are then the template and all but the last of those. This undoes the renames, and returns the clones,
+    /// which settling then parts from it.
+    fn disown_template_clones(&mut self) -> Result<Vec<Checkout>> {
+        let own = canonical(&self.info.id);
+        let mut remotes = self.info.aliases.iter().filter(|id| !is_path(id)).map(|id| canonical(id));
+        let Some(template) = remotes.next().filter(|id| *id != own) else { return Ok(Vec::new()) };
+        let later: Vec<String> = remotes.filter(|id| *id != template && *id != own).collect();
+        let (mut holders, mut strays) = (Vec::new(), Vec::new());
+        for known in self.info.checkouts.iter().filter(|known| known.id.is_none()) {
+            let checkout = Checkout::of(Path::new(&known.path));
+            let id = canonical(&checkout.id());
+            if known.may_be(&checkout) && id == own {
+                holders.push(known.path.clone());
+            } else if known.may_be(&checkout) && later.contains(&id) {
+                strays.push(checkout);
+            }
+        }
+        if holders.is_empty() || strays.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.update(|info| {
+            for known in &mut info.checkouts {
+                if holders.contains(&known.path) {
+                    known.id = Some(own.clone());
+                } else if strays.iter().any(|stray| known.may_be(stray)) {
+                    known.id = Some(template.clone());
+                }
+            }
+            for stray in &strays {
+                info.retire_alias(&canonical(&stray.id()));
+            }
+        })?;
+        Ok(strays)
+    }
+
     /// The first release merged a project by copying it, and left the original with no checkout.
     fn is_leftover_of(&self, heir: &Self) -> bool {
         let was_used_here = !self.info.path.as_os_str().is_empty();
@@ -134,12 +179,12 @@ impl Project {
         !self.has_moved_on_from(checkout) && self.other_remotes(checkout).iter().all(|id| *id == destination)
     }
 
-    /// Whether another clone has taken the project to a new remote, while this one kept a former one.
+    /// Whether the project's remote is another clone's, while this one last had a former one, or none.
     fn has_moved_on_from(&self, checkout: &Checkout) -> bool {
         let Some(last_id) = self.last_id_of(checkout) else { return false };
         let is_own = |id: &String| *id == canonical(&self.info.id);
         let is_held_by_another = self.info.checkouts.iter().filter_map(|other| other.id.as_ref()).any(is_own);
-        !is_path(last_id) && !is_own(last_id) && is_held_by_another
+        !is_own(last_id) && is_held_by_another
     }
 
     fn last_id_of(&self, checkout: &Checkout) -> Option<&String> {
@@ -176,9 +221,7 @@ impl Project {
             info.checkouts.retain(|known| known.path != present.path);
             // It was no former name of this repository, so the template's next clone must not come here.
             if let Some(template) = &template {
-                let names: Vec<String> =
-                    info.aliases.extract_if(.., |id| canonical(id) == *template).collect();
-                names.iter().for_each(|id| info.inherit_id(id));
+                info.retire_alias(template);
             }
             if !info.forks.contains(&self.key) {
                 info.forks.push(self.key.clone());
