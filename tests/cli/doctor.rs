@@ -349,9 +349,7 @@ fn a_host_that_would_hide_the_variables_is_pointed_out_with_a_way_round() {
     let mut sandbox = installed("gemini");
     sandbox.env.push(("GITHUB_SHA".into(), "0".repeat(40)));
     finds(&sandbox, "warning", "environment", "GitHub Actions");
-    let mut sandbox = installed("codex");
+    let mut sandbox = trusted_codex();
     sandbox.env.push(("AFTERWIT_DISABLE".into(), "1".into()));
-    assert!(
-        sandbox.run(&["doctor"]).stdout.contains("remedy   to set them for one run, use `codex --no-daemon`")
-    );
+    assert!(finds(&sandbox, "warning", "environment", "daemon").contains("--no-daemon"));
 }

@@ -298,7 +298,12 @@ fn a_later_clone_of_a_template_parts_from_the_earlier_one() {
 fn clones_of_a_template_that_the_first_release_took_for_one_project_are_parted() {
     for order in [["a", "b"], ["b", "a"]] {
         let mut sandbox = Sandbox::new();
-        let checkouts = ["a", "b"].map(|name| json!({"path": sandbox.home().join(name), "born": null}));
+        let checkouts = order.map(|name| {
+            repository(&mut sandbox, name, Some(&format!("git@github.com:acme/{name}.git")));
+            let born = sandbox.cwd.join(".git").metadata().unwrap().created().unwrap();
+            let born = born.duration_since(std::time::UNIX_EPOCH).unwrap().as_micros() as u64;
+            json!({"path": sandbox.cwd, "born": born})
+        });
         let more = json!({"aliases": ["github/acme/template", "github/acme/a"], "checkouts": checkouts});
         let folder = first_release_project(&sandbox, "github/acme/b", "a", FIRST, more);
         // The session ran in `a`. The note has no session, so nothing tells whose it is.
@@ -306,9 +311,6 @@ fn clones_of_a_template_that_the_first_release_took_for_one_project_are_parted()
         let mut of_session: Value = serde_json::from_str(&note.replace(FIRST, SECOND)).unwrap();
         of_session["session"] = FIRST.into();
         sandbox.write(folder.join("memories.jsonl"), format!("{note}{of_session}\n"));
-        for name in order {
-            repository(&mut sandbox, name, Some(&format!("git@github.com:acme/{name}.git")));
-        }
         for name in order {
             sandbox.move_to(name);
             assert_eq!(ids(&sandbox, &["list"]), if name == "a" { vec![FIRST, SECOND] } else { vec![FIRST] });

@@ -133,7 +133,7 @@ impl Project {
             let id = canonical(&checkout.id());
             if known.may_be(&checkout) && id == own {
                 holders.push(known.path.clone());
-            } else if known.may_be(&checkout) && later.contains(&id) {
+            } else if known.became(&KnownCheckout::of(&checkout)) && later.contains(&id) {
                 strays.push(checkout);
             }
         }
