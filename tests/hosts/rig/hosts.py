@@ -92,7 +92,7 @@ class Claude(Host):
 class Codex(Host):
     name, package, version = "codex", "@openai/codex", "0.177.3"
     ready = "for shortcuts"
-    terminal_args = ("--no-daemon",)
+    terminal_args: tuple[str, ...] = ("--no-daemon",)
     allow_shell = ("--sandbox=workspace-write",)
 
     def environment(self, url: str) -> dict[str, str]:
