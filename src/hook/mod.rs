@@ -47,6 +47,12 @@ impl From<Reply> for Answer {
 impl<'a> Hook<'a> {
     pub fn handle(self, event: Event) -> Result<Answer> {
         if self.context.is_agent_excluded()? {
+            if let Some(mut session) = OpenSession::existing(self.context, &self.payload.session_id)?
+                && !session.state.was_excluded
+            {
+                (session.state.was_excluded, session.state.transcript) = (true, None);
+                session.commit()?;
+            }
             // The MCP server refuses by itself, unless it was started elsewhere.
             let has_strayed =
                 payload::starting_folder().is_some_and(|start| !self.context.is_excluded(&start));

@@ -17,7 +17,7 @@ use crate::digest::entry::{Entry, Event, Tokens};
 use crate::digest::{self, Digest, Source, Tally};
 use crate::host::transcript::files::{self, Identity};
 use crate::host::transcript::{self, Copies, Ledger, Transcript};
-use crate::store::checkout::Checkout;
+use crate::project::checkout::Checkout;
 use crate::turn::SessionState;
 use crate::turn::record::TurnRecord;
 

@@ -58,7 +58,7 @@ impl<'a> OpenSession<'a> {
                 Self { project: Some(project), ..session }
             }
         };
-        if let Some(transcript) = transcript {
+        if let Some(transcript) = transcript.filter(|_| !session.state.was_excluded) {
             session.state.transcript = Some(transcript.to_owned());
         }
         Ok(session)

@@ -40,7 +40,6 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 
 use crate::base::config::{self, Config};
-pub use crate::project::checkout;
 use lock::Lock;
 pub use project::Project;
 pub use scrub::Scrubber;

@@ -25,6 +25,9 @@ pub struct SessionState {
     pub project_path: PathBuf,
     #[serde(default, skip_serializing_if = "is_default")]
     pub transcript: Option<PathBuf>,
+    /// It has worked in an excluded folder. Its transcript tells of that work, and is not read.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub was_excluded: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub topic: Option<String>,
     pub started_at: Timestamp,
@@ -94,6 +97,7 @@ impl SessionState {
             project,
             project_path,
             transcript: None,
+            was_excluded: false,
             topic: None,
             started_at: now,
             last_activity_at: now,

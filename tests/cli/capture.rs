@@ -301,3 +301,23 @@ fn an_agent_that_went_into_an_excluded_folder_cannot_store_through_its_server() 
     sandbox.env.push(("CLAUDE_PROJECT_DIR".into(), start.to_str().unwrap().into()));
     assert_eq!(before_tool(&sandbox, "claude", "start_work").json()["decision"], "block");
 }
+
+#[test]
+fn the_transcript_of_a_session_that_visited_an_excluded_folder_is_not_read() {
+    let mut sandbox = Sandbox::new();
+    sandbox.configure("[capture]\nexclude = ['~/clients']");
+    let record = |role: &str, text: &str| json!({"type": role, "sessionId": "s", "uuid": role, "message": {"role": role, "content": text}});
+    let lines =
+        format!("{}\n{}\n", record("user", "Explain the zebra merger"), record("assistant", "A zebra."));
+    let fields = json!({"transcript_path": sandbox.write("s.jsonl", lines), "trigger": "manual"});
+    sandbox.prompt("s", "Rotate the certificates");
+    sandbox.stop("s", "Done.");
+    let home = sandbox.move_to("clients/acme");
+    sandbox.prompt("s", "Explain the zebra merger");
+    sandbox.move_to(home);
+    for hook in ["compact", "session-end"] {
+        sandbox.hook(&[hook], "s", fields.clone()).ok();
+    }
+    assert!(sandbox.files_holding("zebra").is_empty());
+    assert!(sandbox.files_holding("certificates").iter().any(|path| path.ends_with("digests.jsonl")));
+}

@@ -143,8 +143,8 @@ fn doctor_names_the_memories_that_hold_a_secret() {
     for expected in [
         format!("`afterwit forget {global}`"),
         format!("`afterwit forget {here}`"),
-        format!("`afterwit forget {elsewhere} --project project`"),
-        "the logs of 1 session and in 0 digests".to_owned(),
+        format!("`afterwit forget {elsewhere} --project project-"),
+        "the logs or digests of 1 session: s".to_owned(),
     ] {
         assert!(report.contains(&expected), "{expected} in {report}");
     }

@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::Finding;
 use crate::base::redact::redact;
 use crate::base::text;
+use crate::digest;
 use crate::memory::union::Portable;
 use crate::ops::Context;
 use crate::store::digests::DigestRecord;
@@ -32,7 +33,7 @@ fn search(context: &Context) -> Result<Vec<Finding>> {
         let option = if here.as_ref().is_some_and(|here| here.key == project.key) {
             String::new()
         } else {
-            format!(" --project {}", shlex::try_quote(name).unwrap_or_default())
+            format!(" --project {}", project.key)
         };
         findings.extend(in_memories(&project.shelf(), &format!("project {name}"), &option)?);
     }
@@ -62,28 +63,31 @@ fn in_memories(shelf: &Shelf, place: &str, project_option: &str) -> Result<Optio
 }
 
 fn in_sessions(store: &Store, projects: &[Project]) -> Result<Option<Finding>> {
-    let mut logs = 0;
+    let mut ids = BTreeSet::new();
     for session in store.sessions()? {
-        logs += usize::from(session.holds_string(has_secret)?);
+        if session.holds_string(has_secret)? {
+            ids.insert(session.state()?.map_or_else(|| session.name(), |state| state.id.to_string()));
+        }
     }
-    let mut digests = BTreeSet::new();
     for project in projects {
         for mut record in project.digest_log().inspect()?.records {
             if holds_secret(&mut record.body) {
                 let DigestRecord::Digest(digest) = record.body;
-                digests.insert(digest.session_uid);
+                ids.insert(digest::session_of(&digest.session_uid).to_owned());
             }
         }
     }
-    if logs == 0 && digests.is_empty() {
+    if ids.is_empty() {
         return Ok(None);
     }
-    let logs = text::count(logs, "session", "sessions");
-    let digests = text::count(digests.len(), "digest", "digests");
+    let sessions = text::count(ids.len(), "session", "sessions");
     Ok(Some(Finding::warning(
         CHECK,
-        format!("what looks like a secret is in the logs of {logs} and in {digests}"),
-        "forget the memories that hold it, which erases their copies too; if some remain, change the secret",
+        format!(
+            "what looks like a secret is in the logs or digests of {sessions}: {}",
+            Vec::from_iter(ids).join(" ")
+        ),
+        "forget the memories that hold it, which erases their copies too, and then run `afterwit forget --session ID` for each session that is still named",
     )))
 }
 

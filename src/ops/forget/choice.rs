@@ -14,10 +14,10 @@ use crate::digest;
 use crate::memory::erase::Eraser;
 use crate::memory::{Change, Entry, Kind, Marker, Scope, SessionKey};
 use crate::ops::{Context, Library, sessions};
+use crate::project::checkout::Checkout;
 use crate::recall::Doc;
 use crate::recall::index::Records;
 use crate::store::Project;
-use crate::store::checkout::{self, Checkout};
 
 const PREVIEW_CHARS: usize = 100;
 
@@ -172,7 +172,7 @@ fn whole_project(library: &Library<'_>, request: &Request) -> Result<Choice> {
 /// By its id, its folder in the data directory, its name or the path of its checkout, which may be gone.
 fn project_named(context: &Context, name: &str) -> Result<Project> {
     let all = context.store.projects()?;
-    let folder = checkout::resolve(&context.cwd.join(name));
+    let folder = crate::project::resolve(&context.cwd.join(name));
     let is_path = Path::new(name).is_absolute() || name.starts_with('.');
     let checkout = Some(Checkout::of(&folder)).filter(|checkout| is_path && checkout.root == folder);
     let there = checkout.map(|checkout| context.store.project_of(&checkout, context.now)).transpose()?;

@@ -63,6 +63,10 @@ pub struct Other {
 }
 
 pub fn forget(context: &Context, request: &Request) -> Result<Forgotten> {
+    if !request.is_dry {
+        // What was written to a project while it was merged into another would be missed in its old folder.
+        context.store.finish_merges()?;
+    }
     let choices = choice::choose(context, request)?;
     let mut forgotten = Forgotten { dry_run: request.is_dry, ..Forgotten::default() };
     let mut listed = BTreeSet::new();

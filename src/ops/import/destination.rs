@@ -15,8 +15,8 @@ use crate::memory::erase::{self, Eraser, MARK};
 use crate::memory::{Change, Entry, Scope, SessionKey, Source};
 use crate::ops::forget::TranscriptFilter;
 use crate::ops::{Context, Library, upkeep};
+use crate::project::checkout::{self, Checkout};
 use crate::store::Project;
-use crate::store::checkout::{self, Checkout};
 use crate::turn::record::TurnRecord;
 use crate::turn::{Outgoing, exchange};
 

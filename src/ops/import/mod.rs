@@ -20,7 +20,7 @@ use super::export::{self, Imported};
 use crate::digest::replay::{Played, Replay, Turn};
 use crate::digest::{self, Source};
 use crate::host::transcript;
-use crate::store::checkout::Checkout;
+use crate::project::checkout::Checkout;
 use destination::{Destination, Home, Staged};
 pub use plan::Plan;
 use plan::Session;

@@ -105,7 +105,7 @@ fn a_forgotten_exchange_leaves_its_session_and_is_not_brought_back() {
 }
 
 #[test]
-fn forgetting_reaches_the_log_that_a_merged_project_left_behind() {
+fn a_memory_of_a_merged_project_is_forgotten_in_every_folder() {
     let mut sandbox = Sandbox::new();
     let (first, second) = (sandbox.cwd.clone(), sandbox.home().join("clone"));
     let id = remember(&sandbox, "The zebra door code is on the fridge");
@@ -114,7 +114,7 @@ fn forgetting_reaches_the_log_that_a_merged_project_left_behind() {
         set_remote(&sandbox, "git@example.org:acme/app.git");
         remember(&sandbox, "Rates are in cents");
     }
-    assert_eq!(sandbox.files_holding("zebra").len(), 2);
+    assert_eq!(sandbox.files_holding("zebra").len(), 1);
     sandbox.run(&["forget", &id]).ok();
     assert_eq!(sandbox.files_holding("zebra"), NOTHING);
 }
