@@ -3,27 +3,23 @@
 //! Each open failure gathers the commands and edits that come after it. If the same error comes back,
 //! those did not help and are dropped. When the check passes, what is left is the fix.
 
-use std::fmt;
-
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::call::Change;
 use super::fingerprint::Fingerprint;
 use super::path;
 use super::role::Role;
-use super::run::{Check, Run};
+use super::run::{self, Check, Run};
 use super::seen::{Deed, Seen};
 use crate::base::id::MemoryId;
 use crate::base::json::is_default;
 use crate::memory::Outcome;
+use crate::memory::fix::{Fix, Step};
 
 const MAX_FAILURES: usize = 4;
 /// After more steps than this, nobody can tell which one helped.
 const MAX_STEPS: usize = 5;
 const MAX_SHOWN: usize = 50;
-
-const REMEDY_START: &str = "It passed after: ";
-const STEP_SEPARATOR: &str = "; then ";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -46,37 +42,19 @@ struct Failure {
     advice: Option<Advice>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Step {
-    /// `words` are those that another spelling of the command would share.
-    Ran {
-        command: String,
-        words: Vec<String>,
-    },
-    /// The check itself, started another way.
-    RanAs {
-        command: String,
-    },
-    Edited {
-        path: String,
-        line: Option<String>,
-    },
-}
-
 /// A fix that was shown for a failure.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Advice {
     id: MemoryId,
-    remedy: String,
+    #[serde(alias = "remedy", deserialize_with = "steps_or_text")]
+    steps: Vec<Step>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Lesson {
     Fix {
         fingerprint: String,
-        text: String,
-        edited: Vec<String>,
+        fix: Fix,
     },
     /// A shown fix was followed, with this result.
     Verdict {
@@ -112,11 +90,10 @@ impl Failures {
         self.shown.contains(&fix)
     }
 
-    pub fn show(&mut self, error: &Fingerprint, id: MemoryId, text: &str) {
+    pub fn show(&mut self, error: &Fingerprint, id: MemoryId, steps: Vec<Step>) {
         super::push_bounded(&mut self.shown, id, MAX_SHOWN);
         if let Some(failure) = self.open.iter_mut().rfind(|failure| failure.error.key == error.key) {
-            let remedy = text.split_once(REMEDY_START).map_or(text, |(_, remedy)| remedy);
-            failure.advice = Some(Advice { id, remedy: crate::base::text::clip(remedy, 1_000) });
+            failure.advice = Some(Advice { id, steps });
         }
     }
 
@@ -152,7 +129,7 @@ impl Failures {
             let is_relevant =
                 role == Role::Change || role == Role::Record && failure.check.command.starts_with("git ");
             if is_relevant && !check.covers(&failure.check) {
-                failure.add(Step::Ran { command: check.command.clone(), words: check.words() });
+                failure.add(Step::Ran { command: check.command.clone() });
             }
         }
     }
@@ -196,7 +173,7 @@ impl Failures {
 
 impl Failure {
     fn add(&mut self, step: Step) {
-        let is_same = |known: &Step| known.matches(&step.to_string()) && step.matches(&known.to_string());
+        let is_same = |known: &Step| follows(known, &step) && follows(&step, known);
         if !self.steps.iter().any(is_same) {
             self.steps.push(step);
         }
@@ -215,61 +192,46 @@ impl Failure {
             return None;
         }
         let Self { check, error, steps, .. } = self;
-        let remedy = steps.iter().map(Step::to_string).collect::<Vec<_>>().join(STEP_SEPARATOR);
-        let text = format!("`{}` failed with: {}\n{REMEDY_START}{remedy}", check.command, error.sample);
-        let edited = steps.into_iter().filter_map(|step| match step {
-            Step::Edited { path, .. } => Some(path),
-            Step::Ran { .. } | Step::RanAs { .. } => None,
-        });
-        Some(Lesson::Fix { fingerprint: error.key, text, edited: edited.collect() })
+        Some(Lesson::Fix {
+            fingerprint: error.key,
+            fix: Fix { command: check.command, line: error.sample, steps },
+        })
     }
-}
-
-/// The commands, the error line and the edited lines that a fix's text quotes.
-pub fn quoted_in(text: &str) -> Vec<&str> {
-    let (failure, remedy) = text.split_once(REMEDY_START).unwrap_or((text, ""));
-    let mut quoted = Vec::new();
-    if let Some((command, error)) = failure.split_once("` failed with: ") {
-        quoted.extend([command, error]);
-    }
-    for step in remedy.split(STEP_SEPARATOR) {
-        quoted.extend(step.split_once('`').map(|(_, code)| code.strip_suffix("`)").unwrap_or(code)));
-    }
-    quoted
 }
 
 impl Advice {
     fn includes(&self, step: &Step) -> bool {
-        self.remedy.split(STEP_SEPARATOR).any(|advised| step.matches(advised))
+        self.steps.iter().any(|advised| follows(step, advised))
     }
 
     fn is_done(&self, steps: &[Step]) -> bool {
-        self.remedy.split(STEP_SEPARATOR).all(|advised| steps.iter().any(|step| step.matches(advised)))
+        !self.steps.is_empty()
+            && self.steps.iter().all(|advised| steps.iter().any(|step| follows(step, advised)))
     }
 }
 
-impl Step {
-    /// Whether this is the step that a fix tells in these words.
-    fn matches(&self, told: &str) -> bool {
-        match self {
-            Self::Ran { words, .. } => {
-                told.starts_with("ran `") && words.iter().all(|word| told.contains(word))
-            }
-            Self::RanAs { .. } => told.starts_with("ran it as `"),
-            Self::Edited { path, .. } => {
-                told.strip_prefix("edited ").and_then(|rest| rest.split(" (`").next()) == Some(path)
-            }
+/// Whether a step does what an advised one says, however it is spelled.
+fn follows(step: &Step, advised: &Step) -> bool {
+    match (step, advised) {
+        (Step::Ran { command }, Step::Ran { command: advised }) => {
+            run::essential_words(command).iter().all(|word| advised.contains(word))
         }
+        (Step::RanAs { .. }, Step::RanAs { .. }) => true,
+        (Step::Edited { path, .. }, Step::Edited { path: advised, .. }) => path == advised,
+        _ => false,
     }
 }
 
-impl fmt::Display for Step {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Ran { command, .. } => write!(formatter, "ran `{command}`"),
-            Self::RanAs { command } => write!(formatter, "ran it as `{command}`"),
-            Self::Edited { path, line: None } => write!(formatter, "edited {path}"),
-            Self::Edited { path, line: Some(line) } => write!(formatter, "edited {path} (`{line}`)"),
-        }
+/// The first release kept a shown fix's steps as text.
+fn steps_or_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Step>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged)]
+    enum Stored {
+        Steps(Vec<Step>),
+        Text(String),
     }
+    Ok(match Stored::deserialize(deserializer)? {
+        Stored::Steps(steps) => steps,
+        Stored::Text(text) => Step::all_from_text(&text),
+    })
 }

@@ -2,6 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use crate::base::extension::{self, Purpose};
 use crate::base::redact::redact;
 use crate::base::text;
 
@@ -63,7 +64,8 @@ pub fn file_name(path: &str) -> &str {
 pub fn is_housekeeping(path: &str) -> bool {
     let name = file_name(path).to_ascii_lowercase();
     let is_named = |start: &&str| {
-        name.strip_prefix(start).is_some_and(|rest| !is_source(rest) && !rest.starts_with('_'))
+        name.strip_prefix(start)
+            .is_some_and(|rest| !extension::is_known(rest, Purpose::Code) && !rest.starts_with('_'))
     };
     path.is_empty()
         || Path::new(path).has_root()
@@ -71,10 +73,6 @@ pub fn is_housekeeping(path: &str) -> bool {
         || HOUSEKEEPING_FILES.iter().any(is_named)
         || name.ends_with(".lock")
         || name.starts_with("requirements") && name.ends_with(".txt")
-}
-
-fn is_source(name: &str) -> bool {
-    [".c", ".go", ".java", ".js", ".py", ".rb", ".rs", ".ts", ".tsx"].iter().any(|end| name.ends_with(end))
 }
 
 /// Prose, a host's plans and scratch files: changing them changes no check's result.

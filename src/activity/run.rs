@@ -6,7 +6,7 @@ use super::call::{CallResult, Status};
 use super::check::{is_interpreter, plain_arguments, test_verdict};
 use super::fingerprint::{self, Fingerprint};
 use super::role::{self, Role};
-use super::shell::{Joint, Step};
+use super::shell::{self, Joint, Step};
 use crate::base::json::is_default;
 use crate::base::text;
 
@@ -164,11 +164,14 @@ impl Check {
     pub fn differs_from(&self, failed: &Self) -> bool {
         self.manner.iter().any(|word| !failed.manner.contains(word))
     }
+}
 
-    /// Its name and subjects.
-    pub fn words(&self) -> Vec<String> {
-        self.name.split(' ').map(str::to_owned).chain(self.subjects.iter().cloned()).collect()
-    }
+/// The words of a command that another spelling of it would share: its name and subjects.
+pub fn essential_words(command: &str) -> Vec<String> {
+    let steps = shell::steps(command);
+    let Some(step) = steps.first() else { return Vec::new() };
+    let check = Check::of(step, role::of(step));
+    check.name.split(' ').map(str::to_owned).chain(check.subjects).collect()
 }
 
 fn kept<'a>(words: impl Iterator<Item = &'a str>) -> Vec<String> {

@@ -2,10 +2,8 @@
 
 use serde::Deserialize;
 
-const EXTENSIONS: [&str; 20] = [
-    "py", "rs", "go", "ts", "tsx", "js", "jsx", "json", "yaml", "yml", "toml", "md", "sh", "sql", "html",
-    "css", "c", "h", "cpp", "hpp",
-];
+use crate::base::extension::{self, Purpose};
+
 const PENDING_WORDS: [&str; 5] = ["todo", "next", "pending", "follow up", "remaining"];
 #[rustfmt::skip]
 const RULE_WORDS: [&str; 20] = [
@@ -59,7 +57,7 @@ fn bare(word: &str) -> &str {
 }
 
 fn is_source(path: &str) -> bool {
-    path.rsplit_once('.').is_some_and(|(_, extension)| EXTENSIONS.contains(&extension))
+    extension::is_known(path, Purpose::Handoff)
 }
 
 /// The first line that speaks of work still to do.

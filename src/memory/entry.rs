@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::fix::Fix;
 use super::{Marker, Outcome};
 use crate::base::id::{MemoryId, RecordId, SessionId};
 use crate::base::json::is_default;
@@ -74,6 +75,9 @@ pub struct Content {
     /// The fingerprint of the error that a fix ended.
     #[serde(default, skip_serializing_if = "is_default")]
     pub error: Option<String>,
+    /// What a fix's text says, as fields. Read it with [`Content::as_fix`].
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub fix: Option<Fix>,
     /// The `forget` markers that the store held when this text was remembered again.
     #[serde(default, skip_serializing_if = "is_default")]
     pub after: Vec<RecordId>,
@@ -177,9 +181,28 @@ impl Content {
             about: None,
             filed_as: None,
             error: None,
+            fix: None,
             after: Vec::new(),
             checkout: None,
         }
+    }
+
+    pub fn of_fix(fix: Fix, fingerprint: String) -> Self {
+        let content = Self::new(Kind::Fix, Source::Hook, fix.to_string());
+        Self { edited: fix.edited(), error: Some(fingerprint), fix: Some(fix), ..content }
+    }
+
+    /// The text decides where the fields are missing, or where it was changed without them.
+    pub fn as_fix(&self) -> Fix {
+        match &self.fix {
+            Some(fix) if fix.to_string() == self.text => fix.clone(),
+            _ => Fix::from_text(&self.text),
+        }
+    }
+
+    /// A fix's fields must not keep what its text has lost.
+    pub fn drop_outdated_fix(&mut self) {
+        self.fix.take_if(|fix| fix.to_string() != self.text);
     }
 
     /// The prompt of an exchange; empty for other kinds.

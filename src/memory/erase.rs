@@ -222,8 +222,11 @@ impl Eraser {
         match entry {
             Entry::Summary { text, .. } => self.erase_in_place(text, Holder::Record(None)),
             Entry::Memory(content) if content.kind == Kind::Exchange => self.erase_exchange(content),
-            Entry::Memory(Content { text, tags, .. }) => {
+            Entry::Memory(Content { text, tags, fix, .. }) => {
                 let mut is_changed = self.erase_in_place(text, Holder::Note);
+                let is_quoting = |field: &&str| self.erase(field, Holder::Note).is_some();
+                is_changed |=
+                    fix.take_if(|fix| is_changed || fix.quotations().iter().any(is_quoting)).is_some();
                 for tag in tags {
                     is_changed |= self.erase_in_place(tag, Holder::Note);
                 }

@@ -9,6 +9,7 @@ mod category;
 mod entry;
 pub mod erase;
 mod fact;
+pub mod fix;
 mod importance;
 pub mod marker;
 pub mod mentions;

@@ -6,6 +6,7 @@
 use rustc_hash::FxHashSet;
 use similar::{ChangeTag, TextDiff};
 
+use super::fix::Fix;
 use super::{Content, Entry, erase, marker};
 use crate::base::id::RecordId;
 use crate::base::record::Record;
@@ -27,6 +28,9 @@ pub trait Portable: Clone + PartialEq {
     /// Cuts what has a tighter limit than any text has.
     fn bound(&mut self) {}
 
+    /// Drops the fields that repeat a text which has changed.
+    fn drop_outdated(&mut self) {}
+
     /// Whether it is there to hold a text, and holds none.
     fn is_blank(&self) -> bool {
         false
@@ -45,6 +49,7 @@ pub trait Portable: Clone + PartialEq {
         edit(self, |field| Some(redact::redact(&block::strip(field)).into_owned()));
         self.texts().into_iter().for_each(|field| cut(field, limits::TEXT_CHARS));
         self.bound();
+        self.drop_outdated();
     }
 }
 
@@ -66,8 +71,11 @@ impl<T: Portable> Union<T> {
         records.dedup_by(|twin, kept| {
             let is_twin = (twin.at, &twin.id) == (kept.at, &kept.id);
             if is_twin && twin.body != kept.body {
-                let is_completed = kept.body.complete_from(&twin.body);
-                if thin(&mut kept.body, &mut twin.body) || is_completed {
+                let is_thinner = thin(&mut kept.body, &mut twin.body);
+                if is_thinner {
+                    kept.body.drop_outdated();
+                }
+                if kept.body.complete_from(&twin.body) || is_thinner {
                     thinned.push(key(kept));
                 }
             }
@@ -107,8 +115,10 @@ fn key<T>(record: &Record<T>) -> Key {
 impl Portable for Entry {
     fn texts(&mut self) -> Vec<&mut String> {
         match self {
-            Self::Memory(Content { text, tags, edited, mentions, error, .. }) => {
-                [text].into_iter().chain(tags).chain(edited).chain(mentions).chain(error).collect()
+            Self::Memory(Content { text, tags, edited, mentions, error, fix, .. }) => {
+                // Last, so that the other texts pair with those of a twin that lacks these.
+                let fix = fix.iter_mut().flat_map(Fix::texts);
+                [text].into_iter().chain(tags).chain(edited).chain(mentions).chain(error).chain(fix).collect()
             }
             Self::Summary { text, .. } => vec![text],
             _ => Vec::new(),
@@ -130,16 +140,29 @@ impl Portable for Entry {
         }
     }
 
+    fn drop_outdated(&mut self) {
+        if let Self::Memory(content) = self {
+            content.drop_outdated_fix();
+        }
+    }
+
     fn is_blank(&self) -> bool {
         matches!(self, Self::Memory(Content { text, .. }) | Self::Summary { text, .. } if text.trim().is_empty())
     }
 
     fn complete_from(&mut self, twin: &Self) -> bool {
         match (self, twin) {
-            (Self::Memory(ours), Self::Memory(theirs))
-                if ours.after.is_empty() && !theirs.after.is_empty() =>
-            {
-                ours.after.clone_from(&theirs.after);
+            (Self::Memory(ours), Self::Memory(theirs)) => {
+                let lacks_after = ours.after.is_empty() && !theirs.after.is_empty();
+                if lacks_after {
+                    ours.after.clone_from(&theirs.after);
+                }
+                let lacks_fix =
+                    ours.fix.is_none() && theirs.fix.as_ref().is_some_and(|fix| fix.to_string() == ours.text);
+                if lacks_fix {
+                    ours.fix.clone_from(&theirs.fix);
+                }
+                return lacks_after || lacks_fix;
             }
             (Self::Forget(ours), Self::Forget(theirs))
                 if ours.memory == theirs.memory && ours.quotes.is_none() && theirs.quotes.is_some() =>

@@ -68,6 +68,9 @@ fn unwritten_entry(value: &mut Value, eraser: &Eraser) {
     let Ok(mut entry) = serde_json::from_value::<Entry>(value.clone()) else { return };
     if entry.text_of().is_some_and(|id| eraser.forgets(id)) {
         value["text"] = MARK.into();
+        if let Some(fields) = value.as_object_mut() {
+            fields.remove("fix");
+        }
     } else if eraser.erase_entry(&mut entry) {
         *value = serde_json::to_value(entry).unwrap_or_default();
     }

@@ -1,5 +1,7 @@
 //! Reducing an error's line to what stays the same when the fault recurs.
 
+use crate::base::extension::{self, Purpose};
+
 /// A line with one of these is about the file or module that it names.
 const MISSING: [&str; 11] = [
     "permission denied",
@@ -64,11 +66,13 @@ fn general(word: &str, names_missing: bool) -> String {
     let is_package = !core.starts_with(['/', '.', '~'])
         && !core.contains('\\')
         && (!has_extension(core) || core.split('/').next().is_some_and(has_extension));
-    let general = match (is_path && !is_package || is_source_file(core), names_missing) {
-        (true, true) => without_numbers(file_name(core)),
-        (true, false) => "<path>".to_owned(),
-        (false, _) => without_numbers(core),
-    };
+    // A bare file name looks like `module.symbol`, so only common extensions count.
+    let general =
+        match (is_path && !is_package || extension::is_known(core, Purpose::Fingerprint), names_missing) {
+            (true, true) => without_numbers(file_name(core)),
+            (true, false) => "<path>".to_owned(),
+            (false, _) => without_numbers(core),
+        };
     word.replacen(core, &general, 1)
 }
 
@@ -79,16 +83,6 @@ fn file_name(path: &str) -> &str {
 fn has_extension(path: &str) -> bool {
     file_name(path).rsplit_once('.').is_some_and(|(_, extension)| {
         extension.len() <= 6 && extension.starts_with(|c: char| c.is_ascii_alphabetic())
-    })
-}
-
-/// A bare file name looks like `module.symbol`, so only common extensions count.
-fn is_source_file(name: &str) -> bool {
-    name.rsplit_once('.').is_some_and(|(_, extension)| {
-        matches!(
-            extension,
-            "c" | "cpp" | "go" | "java" | "js" | "md" | "py" | "rb" | "rs" | "sh" | "ts" | "tsx" | "txt"
-        )
     })
 }
 

@@ -2,23 +2,28 @@ use super::*;
 use crate::activity::fingerprint;
 use crate::base::id::MemoryId;
 use crate::memory::Outcome;
+use crate::memory::fix::Fix;
 
 const FIX: MemoryId = MemoryId::from_bits(7);
 const ADVICE: &str = "`pytest` failed with: no yaml\nIt passed after: ran `pip install pyyaml`";
 
 impl Session {
     /// What each fix says was done.
-    fn remedies(&self) -> Vec<&str> {
+    fn remedies(&self) -> Vec<String> {
         let texts = self.lessons.iter().filter_map(|lesson| match lesson {
-            Lesson::Fix { text, .. } => text.split_once("It passed after: "),
+            Lesson::Fix { fix, .. } => Some(fix.to_string()),
             Lesson::Verdict { .. } => None,
         });
-        texts.map(|(_, remedy)| remedy).collect()
+        texts.map(|text| text.split_once("It passed after: ").unwrap().1.to_owned()).collect()
     }
 
     fn advised(text: &str) -> Self {
         let mut session = Self::new();
-        session.fails("pytest", NO_YAML).watch.failures.show(&fingerprint::of(NO_YAML).unwrap(), FIX, text);
+        session.fails("pytest", NO_YAML).watch.failures.show(
+            &fingerprint::of(NO_YAML).unwrap(),
+            FIX,
+            Fix::from_text(text).steps,
+        );
         session
     }
 }
@@ -42,10 +47,7 @@ fn a_fix_holds_the_commands_and_edits_without_the_looking_around() {
     let text = "`pytest -x` failed with: ModuleNotFoundError: No module named 'yaml'\n\
         It passed after: ran `pip install pyyaml`; then edited requirements.txt";
     let fingerprint = "ModuleNotFoundError: No module named 'yaml'".to_owned();
-    assert_eq!(
-        session.lessons,
-        [Lesson::Fix { fingerprint, text: text.to_owned(), edited: vec!["requirements.txt".to_owned()] }]
-    );
+    assert_eq!(session.lessons, [Lesson::Fix { fingerprint, fix: Fix::from_text(text) }]);
 }
 
 #[test]
@@ -156,4 +158,14 @@ fn a_small_edit_is_told_by_its_first_changed_line() {
     assert_eq!(line("import os\nb = 2", "b = 2").as_deref(), Some("- import os"));
     assert_eq!(line("", "a whole new file"), None);
     assert!(Change::between("}", "}\n#[test]\nfn total() {}").adds_test);
+}
+
+#[test]
+fn a_failure_that_the_first_release_was_following_is_followed_on() {
+    let state = r#"{"failures":{"open":[{"check":{"command":"pytest","name":"pytest","verifies":true},
+        "error":{"key":"no yaml","sample":"no yaml"},"agent":null,
+        "steps":[{"ran":{"command":"pip install pyyaml","words":["pip","install","pyyaml"]}}],
+        "advice":{"id":"0000000000a7","remedy":"ran `pip install pyyaml`; then edited a.py"}}]}}"#;
+    let mut session = Session { watch: serde_json::from_str(state).unwrap(), ..Session::default() };
+    assert!(matches!(session.runs("pytest").lessons[..], [Lesson::Verdict { outcome: Outcome::Worked, .. }]));
 }

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Other;
-use crate::activity::fix;
 use crate::base::id::{MemoryId, SessionId};
 use crate::memory::erase::{self, Copies, DISTINCTIVE_BYTES, Eraser};
 use crate::memory::quote::Phrase;
@@ -65,7 +64,7 @@ fn add_parts(copies: &mut Copies, content: &Content) {
                 .quotes
                 .extend(phrase(content.answer()).filter(|answer| answer.bytes() >= DISTINCTIVE_BYTES));
         }
-        Kind::Fix => copies.parts.extend(fix::quoted_in(&content.text).into_iter().filter_map(phrase)),
+        Kind::Fix => copies.parts.extend(content.as_fix().quotations().into_iter().filter_map(phrase)),
         Kind::Note | Kind::Profile => {}
     }
 }

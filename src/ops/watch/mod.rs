@@ -18,7 +18,7 @@ use crate::activity::seen::Seen;
 use crate::activity::tree::{self, Node};
 use crate::base::block;
 use crate::base::id::{RecordId, SessionId};
-use crate::memory::{Content, Entry, Judge, Kind, Memory, Scope, Source, Verdict};
+use crate::memory::{Content, Entry, Judge, Memory, Scope, Verdict};
 use crate::recall::notes;
 use crate::store::file::Survive;
 use crate::turn::record::Purpose;
@@ -89,13 +89,8 @@ fn fixes(session: &mut OpenSession<'_>, seen: &Seen, lessons: Vec<Lesson>) -> Re
 fn entry_for(session: &OpenSession<'_>, library: &Library<'_>, lesson: Lesson) -> Option<(Scope, Entry)> {
     let id = session.state.id.clone();
     match lesson {
-        Lesson::Fix { fingerprint, text, edited } => {
-            let fix = Content {
-                session: Some(id),
-                error: Some(fingerprint),
-                edited,
-                ..Content::new(Kind::Fix, Source::Hook, text)
-            };
+        Lesson::Fix { fingerprint, fix } => {
+            let fix = Content { session: Some(id), ..Content::of_fix(fix, fingerprint) };
             Some((Scope::Project, library.stage(Scope::Project, fix).1?))
         }
         Lesson::Verdict { fix, outcome } => {
@@ -124,7 +119,7 @@ fn show(
 ) -> String {
     let line = notes::line(&fix, &[], FIX_CHARS, library.missing_files(&fix).next(), session.context.now);
     let block = notes::block(&[format!("This error was seen before in this project. {line}")]);
-    session.state.watch.failures.show(error, fix.id(), &fix.content.text);
+    session.state.watch.failures.show(error, fix.id(), fix.content.as_fix().steps);
     session.log_injection(Purpose::Fix, &block, &[fix.id()], None);
     if to_subagent {
         // The main agent's context does not hold it.

@@ -46,8 +46,8 @@ fn replay(file: &Path) -> [Vec<String>; 2] {
                 for lesson in
                     watch.finish(&seen, Timestamp::default()).into_iter().flat_map(|(_, lessons)| lessons)
                 {
-                    if let Lesson::Fix { text, .. } = lesson {
-                        fixes.push(text);
+                    if let Lesson::Fix { fix, .. } = lesson {
+                        fixes.push(fix.to_string());
                     }
                 }
             }
