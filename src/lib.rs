@@ -15,19 +15,16 @@ mod base;
 mod cli;
 mod compaction;
 mod digest;
-#[cfg(any(fuzzing, test))]
-#[doc(hidden)]
-pub mod fuzzing;
 mod hook;
 mod host;
+#[doc(hidden)]
+pub mod internals;
 mod mcp;
 mod memory;
 mod ops;
 mod project;
 mod recall;
 mod store;
-#[cfg(test)]
-mod trials;
 mod turn;
 
 #[doc(hidden)]

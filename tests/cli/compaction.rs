@@ -234,8 +234,9 @@ fn files_touched(line: &str) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "needs the evaluation data"]
 fn the_handoff_names_the_files_that_are_touched_again_in_published_sessions() {
-    let Some(data) = eval_data("handoffs of published sessions") else { return };
+    let data = eval_data();
     let (mut named, mut needed, mut cuts, mut longest) = (0, 0, 0, 0);
     for file in walkdir::WalkDir::new(data.join("transcripts")).max_depth(2).into_iter().flatten() {
         if file.path().extension().is_none_or(|extension| extension != "jsonl") {

@@ -229,8 +229,9 @@ fn each_bad_file_is_named_with_its_cause_and_the_rest_is_imported() {
 }
 
 #[test]
+#[ignore = "needs the evaluation data"]
 fn published_transcripts_are_imported_once() {
-    let Some(data) = eval_data("import of published transcripts") else { return };
+    let data = eval_data();
     let sandbox = Sandbox::new();
     assert!(import(&sandbox, &data.join("transcripts"))["exchanges"].as_u64() > Some(25));
     let before = logs(&sandbox);

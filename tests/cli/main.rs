@@ -2,7 +2,6 @@
 
 mod capture;
 mod compaction;
-mod datasets;
 mod doctor;
 mod forget;
 mod import;

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::path::PathBuf;
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, eval_model};
 
 const VOCABULARY_BYTES: usize = 231_508;
 
@@ -80,7 +80,7 @@ fn the_download_gives_the_same_model_as_a_folder_and_replaces_a_damaged_one() {
             .contains(&name.to_uppercase().as_str())
     };
     sandbox.env.extend(std::env::vars().filter(|(name, _)| reaches_the_hub(name)));
-    assert_eq!(sandbox.json(&["model", "install", "--from", &published()])["state"], "installed");
+    assert_eq!(sandbox.json(&["model", "install", "--from", &eval_model()])["state"], "installed");
     let prepared = std::fs::read(model_path(&sandbox)).unwrap();
 
     let mut damaged = prepared.clone();
@@ -89,9 +89,4 @@ fn the_download_gives_the_same_model_as_a_folder_and_replaces_a_damaged_one() {
     assert_eq!(sandbox.json(&["model"])["state"], "damaged");
     assert_eq!(sandbox.json(&["model", "install"])["state"], "installed");
     assert!(std::fs::read(model_path(&sandbox)).unwrap() == prepared);
-}
-
-/// The folder into which `.ci/checks/model` has put the published files.
-fn published() -> String {
-    std::env::var("AFTERWIT_EVAL_MODEL").expect("AFTERWIT_EVAL_MODEL names the model's folder")
 }

@@ -23,13 +23,14 @@ pub struct Run {
     pub stderr: String,
 }
 
-/// The folder of third-party evaluation data. Without it, a test says that it was skipped.
-pub fn eval_data(test: &str) -> Option<PathBuf> {
-    let folder = std::env::var_os("AFTERWIT_EVAL_DATA").map(PathBuf::from);
-    if folder.is_none() {
-        eprintln!("skipped {test}: AFTERWIT_EVAL_DATA is not set");
-    }
-    folder
+/// The folder of third-party data, for tests that are `#[ignore]`d because they need it.
+pub fn eval_data() -> PathBuf {
+    std::env::var_os("AFTERWIT_EVAL_DATA").expect("AFTERWIT_EVAL_DATA must name the folder of data").into()
+}
+
+/// The folder into which `.ci/fetch-model` has put the model's published files.
+pub fn eval_model() -> String {
+    std::env::var("AFTERWIT_EVAL_MODEL").expect("AFTERWIT_EVAL_MODEL must name the model's folder")
 }
 
 pub fn fixture(path: &str) -> PathBuf {

@@ -270,10 +270,9 @@ fn geminis_compression_is_no_prompt_and_its_copies_are_no_turns() {
 }
 
 #[test]
+#[ignore = "needs the evaluation data"]
 fn published_transcripts_give_their_known_counts() {
-    let Some(folder) = eval_data("published transcripts").map(|data| data.join("transcripts")) else {
-        return;
-    };
+    let folder = eval_data().join("transcripts");
     let known: Value = serde_json::from_slice(&std::fs::read(folder.join("expected.json")).unwrap()).unwrap();
     for (file, expected) in known.as_object().unwrap() {
         let digest = digest_file(&folder.join(file));

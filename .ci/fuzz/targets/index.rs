@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| afterwit::fuzzing::index(data));
+libfuzzer_sys::fuzz_target!(|data: &[u8]| afterwit_fuzz::index(data));

@@ -1,8 +1,5 @@
 //! Recording tool calls, and acting on what they show: fixes stored, shown and scored, and drift.
 
-#[cfg(test)]
-mod replay;
-
 use std::path::Path;
 
 use anyhow::Result;

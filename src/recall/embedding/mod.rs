@@ -53,10 +53,12 @@ impl Encoder {
         Ok(Self { prepared, token_limit })
     }
 
+    pub fn tokenize(&self, text: &str) -> Result<Vec<u16>> {
+        Ok(Weights::view(&self.prepared)?.vocabulary.tokenize(text, self.token_limit))
+    }
+
     pub fn embed(&self, text: &str) -> Result<Vector> {
-        let weights = Weights::view(&self.prepared)?;
-        let tokens = weights.vocabulary.tokenize(text, self.token_limit);
-        Vector::towards(&network::run(weights, &tokens))
+        Vector::towards(&network::run(Weights::view(&self.prepared)?, &self.tokenize(text)?))
             .context("the model is damaged; run `afterwit model install`")
     }
 }

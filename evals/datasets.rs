@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::sandbox::{Sandbox, eval_data};
+use crate::sandbox::{Sandbox, eval_data, eval_model};
 
 fn by_store(path: &Path) -> BTreeMap<String, Vec<Value>> {
     let mut stores: BTreeMap<String, Vec<Value>> = BTreeMap::new();
@@ -43,7 +43,7 @@ fn recall_at_five(set: &Path, model: Option<&str>) -> f64 {
 }
 
 fn assert_reaches(targets: [f64; 3], model: Option<&str>) {
-    let Some(data) = eval_data("recall on the data sets") else { return };
+    let data = eval_data();
     let measured =
         ["locomo", "bugs", "cosqa"].map(|set| (set, recall_at_five(&data.join("recall").join(set), model)));
     eprintln!("recall@5 {}: {measured:.1?}", if model.is_some() { "by meaning" } else { "by words" });
@@ -59,8 +59,5 @@ fn recall_by_words_reaches_its_targets() {
 #[test]
 #[ignore = "needs the evaluation data, the model and an optimised build"]
 fn recall_by_meaning_reaches_its_targets() {
-    match std::env::var("AFTERWIT_EVAL_MODEL") {
-        Ok(model) => assert_reaches([64.0, 84.0, 76.0], Some(&model)),
-        Err(_) => eprintln!("skipped: AFTERWIT_EVAL_MODEL is not set"),
-    }
+    assert_reaches([64.0, 84.0, 76.0], Some(&eval_model()));
 }

@@ -1,4 +1,8 @@
+//! The fuzz targets, on their seeds and on seeded mutations of them.
+
 use std::path::Path;
+
+use crate::properties;
 
 /// Pieces that parsers tend to trip on.
 const SPLICES: [&str; 16] = [
@@ -53,35 +57,35 @@ fn try_mutations(name: &str, target: fn(&[u8]), count: usize) {
 
 #[test]
 fn a_garbled_index_still_answers() {
-    try_mutations("index", super::index, 500);
+    try_mutations("index", properties::index, 500);
 }
 
 #[test]
 fn a_garbled_transcript_is_read_or_refused() {
-    try_mutations("transcripts", super::transcripts, 200);
+    try_mutations("transcripts", properties::transcripts, 200);
 }
 
 #[test]
 fn no_git_configuration_lets_a_password_into_an_id() {
-    try_mutations("git", super::git, 2_000);
+    try_mutations("git", properties::git, 2_000);
 }
 
 #[test]
 fn no_text_hides_a_key_or_escapes_its_block() {
-    try_mutations("redaction", super::redaction, 2_000);
+    try_mutations("redaction", properties::redaction, 2_000);
 }
 
 #[test]
 fn garbled_payloads_leave_a_whole_store() {
-    try_mutations("payloads", super::payloads, 60);
+    try_mutations("payloads", properties::payloads, 60);
 }
 
 #[test]
 fn a_garbled_log_opens_and_takes_changes() {
-    try_mutations("logs", super::logs, 40);
+    try_mutations("logs", properties::logs, 40);
 }
 
 #[test]
 fn a_garbled_count_of_slots_is_not_believed() {
-    super::index(&[1, 78, 0x73]);
+    properties::index(&[1, 78, 0x73]);
 }

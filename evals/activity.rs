@@ -1,24 +1,20 @@
 //! Runs recorded sessions through the rules, and prints each fix and observed verdict for a reader to judge:
-//! `AFTERWIT_EVAL_DATA=DIR cargo test --lib replay -- --nocapture`
+//! `AFTERWIT_EVAL_DATA=DIR cargo test --test evals -- --ignored --nocapture activity`
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use afterwit::internals::{
+    Change, Lesson, Place, Seen, Timestamp, TranscriptEvent as Event, Watch, gist, read_transcript,
+};
 use serde_json::Value;
 
-use crate::activity::call::Change;
-use crate::activity::fix::Lesson;
-use crate::activity::path::Place;
-use crate::activity::seen::Seen;
-use crate::activity::watch::Watch;
-use crate::base::text::gist;
-use crate::base::time::Timestamp;
-use crate::host::transcript::{self, Event};
+use crate::sandbox::eval_data;
 
 /// The fixes and the observed verdicts of one session.
 fn replay(file: &Path) -> [Vec<String>; 2] {
     let mut events = Vec::new();
-    transcript::read(file, |entry| events.push((entry.aside, entry.event))).unwrap();
+    read_transcript(file, |entry| events.push((entry.aside, entry.event))).unwrap();
     events.push((false, Event::Prompt(String::new())));
     let (mut watch, mut calls, mut folders) = (Watch::default(), HashMap::new(), Vec::new());
     let (mut prompt, mut answer, mut interrupted) = (String::new(), String::new(), false);
@@ -58,11 +54,9 @@ fn replay(file: &Path) -> [Vec<String>; 2] {
 }
 
 #[test]
+#[ignore = "needs the evaluation data"]
 fn recorded_sessions_yield_fixes_and_verdicts() {
-    let Some(data) = std::env::var_os("AFTERWIT_EVAL_DATA") else {
-        return eprintln!("skipped the replay: AFTERWIT_EVAL_DATA is not set");
-    };
-    let walk = walkdir::WalkDir::new(Path::new(&data).join("transcripts")).min_depth(2).sort_by_file_name();
+    let walk = walkdir::WalkDir::new(eval_data().join("transcripts")).min_depth(2).sort_by_file_name();
     let files = walk.into_iter().flatten().filter(|entry| entry.file_type().is_file());
     let sessions: Vec<_> = files.map(|file| replay(file.path())).collect();
     for (index, heading) in ["fixes", "observed verdicts"].into_iter().enumerate() {

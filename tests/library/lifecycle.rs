@@ -1,7 +1,10 @@
 //! Every rule of a memory's life is reached through hook events and verdicts alone.
 
-use super::*;
-use crate::memory::{Status, Tier};
+use afterwit::internals::{Event, MemoryId, Reach, Status, Tier, pin};
+use chrono::TimeDelta;
+use serde_json::{Value, json};
+
+use crate::world::{World, recalled};
 
 const QUESTION: &str = "How do I rotate the signing key for the webhook service?";
 const ANSWER: &str = "Run keyctl rotate, then restart the webhook service so it loads the new signing key.";
@@ -136,7 +139,7 @@ fn changes_keep_their_order_when_the_clock_goes_back() {
     let id = world.remember(["Deploy with make ship".to_owned()])[0];
     for pinned in [true, false, true] {
         world.pass(TimeDelta::hours(-1));
-        crate::ops::pin::pin(&world.library(), &id.to_string(), pinned).unwrap();
+        pin(&world.library(), &id.to_string(), pinned).unwrap();
         assert_eq!(world.item(id).pinned, pinned);
     }
 }

@@ -3,9 +3,13 @@
 //! The pairs, the rewordings and the distractors are model-written. The bad advice repeats more of
 //! the question's words, so that it ranks first until outcomes say otherwise.
 
+use afterwit::internals::{MemoryId, Reach};
+use chrono::TimeDelta;
 use fastrand::Rng;
+use serde_json::json;
 
-use super::*;
+use crate::world::World;
+use crate::world_with_model;
 
 const ROUNDS: usize = 10;
 const FLIPPED: f64 = 0.2;
@@ -115,7 +119,5 @@ fn good_advice_rises_above_bad_without_crowding_out_other_subjects() {
 #[test]
 #[ignore = "needs the model and an optimised build"]
 fn good_advice_rises_above_bad_by_meaning() {
-    if folder_from("AFTERWIT_EVAL_MODEL").is_some() {
-        compare(|| World::with_model().unwrap(), 0..2);
-    }
+    compare(world_with_model, 0..2);
 }

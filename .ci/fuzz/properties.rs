@@ -1,38 +1,13 @@
-//! What must hold for any input to a parser. `.ci/fuzz` calls these under libFuzzer, and `cargo test` on
+//! What must hold for any input to a parser. The targets call these under libFuzzer, and `cargo test` on
 //! seeded mutations of the same seeds. Each panics on a fault.
-
-#[cfg(test)]
-mod tests;
 
 use std::io::Write;
 
+use afterwit::internals::*;
 use tempfile::{NamedTempFile, TempDir};
 
-use crate::base::block::{self, Kind};
-use crate::base::config::Config;
-use crate::base::id::{Host, SessionId};
-use crate::base::json::Lines;
-use crate::base::record::Record;
-use crate::base::redact::redact;
-use crate::base::text;
-use crate::base::time::Timestamp;
-use crate::compaction::{self, Limits};
-use crate::hook::Hook;
-use crate::host::payload::{self, Payload};
-use crate::host::reply::Event;
-use crate::host::transcript::conversation;
-use crate::memory::{self, Content, Entry, Location, Scope, Source};
-use crate::ops::{self, Context, Library, Pace, forget, item};
-use crate::project::git_config::GitConfig;
-use crate::project::remote;
-use crate::recall::index::{Builder, Index, Layer, Provenance, Records};
-use crate::recall::{self, Corpus, Query, Reach};
-use crate::store::file::Survive;
-use crate::store::{Store, log};
-use crate::turn::record;
-
 const NOW: Timestamp = Timestamp::from_millis(1_770_000_000_000);
-const LOG: &[u8] = include_bytes!("../../.ci/fuzz/seeds/logs/memories.jsonl");
+const LOG: &[u8] = include_bytes!("seeds/logs/memories.jsonl");
 const QUERY: &str = "how do we deploy parse_config to staging?";
 
 /// Each three bytes of input set one byte of a real index, which may then answer wrongly but must answer.
@@ -59,9 +34,9 @@ pub fn index(data: &[u8]) {
     let index = with_layer(index, LOG.len() * 2 / 3..LOG.len());
     let corpus = Corpus { project: &index, global: &Index::default() };
     let touched = &["src/config.rs".to_owned()];
-    recall::rank(corpus, &Query { text: QUERY, touched, reach: Reach::All, limit: 10, now: NOW }, None);
-    recall::briefing::hot_set(corpus, NOW);
-    recall::briefing::profile(corpus, NOW);
+    rank(corpus, &Query { text: QUERY, touched, reach: Reach::All, limit: 10, now: NOW }, None);
+    hot_set(corpus, NOW);
+    profile(corpus, NOW);
     for standing in index.rows().filter_map(|(slot, _)| index.standing(slot)) {
         standing.status(NOW);
         standing.created.ago(NOW);
@@ -81,7 +56,7 @@ fn with_layer(mut index: Index, range: std::ops::Range<usize>) -> Index {
     while let Some(line) = lines.next_line().unwrap() {
         if range.contains(&(line.offset as usize)) {
             let location = Location { offset: line.offset, length: line.bytes.len() as u32 };
-            builder.add(&log::parse(&line).unwrap(), location);
+            builder.add(&parse_record(&line).unwrap(), location);
         }
     }
     if let Ok(layer) = builder.finish(&Seed, Provenance::default()) {
@@ -94,11 +69,11 @@ fn with_layer(mut index: Index, range: std::ops::Range<usize>) -> Index {
 pub fn transcripts(data: &[u8]) {
     let mut file = NamedTempFile::new().unwrap();
     file.write_all(data).unwrap();
-    if let Ok((digest, _)) = ops::digest::of_file(file.path()) {
+    if let Ok((digest, _)) = digest_file(file.path()) {
         serde_json::to_string(&digest).unwrap();
     }
-    if let Ok((session, _)) = conversation::read(file.path()) {
-        let compaction = compaction::compact(session, Limits { keep: 1, max_tokens: 1 });
+    if let Ok((session, _)) = read_conversation(file.path()) {
+        let compaction = compact(session, CompactionLimits { keep: 1, max_tokens: 1 });
         compaction.summary.map(|summary| summary.formatted());
     }
 }
@@ -108,9 +83,9 @@ pub fn git(data: &[u8]) {
     let (config, main) = (String::from_utf8_lossy(data), std::path::Path::new("/absent"));
     let config = GitConfig::parse(&config);
     let Some(url) = config.main_url() else { return };
-    remote::canonical(&remote::id_as_written(url, main).unwrap_or_default());
+    canonical_remote(&remote_id(url, main).unwrap_or_default());
     let password = format!("planted{}", xxhash_rust::xxh3::xxh3_64(data));
-    let id = remote::id_as_written(&format!("https://ana:{password}{url}@example.org/a/b.git"), main);
+    let id = remote_id(&format!("https://ana:{password}{url}@example.org/a/b.git"), main);
     assert!(!id.unwrap_or_default().contains(&password));
 }
 
@@ -121,10 +96,10 @@ pub fn redaction(data: &[u8]) {
     let clean = redact(&format!("{before}\nghp_{key}{key}\n{after}")).into_owned();
     assert!(!clean.contains(&key), "{clean:?}");
 
-    let wrapped = block::wrap(Kind::Notes, &text);
-    assert_eq!(block::strip(&wrapped), "");
+    let wrapped = wrap_block(BlockKind::Notes, &text);
+    assert_eq!(strip_blocks(&wrapped), "");
     assert_eq!(wrapped.to_ascii_lowercase().matches("</afterwit").count(), 1);
-    assert!(text::length(&wrapped) <= text::length(&text) + block::wrap(Kind::Notes, "").len());
+    assert!(text_length(&wrapped) <= text_length(&text) + wrap_block(BlockKind::Notes, "").len());
     assert!(!wrapped.contains(|c: char| c.is_control() && !matches!(c, '\n' | '\t')));
 }
 
@@ -138,7 +113,7 @@ pub fn payloads(data: &[u8]) {
         let [host, event, json @ ..] = line else { continue };
         let pick = |digit: &u8, count| usize::from(digit.wrapping_sub(b'0')) % count;
         let (host, event) = (Host::ALL[pick(host, 3)], EVENTS[pick(event, 7)]);
-        let payload = payload::read_object(json).and_then(Payload::parse);
+        let payload = read_object(json).and_then(Payload::parse);
         // A made-up path must not lead the fuzzer to this machine's files.
         let Some(payload) = payload.ok().filter(|payload| payload.transcript().is_none()) else { continue };
         if let Ok(answer) = (Hook { context: &context, host, payload: &payload }).handle(event) {
@@ -164,28 +139,28 @@ pub fn logs(data: &[u8]) {
     }
     // Only a later format is refused.
     let Ok(turns) = session.turns().inspect() else { return };
-    record::history(&turns.records);
+    turn_history(&turns.records);
     session.events().inspect().unwrap();
 
     let listed = || {
         let library = Library::here(&context).unwrap();
-        ops::recall::search(&library, QUERY, Reach::All, 10).unwrap();
-        let detail = |doc| serde_json::to_value(item::detail(&library, doc).unwrap()).unwrap();
-        library.all().into_iter().map(detail).collect::<Vec<_>>()
+        search(&library, QUERY, Reach::All, 10).unwrap();
+        let as_json = |doc| serde_json::to_value(detail(&library, doc).unwrap()).unwrap();
+        library.all().into_iter().map(as_json).collect::<Vec<_>>()
     };
     let before = listed();
-    ops::upkeep::reindex(&context, &shelf).unwrap();
+    reindex(&context, &shelf).unwrap();
     assert_eq!(listed(), before);
 
     let text = format!("Planted {}", xxhash_rust::xxh3::xxh3_64(data));
-    let content = Content::new(memory::Kind::Note, Source::Remember, text);
+    let content = Content::new(MemoryKind::Note, Source::Remember, text);
     let (_, entry) = Library::here(&context).unwrap().stage(Scope::Global, content);
     shelf.append(Survive::Kill, vec![(NOW, entry.unwrap())]).unwrap();
     assert_eq!(listed().len(), before.len() + 1);
 
     if let Some(id) = before.first().and_then(|item| item["id"].as_str()) {
-        let request = forget::Request { ids: vec![id.to_owned()], ..Default::default() };
-        forget::forget(&context, &request).unwrap();
+        let request = ForgetRequest { ids: vec![id.to_owned()], ..Default::default() };
+        forget(&context, &request).unwrap();
         assert!(listed().iter().all(|item| item["id"] != id));
     }
 }

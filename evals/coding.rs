@@ -6,13 +6,17 @@
 use std::collections::HashMap;
 use std::io::Write;
 
+use afterwit::internals::{
+    Event, MemoryId, Query, Reach, Timestamp, rank_in_library, session_history, text_length,
+};
+use chrono::TimeDelta;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_json::json;
 
-use super::*;
-use crate::base::text;
-use crate::base::time::Timestamp;
-use crate::recall::Query;
+use crate::sandbox::eval_data;
+use crate::world::{World, recalled};
+use crate::world_with_model;
 
 #[derive(Deserialize)]
 struct Turn {
@@ -48,15 +52,14 @@ struct Figures {
     median_chars: usize,
 }
 
-fn read<T: DeserializeOwned>(name: &str) -> Option<Vec<T>> {
-    let lines =
-        std::fs::read_to_string(folder_from("AFTERWIT_EVAL_DATA")?.join("recall/coding").join(name)).unwrap();
-    Some(lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect())
+fn read<T: DeserializeOwned>(name: &str) -> Vec<T> {
+    let lines = std::fs::read_to_string(eval_data().join("recall/coding").join(name)).unwrap();
+    lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
 /// With `AFTERWIT_EVAL_INJECTIONS` set, each injection is also written to that file, to be read.
-fn replay(mut world: World) -> Option<Figures> {
-    let (turns, prompts) = (read::<Turn>("memories.jsonl")?, read::<Asked>("queries.jsonl")?);
+fn replay(mut world: World) -> Figures {
+    let (turns, prompts) = (read::<Turn>("memories.jsonl"), read::<Asked>("queries.jsonl"));
     let mut injections =
         std::env::var_os("AFTERWIT_EVAL_INJECTIONS").map(|path| std::fs::File::create(path).unwrap());
     let (mut turns, mut ids, mut observations) = (turns.iter().peekable(), HashMap::new(), Vec::new());
@@ -77,12 +80,12 @@ fn replay(mut world: World) -> Option<Figures> {
             relevant,
             top_three,
             injected: recalled(&injected),
-            chars: text::length(&injected),
+            chars: text_length(&injected),
         });
     }
     let figures = Figures::of(&observations);
     eprintln!("{figures:.1?}");
-    Some(figures)
+    figures
 }
 
 /// Plays a turn's calls and its answer, and returns its memory.
@@ -99,7 +102,7 @@ fn finish(world: &mut World, turn: &Turn) -> Option<MemoryId> {
         }
     }
     world.stop(&turn.session, &turn.answer);
-    let history = crate::ops::sessions::history(&world.context, &turn.session, 1).unwrap();
+    let history = session_history(&world.context, &turn.session, 1).unwrap();
     history.last().filter(|message| message.timestamp == world.context.now)?.doc_id
 }
 
@@ -109,7 +112,7 @@ fn ungated(world: &World, asked: &Asked) -> Vec<MemoryId> {
     let touched = state.as_ref().map_or(&[][..], |state| state.watch.touched());
     let (library, reach) =
         (world.library(), Reach::Recall { session: (&session).into(), since: Timestamp::default() });
-    let ranking = recall::rank(
+    let ranking = rank_in_library(
         &library,
         &Query { text: &asked.query, touched, reach, limit: 3, now: world.context.now },
     );
@@ -159,11 +162,11 @@ impl Figures {
 #[test]
 #[ignore = "needs the evaluation data and an optimised build"]
 fn real_sessions_by_words() {
-    replay(World::new()).inspect(|figures| figures.assert_beats([45.0, 8.0, 8.0, 15.0]));
+    replay(World::new()).assert_beats([45.0, 8.0, 8.0, 15.0]);
 }
 
 #[test]
 #[ignore = "needs the evaluation data, the model and an optimised build"]
 fn real_sessions_by_meaning() {
-    World::with_model().and_then(replay).inspect(|figures| figures.assert_beats([49.0, 12.0, 7.0, 25.0]));
+    replay(world_with_model()).assert_beats([49.0, 12.0, 7.0, 25.0]);
 }

@@ -1,0 +1,46 @@
+//! What `tests/library`, `evals` and the fuzz targets need to run the product in their own process.
+//!
+//! This is no API, and may change in any release. It names items and never modules, because the compiler
+//! does not report dead code in anything that is named here.
+
+pub use crate::activity::call::Change;
+pub use crate::activity::fix::Lesson;
+pub use crate::activity::path::Place;
+pub use crate::activity::seen::Seen;
+pub use crate::activity::watch::Watch;
+pub use crate::base::block::{Kind as BlockKind, strip as strip_blocks, wrap as wrap_block};
+pub use crate::base::config::Config;
+pub use crate::base::id::{Host, MemoryId, SessionId};
+pub use crate::base::json::Lines;
+pub use crate::base::record::Record;
+pub use crate::base::redact::redact;
+pub use crate::base::text::{gist, length as text_length};
+pub use crate::base::time::Timestamp;
+pub use crate::compaction::{Limits as CompactionLimits, compact};
+pub use crate::hook::Hook;
+pub use crate::host::payload::{Payload, read_object};
+pub use crate::host::reply::{Event, Reply};
+pub use crate::host::transcript::conversation::read as read_conversation;
+pub use crate::host::transcript::{Event as TranscriptEvent, read as read_transcript};
+pub use crate::memory::{Content, Entry, Kind as MemoryKind, Location, Scope, Source, Status, Tier};
+pub use crate::ops::digest::of_file as digest_file;
+pub use crate::ops::forget::{Request as ForgetRequest, forget};
+pub use crate::ops::item::{Item, detail};
+pub use crate::ops::model::{Source as ModelSource, install as install_model};
+pub use crate::ops::pin::pin;
+pub use crate::ops::recall::{rank as rank_in_library, search};
+pub use crate::ops::remember::{Filing, Note, remember_all};
+pub use crate::ops::sessions::history as session_history;
+pub use crate::ops::upkeep::reindex;
+pub use crate::ops::verdict::{Recorded, record_response};
+pub use crate::ops::{Context, Library, Pace};
+pub use crate::project::git_config::GitConfig;
+pub use crate::project::remote::{canonical as canonical_remote, id_as_written as remote_id};
+pub use crate::recall::briefing::{hot_set, profile};
+pub use crate::recall::embedding::{Use as EncoderUse, Vector};
+pub use crate::recall::index::{Builder, Index, Layer, Provenance, Records};
+pub use crate::recall::{Corpus, Query, Reach, rank};
+pub use crate::store::Store;
+pub use crate::store::file::Survive;
+pub use crate::store::log::parse as parse_record;
+pub use crate::turn::record::history as turn_history;

@@ -1,0 +1,7 @@
+//! Tests that run the product in their own process, gathered in one executable.
+
+mod fuzz_seeds;
+mod lifecycle;
+#[path = "../../.ci/fuzz/properties.rs"]
+mod properties;
+mod world;
