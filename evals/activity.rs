@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use afterwit::internals::{
-    Change, Lesson, Place, Seen, Timestamp, TranscriptEvent as Event, Watch, gist, read_transcript,
+    Change, Lesson, Place, Seen, Timestamp, TranscriptEvent as HookEvent, Watch, gist, read_transcript,
 };
 use serde_json::Value;
 
@@ -15,23 +15,23 @@ use crate::sandbox::eval_data;
 fn replay(file: &Path) -> [Vec<String>; 2] {
     let mut events = Vec::new();
     read_transcript(file, |entry| events.push((entry.aside, entry.event))).unwrap();
-    events.push((false, Event::Prompt(String::new())));
+    events.push((false, HookEvent::Prompt(String::new())));
     let (mut watch, mut calls, mut folders) = (Watch::default(), HashMap::new(), Vec::new());
     let (mut prompt, mut answer, mut interrupted) = (String::new(), String::new(), false);
     let [mut fixes, mut verdicts] = [Vec::new(), Vec::new()];
     for (aside, event) in events {
         match event {
-            Event::Folder(folder) => folders.push(folder),
-            Event::Answer(text) if !aside => answer = gist(&text, 200),
-            Event::Interrupt => interrupted = true,
-            Event::Prompt(text) if !aside => {
+            HookEvent::Folder(folder) => folders.push(folder),
+            HookEvent::Answer(text) if !aside => answer = gist(&text, 200),
+            HookEvent::Interrupt => interrupted = true,
+            HookEvent::Prompt(text) if !aside => {
                 let (next, work) = (gist(&text, 200), watch.end_turn(std::mem::take(&mut interrupted)));
                 let told = format!("\n  asked: {prompt}\n  answer: {answer}\n  next: {next}");
                 verdicts.extend(work.observed.map(|outcome| outcome.name().to_owned() + &told));
                 prompt = next;
             }
-            Event::Call { call, input } => drop(calls.insert(call.id.clone(), (call, input))),
-            Event::Result { call_id, result } => {
+            HookEvent::Call { call, input } => drop(calls.insert(call.id.clone(), (call, input))),
+            HookEvent::Result { call_id, result } => {
                 let Some((call, input)) = calls.remove(&call_id) else { continue };
                 let input: Value = serde_json::from_str(&input).unwrap_or_default();
                 let [old, new] =

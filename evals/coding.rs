@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::io::Write;
 
 use afterwit::internals::{
-    Event, MemoryId, Query, Reach, Timestamp, rank_in_library, session_history, text_length,
+    HookEvent, MemoryId, Query, Reach, Timestamp, rank_memories, session_history, text_length,
 };
 use chrono::TimeDelta;
 use serde::Deserialize;
@@ -95,7 +95,7 @@ fn finish(world: &mut World, turn: &Turn) -> Option<MemoryId> {
         for path in &turn.files[list] {
             let input = json!({"file_path": world.context.cwd.join(path)});
             world.hook(
-                Event::PostToolUse,
+                HookEvent::PostToolUse,
                 &turn.session,
                 json!({"tool_name": tool, "tool_input": input, "tool_response": {}}),
             );
@@ -110,13 +110,13 @@ fn ungated(world: &World, asked: &Asked) -> Vec<MemoryId> {
     let session = asked.session.parse().unwrap();
     let state = world.context.store.session(&session).state().unwrap();
     let touched = state.as_ref().map_or(&[][..], |state| state.watch.touched());
-    let (library, reach) =
-        (world.library(), Reach::Recall { session: (&session).into(), since: Timestamp::default() });
-    let ranking = rank_in_library(
-        &library,
+    let (memories, reach) =
+        (world.memories(), Reach::Recall { session: (&session).into(), since: Timestamp::default() });
+    let ranking = rank_memories(
+        &memories,
         &Query { text: &asked.query, touched, reach, limit: 3, now: world.context.now },
     );
-    ranking.hits.iter().map(|&(doc, _)| library.corpus().row(doc).id()).collect()
+    ranking.hits.iter().map(|&(doc, _)| memories.corpus().row(doc).id()).collect()
 }
 
 impl Figures {

@@ -1,31 +1,39 @@
 //! Memory for coding agents that learns from what worked.
 //!
-//! The crate is one binary and has no library API. Modules depend only on those listed after them:
-//!
-//! - `cli`, `mcp`, `hook`: parse, call, print.
-//! - `ops`: what those three do, joining rules to the store.
-//! - `host`: the formats of Claude Code, Codex CLI and Gemini CLI.
-//! - `store`: the only code that knows the data directory.
-//! - `project`: which repository a folder is in, and whether it is left out.
-//! - `compaction`, `digest`, `turn`, `recall`, `activity`, `memory`: rules, as functions of plain values.
-//! - `base`: text, time, ids, limits and settings.
+//! The crate is one binary and has no library API. `docs/architecture.md` says what each module is for, and in
+//! which order they may use one another.
 
 mod activity;
 mod base;
+mod briefing;
 mod cli;
 mod compaction;
+mod context;
 mod digest;
+mod doctor;
+mod export;
+mod forget;
 mod hook;
 mod host;
+mod import;
+mod install;
 #[doc(hidden)]
 pub mod internals;
 mod mcp;
 mod memory;
-mod ops;
+mod model;
 mod project;
 mod recall;
+mod remember;
+mod report;
+mod search;
+mod sessions;
 mod store;
+mod sync;
 mod turn;
+mod upkeep;
+mod verdict;
+mod watch;
 
 #[doc(hidden)]
 pub use cli::main;

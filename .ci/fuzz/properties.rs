@@ -37,9 +37,9 @@ pub fn index(data: &[u8]) {
     rank(corpus, &Query { text: QUERY, touched, reach: Reach::All, limit: 10, now: NOW }, None);
     hot_set(corpus, NOW);
     profile(corpus, NOW);
-    for standing in index.rows().filter_map(|(slot, _)| index.standing(slot)) {
-        standing.status(NOW);
-        standing.created.ago(NOW);
+    for state in index.rows().filter_map(|(slot, _)| index.state(slot)) {
+        state.status(NOW);
+        state.created.ago(NOW);
     }
 }
 
@@ -52,7 +52,7 @@ fn with_layer(mut index: Index, range: std::ops::Range<usize>) -> Index {
             Ok(serde_json::from_slice(bytes.unwrap_or_default())?)
         }
     }
-    let (mut builder, mut lines) = (Builder::new(&index, NOW), Lines::new(LOG, 0));
+    let (mut builder, mut lines) = (LayerBuilder::new(&index, NOW), Lines::new(LOG, 0));
     while let Some(line) = lines.next_line().unwrap() {
         if range.contains(&(line.offset as usize)) {
             let location = Location { offset: line.offset, length: line.bytes.len() as u32 };
@@ -106,8 +106,8 @@ pub fn redaction(data: &[u8]) {
 /// Each line is a digit for the host, one for the event, and a payload. One that parses meets no trouble,
 /// and leaves a store that can be read whole.
 pub fn payloads(data: &[u8]) {
-    use Event::*;
-    const EVENTS: [Event; 7] = [SessionStart, Prompt, PreToolUse, PostToolUse, Stop, Compact, SessionEnd];
+    use HookEvent::*;
+    const EVENTS: [HookEvent; 7] = [SessionStart, Prompt, PreToolUse, PostToolUse, Stop, Compact, SessionEnd];
     let (_folder, context) = throwaway();
     for line in data.split(|&byte| byte == b'\n').take(12) {
         let [host, event, json @ ..] = line else { continue };
@@ -125,15 +125,15 @@ pub fn payloads(data: &[u8]) {
             assert_eq!(session.events().inspect().unwrap().damaged, []);
         }
     }
-    assert_eq!(context.project().unwrap().shelf().log().inspect().unwrap().damaged, []);
+    assert_eq!(context.project().unwrap().memory_log().file().inspect().unwrap().damaged, []);
 }
 
 /// Whatever a log holds, it opens, reads the same through an index, takes a record and lets one be forgotten.
 pub fn logs(data: &[u8]) {
     let (_folder, context) = throwaway();
-    let (shelf, id) = (context.store.global(), "s".parse::<SessionId>().unwrap());
+    let (memory_log, id) = (context.store.global(), "s".parse::<SessionId>().unwrap());
     let session = context.store.session(&id);
-    for path in [shelf.log().path(), session.turns().path(), session.events().path()] {
+    for path in [memory_log.file().path(), session.turns().path(), session.events().path()] {
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, data).unwrap();
     }
@@ -143,19 +143,19 @@ pub fn logs(data: &[u8]) {
     session.events().inspect().unwrap();
 
     let listed = || {
-        let library = Library::here(&context).unwrap();
-        search(&library, QUERY, Reach::All, 10).unwrap();
-        let as_json = |doc| serde_json::to_value(detail(&library, doc).unwrap()).unwrap();
-        library.all().into_iter().map(as_json).collect::<Vec<_>>()
+        let memories = Memories::here(&context).unwrap();
+        search(&memories, QUERY, Reach::All, 10).unwrap();
+        let as_json = |doc| serde_json::to_value(detail(&memories, doc).unwrap()).unwrap();
+        memories.all().into_iter().map(as_json).collect::<Vec<_>>()
     };
     let before = listed();
-    reindex(&context, &shelf).unwrap();
+    reindex(&context, &memory_log).unwrap();
     assert_eq!(listed(), before);
 
     let text = format!("Planted {}", xxhash_rust::xxh3::xxh3_64(data));
     let content = Content::new(MemoryKind::Note, Source::Remember, text);
-    let (_, entry) = Library::here(&context).unwrap().stage(Scope::Global, content);
-    shelf.append(Survive::Kill, vec![(NOW, entry.unwrap())]).unwrap();
+    let (_, entry) = Memories::here(&context).unwrap().stage(Scope::Global, content);
+    memory_log.append(Survive::Kill, vec![(NOW, entry.unwrap())]).unwrap();
     assert_eq!(listed().len(), before.len() + 1);
 
     if let Some(id) = before.first().and_then(|item| item["id"].as_str()) {
@@ -168,5 +168,5 @@ pub fn logs(data: &[u8]) {
 fn throwaway() -> (TempDir, Context) {
     let folder = TempDir::new().unwrap();
     let (store, cwd) = (Store::at(&folder.path().join("data")), folder.path().join("project"));
-    (folder, Context { store, config: Config::default(), now: NOW, cwd, pace: Pace::Inline })
+    (folder, Context { store, config: Config::default(), now: NOW, cwd, caller: Caller::Inline })
 }

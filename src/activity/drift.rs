@@ -35,7 +35,7 @@ fn time_if_readable<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option
 }
 
 impl Queue {
-    pub fn expire(&mut self, settings: &config::Drift, now: Timestamp) {
+    pub fn expire(&mut self, settings: &config::DriftSettings, now: Timestamp) {
         let limit = TimeDelta::hours(settings.queue_hours.into());
         self.activities.retain(|activity| activity.timestamp.is_none_or(|at| now - at <= limit));
     }
@@ -44,7 +44,7 @@ impl Queue {
         *self = Self { activities: Vec::new(), last_classification: Some(now) };
     }
 
-    fn is_due(&self, settings: &config::Drift, now: Timestamp) -> bool {
+    fn is_due(&self, settings: &config::DriftSettings, now: Timestamp) -> bool {
         let cooldown = TimeDelta::minutes(settings.cooldown_minutes.into());
         // A stamp far in the future is from a clock that has since been set right.
         self.activities.len() >= settings.classify_at
@@ -53,7 +53,7 @@ impl Queue {
 }
 
 /// Whether a call's drift calls for [`notice`].
-pub fn is_notable(call: &CallEvent, settings: &config::Drift) -> bool {
+pub fn is_notable(call: &CallEvent, settings: &config::DriftSettings) -> bool {
     call.drift_score.is_some_and(|drift| drift > settings.note_above || drift >= settings.queue_from)
 }
 

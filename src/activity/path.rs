@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use crate::base::extension::{self, Purpose};
+use crate::base::extension::{self, ExtensionUse};
 use crate::base::redact::redact;
 use crate::base::text;
 
@@ -65,7 +65,7 @@ pub fn is_housekeeping(path: &str) -> bool {
     let name = file_name(path).to_ascii_lowercase();
     let is_named = |start: &&str| {
         name.strip_prefix(start)
-            .is_some_and(|rest| !extension::is_known(rest, Purpose::Code) && !rest.starts_with('_'))
+            .is_some_and(|rest| !extension::is_known(rest, ExtensionUse::Code) && !rest.starts_with('_'))
     };
     path.is_empty()
         || Path::new(path).has_root()

@@ -7,9 +7,9 @@ use serde::{Deserialize, Deserializer, Serialize};
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     pub scoring: Scoring,
-    pub budget: Budget,
+    pub budget: BudgetSettings,
     pub capture: Capture,
-    pub drift: Drift,
+    pub drift: DriftSettings,
     pub retention: Retention,
 }
 
@@ -32,7 +32,7 @@ pub enum Mode {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Budget {
+pub struct BudgetSettings {
     /// Characters injected with one prompt, the verdict request included.
     pub prompt: usize,
     /// Characters of the briefing at the start of a session.
@@ -51,7 +51,7 @@ pub struct Capture {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Drift {
+pub struct DriftSettings {
     /// A call whose drift is above this gets a note.
     #[serde(deserialize_with = "fraction")]
     pub note_above: f64,
@@ -87,13 +87,13 @@ impl Default for Scoring {
     }
 }
 
-impl Default for Budget {
+impl Default for BudgetSettings {
     fn default() -> Self {
         Self { prompt: 1_500, briefing: 2_500, handoff: 6_000 }
     }
 }
 
-impl Default for Drift {
+impl Default for DriftSettings {
     fn default() -> Self {
         Self {
             note_above: 0.70,

@@ -1,9 +1,9 @@
 //! The extensions of files that are worked on, and what each is recognised for.
 
-use Purpose::{Code, Fingerprint, Handoff};
+use ExtensionUse::{Code, Fingerprint, Handoff};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Purpose {
+pub enum ExtensionUse {
     /// Telling code from a standard file with a like name, as `license.rs` from `license.md`.
     Code,
     /// Leaving a file's name out of an error's fingerprint. Stored fixes are found by it, so this set is fixed.
@@ -12,7 +12,7 @@ pub enum Purpose {
     Handoff,
 }
 
-const EXTENSIONS: [(&[&str], &[Purpose]); 5] = [
+const EXTENSIONS: [(&[&str], &[ExtensionUse]); 5] = [
     (&["c", "go", "js", "py", "rs", "ts", "tsx"], &[Code, Fingerprint, Handoff]),
     (&["java", "rb"], &[Code, Fingerprint]),
     (&["cpp", "md", "sh"], &[Fingerprint, Handoff]),
@@ -20,7 +20,7 @@ const EXTENSIONS: [(&[&str], &[Purpose]); 5] = [
     (&["css", "h", "hpp", "html", "json", "jsx", "sql", "toml", "yaml", "yml"], &[Handoff]),
 ];
 
-pub fn is_known(path: &str, purpose: Purpose) -> bool {
+pub fn is_known(path: &str, purpose: ExtensionUse) -> bool {
     let Some((_, extension)) = path.rsplit_once('.') else { return false };
     EXTENSIONS
         .iter()

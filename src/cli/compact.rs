@@ -9,9 +9,9 @@ use serde::Serialize;
 use super::exit::complain;
 use super::output::Format;
 use crate::base::text;
-use crate::compaction::session::{Role, Session};
+use crate::compaction::session::{Conversation, Speaker};
 use crate::compaction::{self, Compaction, Limits, RoleCounts, Summary};
-use crate::host::reply::Event;
+use crate::host::reply::HookEvent;
 use crate::host::transcript;
 
 /// Replace a conversation's older messages by a summary; as a hook, save a handoff
@@ -33,10 +33,10 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Report<'a> {
+struct CompactReport<'a> {
     summary: String,
     formatted_summary: String,
-    compacted_session: &'a Session,
+    compacted_session: &'a Conversation,
     removed_message_count: usize,
     facts: Facts<'a>,
 }
@@ -59,14 +59,14 @@ struct SummaryFacts<'a> {
     pending: &'a [String],
     recent_requests: &'a [String],
     current_work: Option<&'a str>,
-    timeline_roles: Vec<Role>,
+    timeline_roles: Vec<Speaker>,
 }
 
 impl Args {
     pub fn run(self) -> Result<()> {
         match &self.file {
             Some(file) => self.compact(file),
-            None => self.hook.run(Event::Compact),
+            None => self.hook.run(HookEvent::Compact),
         }
     }
 
@@ -75,7 +75,7 @@ impl Args {
         damage.iter().for_each(|damage| complain(damage));
         let compaction =
             compaction::compact(session, Limits { keep: self.keep, max_tokens: self.max_tokens });
-        self.format.print(&Report::of(&compaction), |out, report| match report.removed_message_count {
+        self.format.print(&CompactReport::of(&compaction), |out, report| match report.removed_message_count {
             0 => {
                 let messages = text::count(report.facts.messages_after, "message", "messages");
                 writeln!(
@@ -89,7 +89,7 @@ impl Args {
     }
 }
 
-impl<'a> Report<'a> {
+impl<'a> CompactReport<'a> {
     fn of(compaction: &'a Compaction) -> Self {
         let summary = compaction.summary.as_ref();
         Self {

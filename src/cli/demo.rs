@@ -10,12 +10,13 @@ use super::output::{FAINT, GOOD, ID, STRONG};
 use crate::base::config::Config;
 use crate::base::id::Host;
 use crate::base::time::Timestamp;
+use crate::context::{Caller, Context};
 use crate::hook::Hook;
 use crate::host::payload::Payload;
-use crate::host::reply::{Event, Reply};
-use crate::ops::item::Item;
-use crate::ops::{Context, Pace, verdict};
+use crate::host::reply::{HookEvent, Reply};
+use crate::search::item::MemoryItem;
 use crate::store::Store;
+use crate::verdict;
 
 const QUESTION: &str = "The integration tests hang on CI but pass on my laptop. Why?";
 const ANSWER: &str =
@@ -38,7 +39,7 @@ impl Args {
         let folder = tempfile::tempdir().context("could not make a temporary folder")?;
         let (store, cwd) = (Store::at(&folder.path().join("store")), folder.path().join("shop"));
         let context =
-            Context { store, config: Config::default(), now: Timestamp::now(), cwd, pace: Pace::Inline };
+            Context { store, config: Config::default(), now: Timestamp::now(), cwd, caller: Caller::Inline };
         let mut stage = Stage { context, session: "monday", out: anstream::stdout() };
 
         stage.heading("1. On Monday you ask a question. The exchange is stored.")?;
@@ -49,7 +50,7 @@ impl Args {
         stage.prompt("That worked, thanks!")?;
         let lesson = stage.verdict(json!({"outcome": "worked", "key_takeaway": TAKEAWAY}))?.stored;
         stage.answer("Glad to hear it.")?;
-        stage.hook(Event::SessionEnd, json!({}))?;
+        stage.hook(HookEvent::SessionEnd, json!({}))?;
 
         stage.heading("\n3. On Thursday, in a new session, you ask in other words.")?;
         (stage.session, stage.context.now) = ("thursday", stage.context.now + TimeDelta::days(3));
@@ -59,7 +60,8 @@ impl Args {
         stage.heading("\n4. The lesson helped, so it earns more trust.")?;
         stage.prompt("Perfect, thanks.")?;
         stage.verdict(json!({"outcome": "worked", "related": lesson}))?;
-        let item = Item::reread(&stage.context, *lesson.first().context("the takeaway was not stored")?)?;
+        let item =
+            MemoryItem::reread(&stage.context, *lesson.first().context("the takeaway was not stored")?)?;
         let record = item.track_record.unwrap_or_default();
         writeln!(stage.out, "{ID}{}{ID:#} now has score {:.2} ({record}).", item.id, item.score)?;
         Ok(writeln!(
@@ -76,12 +78,12 @@ impl Stage {
 
     fn prompt(&mut self, prompt: &str) -> Result<()> {
         writeln!(self.out, "you       {prompt}")?;
-        self.hook(Event::Prompt, json!({"prompt": prompt}))
+        self.hook(HookEvent::Prompt, json!({"prompt": prompt}))
     }
 
     fn answer(&mut self, answer: &str) -> Result<()> {
         writeln!(self.out, "agent     {answer}")?;
-        self.hook(Event::Stop, json!({"last_assistant_message": answer}))
+        self.hook(HookEvent::Stop, json!({"last_assistant_message": answer}))
     }
 
     fn verdict(&mut self, mut arguments: Value) -> Result<verdict::Recorded> {
@@ -91,7 +93,7 @@ impl Stage {
     }
 
     /// Runs a hook, and shows what it tells the model.
-    fn hook(&mut self, event: Event, mut fields: Value) -> Result<()> {
+    fn hook(&mut self, event: HookEvent, mut fields: Value) -> Result<()> {
         fields["session_id"] = self.session.into();
         let payload = Payload::parse(fields.to_string().into_bytes())?;
         let answer = Hook { context: &self.context, host: Host::Claude, payload: &payload }.handle(event)?;

@@ -8,8 +8,8 @@ use anyhow::Result;
 use super::exit::complain;
 use super::output::{BAD, FAINT, Format, GOOD, STRONG};
 use crate::base::text;
-use crate::digest::{Digest, Outcome};
-use crate::ops;
+use crate::digest::{Digest, SessionOutcome};
+use crate::sessions;
 
 /// Show what a session cost and how it ended, from any host's transcript
 #[derive(clap::Args)]
@@ -22,7 +22,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let (digest, damage) = ops::digest::of_file(&self.file)?;
+        let (digest, damage) = sessions::digest::of_file(&self.file)?;
         damage.iter().for_each(|damage| complain(damage));
         self.format.print(&digest, render)
     }
@@ -31,9 +31,9 @@ impl Args {
 fn render(out: &mut dyn Write, digest: &Digest) -> io::Result<()> {
     let clean = |value: &str| text::gist(&text::printable(value), 160);
     let style = match digest.outcome {
-        Outcome::Success => GOOD,
-        Outcome::Fail => BAD,
-        Outcome::Abandoned | Outcome::Unknown => STRONG,
+        SessionOutcome::Success => GOOD,
+        SessionOutcome::Fail => BAD,
+        SessionOutcome::Abandoned | SessionOutcome::Unknown => STRONG,
     };
     writeln!(
         out,

@@ -6,9 +6,10 @@ use anyhow::{Result, ensure};
 
 use super::output::{BAD, FAINT, Format, GOOD, ID, STRONG};
 use crate::base::text::{self, printable};
+use crate::context::Context;
+use crate::doctor;
+use crate::doctor::{Diagnosis, Level};
 use crate::host::setup::Machine;
-use crate::ops::Context;
-use crate::ops::doctor::{self, Diagnosis, Level};
 
 /// Check the hosts, the store and the settings, and say how to mend them
 #[derive(clap::Args)]

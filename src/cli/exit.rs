@@ -12,7 +12,7 @@ use clap::error::ErrorKind;
 use super::{Cli, hook};
 use crate::base::id::Host;
 use crate::base::text;
-use crate::host::reply::Event;
+use crate::host::reply::HookEvent;
 
 pub fn main() -> ExitCode {
     std::panic::set_hook(Box::new(|panic| {
@@ -33,8 +33,8 @@ pub fn main() -> ExitCode {
 }
 
 /// Recognises the command lines that hosts run at every step, so that they need not build clap's whole tree.
-fn installed_hook(args: &[OsString]) -> Option<(Event, hook::Args)> {
-    use Event::{PostToolUse, PreToolUse, Prompt, SessionEnd, SessionStart, Stop};
+fn installed_hook(args: &[OsString]) -> Option<(HookEvent, hook::Args)> {
+    use HookEvent::{PostToolUse, PreToolUse, Prompt, SessionEnd, SessionStart, Stop};
     let (command, host) = match args {
         [_, command] => (command, Host::default()),
         [_, command, flag, name] if flag == "--host" => {

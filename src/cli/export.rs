@@ -6,8 +6,9 @@ use anyhow::Result;
 
 use super::exit;
 use crate::base::text;
-use crate::ops::Context;
-use crate::ops::export::{self, Gain, Imported};
+use crate::context::Context;
+use crate::export;
+use crate::export::{Gain, Imported};
 
 /// Write this project's memories and digests to stdout, for `import` to merge elsewhere
 #[derive(clap::Args)]
@@ -39,12 +40,12 @@ impl Args {
 
 /// A line for each project that an export went into.
 pub fn write_imported(out: &mut dyn Write, imported: &Imported) -> io::Result<()> {
-    if imported.shelves.is_empty() {
+    if imported.memory_logs.is_empty() {
         writeln!(out, "The export holds no records")?;
     }
-    imported.shelves.iter().try_for_each(|shelf| {
-        let place = text::printable(shelf.project.as_deref().unwrap_or("Global memories"));
-        writeln!(out, "{}: {}", text::one_line(&place), describe(shelf.gain))
+    imported.memory_logs.iter().try_for_each(|memory_log| {
+        let place = text::printable(memory_log.project.as_deref().unwrap_or("Global memories"));
+        writeln!(out, "{}: {}", text::one_line(&place), describe(memory_log.gain))
     })
 }
 

@@ -6,8 +6,9 @@ use anyhow::Result;
 
 use super::output::{FAINT, Format, ID};
 use crate::base::text;
-use crate::ops::Context;
-use crate::ops::forget::{self, Forgotten, Request};
+use crate::context::Context;
+use crate::forget;
+use crate::forget::{ForgetRequest, Forgotten};
 
 /// Memories that are named one by one. `--json` has them all.
 const LISTED: usize = 20;
@@ -41,7 +42,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         let Self { id, session, project, everywhere, dry_run, format } = self;
-        let request = Request { ids: id, session, project, everywhere, is_dry: dry_run };
+        let request = ForgetRequest { ids: id, session, project, everywhere, is_dry: dry_run };
         format.print(&forget::forget(&Context::from_environment()?, &request)?, render)
     }
 }

@@ -8,8 +8,9 @@ use indicatif::HumanBytes;
 use super::exit::complain;
 use super::output::{BAD, Format, progress};
 use crate::base::text;
-use crate::ops::Context;
-use crate::ops::gc::{self, Report};
+use crate::context::Context;
+use crate::upkeep::gc;
+use crate::upkeep::gc::GcReport;
 
 /// Evict old sessions' logs, and bring digests and caches up to date
 #[derive(clap::Args)]
@@ -29,7 +30,7 @@ impl Args {
     }
 }
 
-fn render(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+fn render(out: &mut dyn Write, report: &GcReport) -> io::Result<()> {
     if report.finished > 0 {
         writeln!(out, "Digested {}.", text::count(report.finished, "session", "sessions"))?;
     }

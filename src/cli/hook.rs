@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::exit::complain;
 use crate::base::id::Host;
-use crate::host::reply::Event;
+use crate::host::reply::HookEvent;
 
 #[derive(Clone, Copy, clap::Args)]
 pub struct Args {
@@ -14,7 +14,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, event: Event) -> Result<()> {
+    pub fn run(self, event: HookEvent) -> Result<()> {
         let known = crate::hook::run(event, self.host)?;
         // After a success stderr reaches only a log, except in Gemini CLI, which would show it at every event.
         if let Some(known) = known.filter(|_| self.host != Host::Gemini) {

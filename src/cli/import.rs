@@ -8,8 +8,9 @@ use anyhow::{Result, bail};
 use super::exit::complain;
 use super::output::{Format, progress};
 use crate::base::text;
-use crate::ops::Context;
-use crate::ops::import::{self, Plan, Report};
+use crate::context::Context;
+use crate::import;
+use crate::import::{ImportPlan, ImportReport};
 
 /// Turn past sessions into memories and digests
 #[derive(clap::Args)]
@@ -27,7 +28,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         let context = Context::from_environment()?;
-        let plan = Plan::new(&self.paths)?;
+        let plan = ImportPlan::new(&self.paths)?;
         let bar = progress("Importing {wide_bar} {bytes}/{total_bytes}, {eta} left")?;
         bar.set_length(plan.bytes());
         let report = import::run(&context, plan, self.dry_run, &|bytes| bar.inc(bytes))?;
@@ -41,7 +42,7 @@ impl Args {
     }
 }
 
-fn render(out: &mut dyn Write, report: &Report, is_dry: bool) -> io::Result<()> {
+fn render(out: &mut dyn Write, report: &ImportReport, is_dry: bool) -> io::Result<()> {
     let sessions = |number| text::count(number, "session", "sessions");
     report.exports.iter().try_for_each(|imported| super::export::write_imported(out, imported))?;
     if report.sessions == 0 {

@@ -8,8 +8,9 @@ use anyhow::{Result, ensure};
 use super::output::{BAD, FAINT, Format, GOOD, ID, STRONG};
 use crate::base::id::Host;
 use crate::base::text::printable;
-use crate::host::setup::{Machine, Scope};
-use crate::ops::install::{self, Direction, Effect, FileReport, HostReport, Report, Request};
+use crate::host::setup::{Machine, SettingsScope};
+use crate::install;
+use crate::install::{Direction, Effect, FileReport, HostReport, InstallReport, InstallRequest};
 use crate::store::Store;
 
 /// Add afterwit's hooks and MCP server to your coding agents
@@ -54,10 +55,10 @@ impl Options {
     pub fn run(
         self,
         direction: Direction,
-        render: impl FnOnce(&mut dyn Write, &Report) -> io::Result<()>,
+        render: impl FnOnce(&mut dyn Write, &InstallReport) -> io::Result<()>,
     ) -> Result<()> {
-        let scope = if self.project { Scope::Project } else { Scope::User };
-        let request = Request { direction, hosts: self.host, scope, dry_run: self.dry_run };
+        let scope = if self.project { SettingsScope::Project } else { SettingsScope::User };
+        let request = InstallRequest { direction, hosts: self.host, scope, dry_run: self.dry_run };
         let report = install::run(&Store::locate()?, &Machine::from_environment()?, &request)?;
         self.format.print(&report, render)?;
         let errors: Vec<_> = report.hosts.iter().filter_map(|host| host.error.as_deref()).collect();

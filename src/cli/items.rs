@@ -6,12 +6,12 @@ use super::output::{FAINT, ID};
 use crate::base::text;
 use crate::base::time::Timestamp;
 use crate::memory::{Scope, Status};
-use crate::ops::item::Item;
+use crate::search::item::MemoryItem;
 
 pub const TEXT_CHARS: usize = 200;
 
 /// Two lines: the id with what is notable about the memory, then `excerpt`.
-pub fn write(out: &mut dyn Write, item: &Item, excerpt: &str, now: Timestamp) -> io::Result<()> {
+pub fn write(out: &mut dyn Write, item: &MemoryItem, excerpt: &str, now: Timestamp) -> io::Result<()> {
     let remarks = [
         Some(format!(
             "{}, {}, score {:.2}, {}",

@@ -4,8 +4,9 @@ use anyhow::Result;
 
 use super::items;
 use super::output::Format;
-use crate::ops::{Context, Library, item};
+use crate::context::{Context, Memories};
 use crate::recall::excerpt;
+use crate::search::item;
 
 /// List this project's memories and the global ones, newest first
 #[derive(clap::Args)]
@@ -23,7 +24,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         let context = Context::from_environment()?;
-        let listed = item::list(&Library::here(&context)?, self.limit, self.all)?;
+        let listed = item::list(&Memories::here(&context)?, self.limit, self.all)?;
         self.format.print(&listed, |out, listed| {
             if listed.is_empty() && self.limit > 0 {
                 writeln!(out, "No memories here yet. They come from your sessions, `afterwit remember` and `afterwit import`.")?;

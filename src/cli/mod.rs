@@ -35,7 +35,7 @@ mod work;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
-use crate::host::reply::Event;
+use crate::host::reply::HookEvent;
 pub use exit::main;
 
 const EXAMPLES: &str = "\
@@ -116,12 +116,12 @@ impl Command {
             Self::Pin(args) => args.run(true),
             Self::Unpin(args) => args.run(false),
             Self::Mcp => crate::mcp::serve(),
-            Self::SessionStart(args) => args.run(Event::SessionStart),
-            Self::UserPromptSubmit(args) => args.run(Event::Prompt),
-            Self::PreToolUse(args) => args.run(Event::PreToolUse),
-            Self::PostToolUse(args) => args.run(Event::PostToolUse),
-            Self::Stop(args) => args.run(Event::Stop),
-            Self::SessionEnd(args) => args.run(Event::SessionEnd),
+            Self::SessionStart(args) => args.run(HookEvent::SessionStart),
+            Self::UserPromptSubmit(args) => args.run(HookEvent::Prompt),
+            Self::PreToolUse(args) => args.run(HookEvent::PreToolUse),
+            Self::PostToolUse(args) => args.run(HookEvent::PostToolUse),
+            Self::Stop(args) => args.run(HookEvent::Stop),
+            Self::SessionEnd(args) => args.run(HookEvent::SessionEnd),
             Self::Install(args) => args.run(),
             Self::Uninstall(args) => args.run(),
             Self::Doctor(args) => args.run(),

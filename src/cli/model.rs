@@ -7,21 +7,22 @@ use anyhow::Result;
 
 use super::output::{BAD, FAINT, Format, GOOD, progress};
 use crate::base::text;
-use crate::ops::model::{self, Source, State, Status};
-use crate::ops::{Context, upkeep};
+use crate::context::Context;
+use crate::model::{Source, State, Status};
+use crate::{model, upkeep};
 
 /// Show, install or remove the model that recalls by meaning
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]
-    action: Option<Action>,
+    action: Option<ModelCommand>,
     /// Print one JSON document
     #[arg(long, global = true)]
     json: bool,
 }
 
 #[derive(clap::Subcommand)]
-enum Action {
+enum ModelCommand {
     /// Download the model (23 MB) and embed the memories stored so far
     Install {
         /// Take model_quantized.onnx and vocab.txt from a folder, and download nothing
@@ -36,8 +37,8 @@ impl Args {
     pub fn run(self) -> Result<()> {
         let context = Context::from_environment()?;
         match self.action {
-            Some(Action::Install { from }) => install(&context, from)?,
-            Some(Action::Remove) => _ = context.store.remove_model()?,
+            Some(ModelCommand::Install { from }) => install(&context, from)?,
+            Some(ModelCommand::Remove) => _ = context.store.remove_model()?,
             None => {}
         }
         Format { json: self.json }.print(&model::status(&context.store), render)

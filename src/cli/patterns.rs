@@ -7,9 +7,10 @@ use anyhow::Result;
 
 use super::output::{self, Format};
 use crate::base::text;
+use crate::context::Context;
 use crate::digest::patterns::Polarity;
-use crate::ops::Context;
-use crate::ops::patterns::{self, Finding};
+use crate::report::patterns;
+use crate::report::patterns::Recurrence;
 
 /// Show what recurs across sessions: errors, habits and memories
 #[derive(clap::Args)]
@@ -31,20 +32,20 @@ impl Args {
     }
 }
 
-fn render(out: &mut dyn Write, findings: &[Finding]) -> io::Result<()> {
+fn render(out: &mut dyn Write, findings: &[Recurrence]) -> io::Result<()> {
     if findings.is_empty() {
         return writeln!(
             out,
             "Nothing recurs yet. `afterwit import` adds the sessions that you have had so far."
         );
     }
-    let row = |finding: &Finding| match finding {
-        Finding::Signal { content, session_count, pattern } => {
+    let row = |finding: &Recurrence| match finding {
+        Recurrence::Signal { content, session_count, pattern } => {
             let kind = if pattern.polarity == Polarity::Problem { "problem" } else { "success" };
             let hosts: Vec<_> = pattern.flavors.iter().map(|host| host.name()).collect();
             [kind.to_owned(), session_count.to_string(), hosts.join(","), text::gist(content, 100)]
         }
-        Finding::Memory(memory) => {
+        Recurrence::Memory(memory) => {
             let content = format!("[{}] {}", memory.id, text::gist(&memory.content, 85));
             ["memory".to_owned(), memory.session_count.to_string(), String::new(), content]
         }

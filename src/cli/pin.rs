@@ -3,8 +3,9 @@
 use anyhow::Result;
 
 use super::output::{Format, ID};
-use crate::ops::item::Item;
-use crate::ops::{Context, Library, pin};
+use crate::context::{Context, Memories};
+use crate::remember::pin;
+use crate::search::item::MemoryItem;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,8 +18,8 @@ pub struct Args {
 impl Args {
     pub fn run(self, pinned: bool) -> Result<()> {
         let context = Context::from_environment()?;
-        let id = pin::pin(&Library::here(&context)?, &self.id, pinned)?;
+        let id = pin::pin(&Memories::here(&context)?, &self.id, pinned)?;
         let verb = if pinned { "Pinned" } else { "Unpinned" };
-        self.format.print(&Item::reread(&context, id)?, |out, _| writeln!(out, "{verb} {ID}{id}{ID:#}"))
+        self.format.print(&MemoryItem::reread(&context, id)?, |out, _| writeln!(out, "{verb} {ID}{id}{ID:#}"))
     }
 }

@@ -8,10 +8,11 @@ use serde_json::value::RawValue;
 
 use crate::base::id::SessionId;
 use crate::base::json;
+use crate::context::Context;
 use crate::host::payload;
 use crate::memory::Outcome;
-use crate::ops::{Context, verdict};
 use crate::turn::scoring::Response;
+use crate::verdict;
 
 /// Score the last turn and the memories shown on it, and store a takeaway
 ///

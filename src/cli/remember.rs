@@ -7,11 +7,12 @@ use anyhow::{Context as _, Result, anyhow};
 use super::output::{Format, ID};
 use crate::base::input;
 use crate::base::json::Lines;
+use crate::context::{Context, Memories};
 use crate::host::payload;
 use crate::memory::Source;
-use crate::ops::item::Item;
-use crate::ops::remember::{self, Filing, Note};
-use crate::ops::{Context, Library};
+use crate::remember;
+use crate::remember::{Filing, Note};
+use crate::search::item::MemoryItem;
 
 /// Store a note for later sessions
 #[derive(clap::Args)]
@@ -52,8 +53,8 @@ impl Args {
         let filing = Filing { source: Source::Remember, global, profile, pin, tags };
         let Some(text) = text else { return remember_lines(&context, &filing) };
         let note = Note { text, session: payload::session_of_shell(), timestamp: None };
-        let id = remember::remember(&Library::here(&context)?, note, filing, replaces.as_deref())?;
-        format.print(&Item::reread(&context, id)?, |out, _| writeln!(out, "Remembered {ID}{id}{ID:#}"))
+        let id = remember::remember(&Memories::here(&context)?, note, filing, replaces.as_deref())?;
+        format.print(&MemoryItem::reread(&context, id)?, |out, _| writeln!(out, "Remembered {ID}{id}{ID:#}"))
     }
 }
 
@@ -71,7 +72,7 @@ fn remember_lines(context: &Context, filing: &Filing) -> Result<()> {
         };
         notes.push((line.number, note.with_context(|| format!("nothing was stored: line {}", line.number))?));
     }
-    let ids = remember::remember_all(&Library::here(context)?, notes, filing)?;
+    let ids = remember::remember_all(&Memories::here(context)?, notes, filing)?;
     let printed: String = ids.iter().map(|id| format!("{{\"id\":\"{id}\"}}\n")).collect();
     Ok(io::stdout().write_all(printed.as_bytes())?)
 }

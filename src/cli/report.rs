@@ -8,9 +8,10 @@ use serde::Serialize;
 
 use super::output::Format;
 use crate::base::text;
-use crate::ops::Context;
-use crate::ops::report::{self, Contents};
-use crate::ops::stats::figures::counted;
+use crate::context::Context;
+use crate::report;
+use crate::report::PageContents;
+use crate::report::stats::figures::counted;
 
 /// Write one HTML page: what memory costs and gives, what keeps going wrong, and what it knows
 #[derive(clap::Args)]
@@ -30,7 +31,7 @@ struct Written {
     path: String,
     bytes: usize,
     #[serde(flatten)]
-    contents: Contents,
+    contents: PageContents,
 }
 
 impl Args {

@@ -6,9 +6,10 @@ use serde::Serialize;
 use super::items;
 use super::output::{FAINT, Format};
 use crate::base::text;
-use crate::ops::item::Item;
-use crate::ops::{Context, Library, recall};
+use crate::context::{Context, Memories};
 use crate::recall::{Hit, Reach, excerpt};
+use crate::search;
+use crate::search::item::MemoryItem;
 
 /// Find memories, ranked as a prompt would rank them
 #[derive(clap::Args)]
@@ -32,7 +33,7 @@ pub struct Args {
 #[derive(Serialize)]
 struct Match {
     #[serde(flatten)]
-    item: Item,
+    item: MemoryItem,
     #[serde(skip_serializing_if = "Option::is_none")]
     explain: Option<Explanation>,
 }
@@ -47,18 +48,18 @@ struct Explanation {
 impl Args {
     pub fn run(self) -> Result<()> {
         let context = Context::from_environment()?;
-        let library = Library::here(&context)?;
-        let found = recall::search(
-            &library,
+        let memories = Memories::here(&context)?;
+        let found = search::search(
+            &memories,
             &self.query.join(" "),
             if self.all { Reach::All } else { Reach::Search },
             self.limit,
         )?;
         let described = found.hits.iter().map(|(memory, hit)| Match {
-            item: Item::of(&library, memory),
+            item: MemoryItem::of(&memories, memory),
             explain: self
                 .explain
-                .then(|| Explanation { matched: found.matched_words(&library, memory), hit: hit.clone() }),
+                .then(|| Explanation { matched: found.matched_words(&memories, memory), hit: hit.clone() }),
         });
         self.format.print(&described.collect::<Vec<_>>(), |out, matches| {
             if matches.is_empty() && self.limit > 0 {

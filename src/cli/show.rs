@@ -7,8 +7,9 @@ use anyhow::Result;
 use super::output::{self, FAINT, Format, ID, STRONG};
 use crate::base::text;
 use crate::base::time::Timestamp;
-use crate::ops::item::{self, Detail};
-use crate::ops::{Context, Library};
+use crate::context::{Context, Memories};
+use crate::search::item;
+use crate::search::item::Detail;
 
 /// Show a memory whole, with where it came from and every verdict
 #[derive(clap::Args)]
@@ -22,8 +23,8 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         let context = Context::from_environment()?;
-        let library = Library::here(&context)?;
-        self.format.print(&item::detail(&library, library.resolve(&self.id)?)?, |out, detail| {
+        let memories = Memories::here(&context)?;
+        self.format.print(&item::detail(&memories, memories.resolve(&self.id)?)?, |out, detail| {
             write(out, detail, context.now)
         })
     }

@@ -6,9 +6,9 @@ use anyhow::Result;
 
 use super::output::{FAINT, Format, STRONG};
 use crate::base::text;
-use crate::ops::Context;
-use crate::ops::stats::figures::{counted, grouped, share};
-use crate::ops::stats::{Ledger, Memories, Period, Sessions, Stats, Survey, Verdicts};
+use crate::context::Context;
+use crate::report::stats::figures::{counted, grouped, share};
+use crate::report::stats::{LogStats, MemoryStats, Period, SessionStats, Stats, StoreScan, Verdicts};
 
 /// Count memories, verdicts, tokens and what afterwit injected
 #[derive(clap::Args)]
@@ -21,17 +21,17 @@ pub struct Args {
 }
 
 /// A label and its figures. A row with no figures is not printed.
-type Row = (&'static str, String);
+type FigureRow = (&'static str, String);
 
 impl Args {
     pub fn run(self) -> Result<()> {
         let context = Context::from_environment()?;
-        self.format.print(&Survey::take(&context, self.all)?.stats, render)
+        self.format.print(&StoreScan::take(&context, self.all)?.stats, render)
     }
 }
 
 fn render(out: &mut dyn Write, stats: &Stats) -> io::Result<()> {
-    let Stats { project, memories, sessions, ledger } = stats;
+    let Stats { project, memories, sessions, logs } = stats;
     if stats.is_empty() {
         let elsewhere = if project.is_some() { " `afterwit stats --all` counts every project." } else { "" };
         return writeln!(
@@ -44,7 +44,7 @@ fn render(out: &mut dyn Write, stats: &Stats) -> io::Result<()> {
     section(out, &title, memories.period, memory_rows(memories))?;
     let title = counted(sessions.total, "digested session", "digested sessions");
     section(out, &title, sessions.period, session_rows(sessions))?;
-    if ledger.turns.sessions == 0 {
+    if logs.turns.sessions == 0 {
         return writeln!(
             out,
             "\nVerdicts and injected text are counted from sessions' logs, and there are none."
@@ -52,14 +52,14 @@ fn render(out: &mut dyn Write, stats: &Stats) -> io::Result<()> {
     }
     let title = format!(
         "{} in the logs of {}",
-        counted(ledger.turns.total, "turn", "turns"),
-        counted(ledger.turns.sessions, "session", "sessions")
+        counted(logs.turns.total, "turn", "turns"),
+        counted(logs.turns.sessions, "session", "sessions")
     );
-    let rows = [verdict_rows(&ledger.verdicts, ledger.turns.total), benefit_rows(ledger), cost_rows(ledger)];
-    section(out, &title, ledger.turns.period, rows.concat())
+    let rows = [verdict_rows(&logs.verdicts, logs.turns.total), benefit_rows(logs), cost_rows(logs)];
+    section(out, &title, logs.turns.period, rows.concat())
 }
 
-fn section(out: &mut dyn Write, title: &str, period: Period, rows: Vec<Row>) -> io::Result<()> {
+fn section(out: &mut dyn Write, title: &str, period: Period, rows: Vec<FigureRow>) -> io::Result<()> {
     let period = period.from.map(|_| format!("  {FAINT}{period}{FAINT:#}")).unwrap_or_default();
     writeln!(out, "\n{STRONG}{title}{STRONG:#}{period}")?;
     let mut rows = rows.into_iter().filter(|(_, figures)| !figures.is_empty());
@@ -80,7 +80,7 @@ fn broken_down(total: String, parts: impl IntoIterator<Item = (&'static str, u64
     }
 }
 
-fn memory_rows(memories: &Memories) -> Vec<Row> {
+fn memory_rows(memories: &MemoryStats) -> Vec<FigureRow> {
     vec![
         ("Kinds", listed(memories.kinds.labelled())),
         ("Tiers", listed(memories.tiers.labelled())),
@@ -89,7 +89,7 @@ fn memory_rows(memories: &Memories) -> Vec<Row> {
     ]
 }
 
-fn session_rows(sessions: &Sessions) -> Vec<Row> {
+fn session_rows(sessions: &SessionStats) -> Vec<FigureRow> {
     let tokens = sessions.tokens;
     let bound = if tokens.incomplete { "at least " } else { "" };
     let tokens = listed([
@@ -112,7 +112,7 @@ fn session_rows(sessions: &Sessions) -> Vec<Row> {
     rows
 }
 
-fn verdict_rows(verdicts: &Verdicts, turns: u64) -> Vec<Row> {
+fn verdict_rows(verdicts: &Verdicts, turns: u64) -> Vec<FigureRow> {
     let given = share(verdicts.given, turns, "turn", "turns");
     let unanswered = share(verdicts.unanswered, verdicts.asked, "request", "requests");
     vec![
@@ -124,16 +124,16 @@ fn verdict_rows(verdicts: &Verdicts, turns: u64) -> Vec<Row> {
     ]
 }
 
-fn benefit_rows(Ledger { recalled, fixes, drift, .. }: &Ledger) -> Vec<Row> {
-    let fates = [("worked", fixes.worked), ("failed", fixes.failed), ("unjudged", fixes.unjudged)];
+fn benefit_rows(LogStats { recalled, fixes, drift, .. }: &LogStats) -> Vec<FigureRow> {
+    let results = [("worked", fixes.worked), ("failed", fixes.failed), ("unjudged", fixes.unjudged)];
     vec![
-        ("Memories shown", broken_down(grouped(recalled.shown), recalled.fates.labelled())),
-        ("Fixes shown", broken_down(grouped(fixes.shown), fates)),
+        ("Memories shown", broken_down(grouped(recalled.shown), recalled.results.labelled())),
+        ("Fixes shown", broken_down(grouped(fixes.shown), results)),
         ("Drift", unless_none(drift.calls, share(drift.drifted, drift.calls, "call", "calls"))),
     ]
 }
 
-fn cost_rows(Ledger { injected, verdicts, .. }: &Ledger) -> Vec<Row> {
+fn cost_rows(LogStats { injected, verdicts, .. }: &LogStats) -> Vec<FigureRow> {
     let (chars, compared) = (counted(injected.chars, "character", "characters"), &injected.compared);
     let tokens = share(compared.estimated_tokens, compared.session_tokens, "new token", "new tokens");
     let sessions = counted(compared.sessions, "digested session", "digested sessions");

@@ -7,8 +7,9 @@ use anyhow::{Result, bail};
 use super::export::describe;
 use super::output::{FAINT, Format};
 use crate::base::text;
-use crate::ops::Context;
-use crate::ops::sync::{self, Request, Synced, Waiting};
+use crate::context::Context;
+use crate::sync;
+use crate::sync::{SyncRequest, Synced, Waiting};
 
 /// Merge this project's memories and digests with your other machines', through a git remote
 #[derive(clap::Args)]
@@ -27,7 +28,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let request = Request { remote: self.remote.as_deref(), all: self.all, dry_run: self.dry_run };
+        let request = SyncRequest { remote: self.remote.as_deref(), all: self.all, dry_run: self.dry_run };
         let synced = sync::sync(&Context::from_environment()?, request)?;
         self.format.print(&synced, |out, synced| write(out, synced, self.all))?;
         match synced.damage {

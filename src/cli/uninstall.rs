@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::install::{Options, write_host};
 use crate::base::text::printable;
-use crate::ops::install::Direction;
+use crate::install::Direction;
 
 /// Remove what `install` added, and keep the memories
 #[derive(clap::Args)]

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 
-use crate::ops::{Context, Pace, upkeep};
+use crate::context::{Caller, Context};
+use crate::upkeep;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -13,7 +14,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let context = Context { pace: Pace::Upkeep, ..Context::for_capture()? };
+        let context = Context { caller: Caller::Upkeep, ..Context::for_capture()? };
         context.ensure_capturing()?;
         upkeep::run(&context, &self.project, self.sessions).inspect_err(|error| {
             // Its stderr leads nowhere.

@@ -7,17 +7,18 @@ use anyhow::Result;
 use super::output::{self, Format, ID};
 use crate::activity::work::{Item, WorkType};
 use crate::base::text;
-use crate::ops::{Context, work};
+use crate::context::Context;
+use crate::watch::work;
 
 /// Say what the work in hand is, and see what drifts from it
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]
-    command: Command,
+    command: WorkCommand,
 }
 
 #[derive(clap::Subcommand)]
-enum Command {
+enum WorkCommand {
     /// Start a work item, and empty the drift queue
     Start {
         /// What the work is; calls are matched against its words
@@ -48,14 +49,14 @@ impl Args {
     pub fn run(self) -> Result<()> {
         let context = &Context::from_environment()?;
         match self.command {
-            Command::Start { title, kind, files, format } => {
+            WorkCommand::Start { title, kind, files, format } => {
                 let item = work::start(context, &context.project()?, &title, kind, &files)?;
                 format.print(&item, |out, item| announce(out, "Started", item))
             }
-            Command::List(format) => list(context, format),
-            Command::Done { id, format } => format
+            WorkCommand::List(format) => list(context, format),
+            WorkCommand::Done { id, format } => format
                 .print(&work::finish(context, id.as_deref())?, |out, item| announce(out, "Finished", item)),
-            Command::Drift(format) => drift(context, format),
+            WorkCommand::Drift(format) => drift(context, format),
         }
     }
 }

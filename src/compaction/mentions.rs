@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::base::extension::{self, Purpose};
+use crate::base::extension::{self, ExtensionUse};
 
 const PENDING_WORDS: [&str; 5] = ["todo", "next", "pending", "follow up", "remaining"];
 #[rustfmt::skip]
@@ -57,7 +57,7 @@ fn bare(word: &str) -> &str {
 }
 
 fn is_source(path: &str) -> bool {
-    extension::is_known(path, Purpose::Handoff)
+    extension::is_known(path, ExtensionUse::Handoff)
 }
 
 /// The first line that speaks of work still to do.

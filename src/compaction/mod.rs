@@ -10,7 +10,7 @@ mod summary;
 
 use std::collections::HashMap;
 
-use session::{Block, Message, Role, Session};
+use session::{Conversation, Message, MessageBlock, Speaker};
 pub use summary::{RoleCounts, Summary};
 
 #[derive(Clone, Copy, Debug)]
@@ -23,7 +23,7 @@ pub struct Limits {
 
 #[derive(Clone, Debug)]
 pub struct Compaction {
-    pub session: Session,
+    pub session: Conversation,
     /// Of the session as it was given.
     pub estimated_tokens: usize,
     pub was_due: bool,
@@ -32,7 +32,7 @@ pub struct Compaction {
     pub summary: Option<Summary>,
 }
 
-pub fn compact(mut session: Session, limits: Limits) -> Compaction {
+pub fn compact(mut session: Conversation, limits: Limits) -> Compaction {
     let estimated_tokens = session::estimate(&session.messages);
     let earlier = session.messages.first().and_then(Summary::read);
     let start = usize::from(earlier.is_some());
@@ -42,7 +42,7 @@ pub fn compact(mut session: Session, limits: Limits) -> Compaction {
     let summary =
         (removed > 0).then(|| live[..removed].iter().fold(earlier.unwrap_or_default(), Summary::with));
     if let Some(summary) = &summary {
-        session.messages.splice(..start + removed, [Message::text(Role::System, summary.message())]);
+        session.messages.splice(..start + removed, [Message::text(Speaker::System, summary.message())]);
     }
     Compaction { session, estimated_tokens, was_due, removed, summary }
 }
@@ -54,11 +54,11 @@ fn cut(messages: &[Message], wanted: usize) -> usize {
     for (index, message) in messages.iter().enumerate() {
         for block in &message.blocks {
             match block {
-                Block::ToolUse { id, .. } => _ = calls.insert(id, index),
-                Block::ToolResult { tool_use_id, .. } => {
+                MessageBlock::ToolUse { id, .. } => _ = calls.insert(id, index),
+                MessageBlock::ToolResult { tool_use_id, .. } => {
                     pairs.extend(calls.get(tool_use_id).map(|&call| (call, index)))
                 }
-                Block::Text { .. } => {}
+                MessageBlock::Text { .. } => {}
             }
         }
     }
@@ -79,19 +79,24 @@ mod tests {
 
     fn message() -> impl Strategy<Value = Message> {
         let words = "((TODO |next|src/[a-z]\\.rs |Tools:|  - |</summary>|é|\n|\r| ){0,6}|x{190,210})";
-        let role = prop::sample::select(vec![Role::User, Role::Assistant, Role::Tool]);
+        let role = prop::sample::select(vec![Speaker::User, Speaker::Assistant, Speaker::Tool]);
         let block = prop_oneof![
-            words.prop_map(|text| Block::Text { text }),
-            ("[a-d]", words).prop_map(|(id, name)| Block::ToolUse { id, name, input: String::new() }),
+            words.prop_map(|text| MessageBlock::Text { text }),
+            ("[a-d]", words).prop_map(|(id, name)| MessageBlock::ToolUse { id, name, input: String::new() }),
             ("[a-d]", any::<bool>()).prop_map(|(tool_use_id, is_error)| {
-                Block::ToolResult { tool_use_id, tool_name: "Bash".into(), output: String::new(), is_error }
+                MessageBlock::ToolResult {
+                    tool_use_id,
+                    tool_name: "Bash".into(),
+                    output: String::new(),
+                    is_error,
+                }
             }),
         ];
         (role, prop::collection::vec(block, 0..3)).prop_map(|(role, blocks)| Message::new(role, blocks))
     }
 
     fn run(messages: Vec<Message>, keep: usize) -> Compaction {
-        compact(Session { messages, ..Session::default() }, Limits { keep, max_tokens: 0 })
+        compact(Conversation { messages, ..Conversation::default() }, Limits { keep, max_tokens: 0 })
     }
 
     proptest! {
@@ -112,9 +117,9 @@ mod tests {
                     message.blocks.iter().map(move |block| (at, block))
                 });
                 blocks.filter(|(at, block)| match block {
-                    Block::ToolUse { id, .. } => (calls.push(id), false).1,
-                    Block::ToolResult { tool_use_id, .. } => *at >= removed && !calls.contains(&tool_use_id),
-                    Block::Text { .. } => false,
+                    MessageBlock::ToolUse { id, .. } => (calls.push(id), false).1,
+                    MessageBlock::ToolResult { tool_use_id, .. } => *at >= removed && !calls.contains(&tool_use_id),
+                    MessageBlock::Text { .. } => false,
                 }).count()
             };
             prop_assert_eq!(orphans(removed), orphans(0));

@@ -6,11 +6,11 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::activity::call::Status;
 use crate::base::text;
-use crate::digest::entry::{Entry, Event};
+use crate::digest::entry::{TranscriptEntry, TranscriptEvent};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Session {
+pub struct Conversation {
     pub version: u32,
     pub messages: Vec<Message>,
     #[serde(flatten)]
@@ -19,8 +19,8 @@ pub struct Session {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Message {
-    pub role: Role,
-    pub blocks: Vec<Block>,
+    pub role: Speaker,
+    pub blocks: Vec<MessageBlock>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     usage: Option<Usage>,
     #[serde(flatten)]
@@ -33,7 +33,7 @@ pub struct OtherFields(serde_json::Map<String, serde_json::Value>);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Role {
+pub enum Speaker {
     System,
     User,
     Assistant,
@@ -42,7 +42,7 @@ pub enum Role {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-pub enum Block {
+pub enum MessageBlock {
     Text {
         text: String,
     },
@@ -78,13 +78,13 @@ fn as_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Erro
     })
 }
 
-impl Default for Session {
+impl Default for Conversation {
     fn default() -> Self {
         Self { version: 1, messages: Vec::new(), other: OtherFields::default() }
     }
 }
 
-impl Role {
+impl Speaker {
     pub const ALL: [Self; 4] = [Self::System, Self::User, Self::Assistant, Self::Tool];
 
     pub fn name(self) -> &'static str {
@@ -98,52 +98,52 @@ impl Role {
 }
 
 impl Message {
-    pub fn new(role: Role, blocks: Vec<Block>) -> Self {
+    pub fn new(role: Speaker, blocks: Vec<MessageBlock>) -> Self {
         Self { role, blocks, usage: None, other: OtherFields::default() }
     }
 
-    pub fn text(role: Role, text: String) -> Self {
-        Self::new(role, vec![Block::Text { text }])
+    pub fn text(role: Speaker, text: String) -> Self {
+        Self::new(role, vec![MessageBlock::Text { text }])
     }
 }
 
 /// Roughly the tokens that the messages take: a quarter of each block's characters, plus one.
 pub fn estimate(messages: &[Message]) -> usize {
-    let cost = |block: &Block| {
-        let (Block::Text { text }
-        | Block::ToolUse { input: text, .. }
-        | Block::ToolResult { output: text, .. }) = block;
+    let cost = |block: &MessageBlock| {
+        let (MessageBlock::Text { text }
+        | MessageBlock::ToolUse { input: text, .. }
+        | MessageBlock::ToolResult { output: text, .. }) = block;
         text::length(text) / 4 + 1
     };
     messages.iter().flat_map(|message| &message.blocks).map(cost).sum()
 }
 
 /// The main agent's conversation in a host's transcript.
-impl FromIterator<Entry> for Session {
-    fn from_iter<I: IntoIterator<Item = Entry>>(entries: I) -> Self {
+impl FromIterator<TranscriptEntry> for Conversation {
+    fn from_iter<I: IntoIterator<Item = TranscriptEntry>>(entries: I) -> Self {
         let mut messages: Vec<Message> = Vec::new();
         let mut tools = HashMap::new();
         for entry in entries.into_iter().filter(|entry| !entry.aside) {
             let (role, block) = match entry.event {
-                Event::Prompt(text) => (Role::User, Block::Text { text }),
-                Event::Answer(text) => (Role::Assistant, Block::Text { text }),
-                Event::Call { call, input } => {
+                TranscriptEvent::Prompt(text) => (Speaker::User, MessageBlock::Text { text }),
+                TranscriptEvent::Answer(text) => (Speaker::Assistant, MessageBlock::Text { text }),
+                TranscriptEvent::Call { call, input } => {
                     tools.insert(call.id.clone(), call.tool.clone());
                     (
-                        Role::Assistant,
-                        Block::ToolUse { id: call.id.unwrap_or_default(), name: call.tool, input },
+                        Speaker::Assistant,
+                        MessageBlock::ToolUse { id: call.id.unwrap_or_default(), name: call.tool, input },
                     )
                 }
-                Event::Result { call_id, result } => {
+                TranscriptEvent::Result { call_id, result } => {
                     let Some(tool_name) = tools.remove(&call_id) else { continue };
                     let is_error = matches!(result.status, Status::Failed | Status::Stopped);
                     let (tool_use_id, output) = (call_id.unwrap_or_default(), result.output);
-                    (Role::Tool, Block::ToolResult { tool_use_id, tool_name, output, is_error })
+                    (Speaker::Tool, MessageBlock::ToolResult { tool_use_id, tool_name, output, is_error })
                 }
                 _ => continue,
             };
             match messages.last_mut() {
-                Some(last) if last.role == role && role == Role::Assistant => last.blocks.push(block),
+                Some(last) if last.role == role && role == Speaker::Assistant => last.blocks.push(block),
                 _ => messages.push(Message::new(role, vec![block])),
             }
         }

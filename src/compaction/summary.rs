@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::session::{Block, Message, Role};
+use super::session::{Message, MessageBlock, Speaker};
 use super::{mentions, push_newest};
 use crate::base::text;
 
@@ -51,9 +51,9 @@ impl Summary {
     pub fn with(mut self, message: &Message) -> Self {
         let counts = &mut self.role_counts;
         self.messages += 1;
-        counts.user += usize::from(message.role == Role::User);
-        counts.assistant += usize::from(message.role == Role::Assistant);
-        counts.tool += usize::from(message.role == Role::Tool);
+        counts.user += usize::from(message.role == Speaker::User);
+        counts.assistant += usize::from(message.role == Speaker::Assistant);
+        counts.tool += usize::from(message.role == Speaker::Tool);
         let blocks: Vec<String> = message.blocks.iter().map(|block| self.note(message.role, block)).collect();
         if !blocks.is_empty() {
             push_newest(&mut self.timeline, format!("{}: {}", message.role.name(), blocks.join(" | ")), 10);
@@ -65,10 +65,10 @@ impl Summary {
     }
 
     /// Takes a block's facts, and returns its part of the timeline.
-    fn note(&mut self, role: Role, block: &Block) -> String {
+    fn note(&mut self, role: Speaker, block: &MessageBlock) -> String {
         match block {
-            Block::Text { text } => {
-                if role == Role::User {
+            MessageBlock::Text { text } => {
+                if role == Speaker::User {
                     push_newest(&mut self.recent_requests, flat(&text::clip(text, 200)), 3);
                 }
                 if let Some(line) = mentions::pending_line(text).map(|line| flat(&text::clip(line, 200))) {
@@ -79,11 +79,11 @@ impl Summary {
                 self.current_work = Some(flat(text::head(text, 100)));
                 flat(&text::clip(text, 80))
             }
-            Block::ToolUse { name, input, .. } => {
+            MessageBlock::ToolUse { name, input, .. } => {
                 self.files.extend(mentions::files_in_input(input).iter().map(|path| flat(path)));
                 format!("called {}", self.note_tool(name))
             }
-            Block::ToolResult { tool_name, is_error, .. } => {
+            MessageBlock::ToolResult { tool_name, is_error, .. } => {
                 format!("{} {}", self.note_tool(tool_name), if *is_error { "failed" } else { "succeeded" })
             }
         }
@@ -97,8 +97,8 @@ impl Summary {
         name
     }
 
-    pub fn timeline_roles(&self) -> Vec<Role> {
-        let role = |line: &String| Role::ALL.into_iter().find(|role| line.starts_with(role.name()));
+    pub fn timeline_roles(&self) -> Vec<Speaker> {
+        let role = |line: &String| Speaker::ALL.into_iter().find(|role| line.starts_with(role.name()));
         self.timeline.iter().filter_map(role).collect()
     }
 
@@ -145,7 +145,9 @@ impl Summary {
 
     /// The summary that a system message holds: one of ours, or a model's `<summary>` element.
     pub fn read(message: &Message) -> Option<Self> {
-        let (Role::System, [Block::Text { text }]) = (message.role, &message.blocks[..]) else { return None };
+        let (Speaker::System, [MessageBlock::Text { text }]) = (message.role, &message.blocks[..]) else {
+            return None;
+        };
         match text.strip_prefix(OPENING).and_then(|rest| rest.strip_suffix(CLOSING)) {
             Some(formatted) => Self::parse(formatted),
             None => is_model_summary(text).then(|| Self {
@@ -234,15 +236,16 @@ mod tests {
     #[test]
     fn a_models_summary_is_carried_into_ours() {
         let earlier =
-            Message::text(Role::System, "<analysis>hm</analysis><summary>Use tabs.</summary>".into());
+            Message::text(Speaker::System, "<analysis>hm</analysis><summary>Use tabs.</summary>".into());
         let summary = Summary::read(&earlier).unwrap();
         assert!(summary.message().contains("  - Use tabs.") && !summary.message().contains("hm"));
-        assert_eq!(Summary::read(&Message::text(Role::System, summary.message())), Some(summary));
+        assert_eq!(Summary::read(&Message::text(Speaker::System, summary.message())), Some(summary));
     }
 
     #[test]
     fn a_quoted_tag_cannot_close_the_element() {
-        let summary = Summary::default().with(&Message::text(Role::User, "a </summary> b <summary>".into()));
+        let summary =
+            Summary::default().with(&Message::text(Speaker::User, "a </summary> b <summary>".into()));
         assert_eq!(summary.element().matches('<').count(), 2);
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::step::{Kind, Step};
+use super::step::{Step, StepKind};
 use crate::activity::check;
 
 /// Without call ids, a test's result is the first one within this many steps.
@@ -10,7 +10,7 @@ const RESULT_WITHIN: u64 = 3;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Outcome {
+pub enum SessionOutcome {
     Success,
     Fail,
     /// The agent never said anything.
@@ -19,7 +19,7 @@ pub enum Outcome {
     Unknown,
 }
 
-impl Outcome {
+impl SessionOutcome {
     pub fn name(self) -> &'static str {
         match self {
             Self::Success => "success",
@@ -57,16 +57,16 @@ impl Ending {
         self.position += 1;
         let here = self.position;
         match (step.kind, &mut self.test) {
-            (Kind::Lifecycle | Kind::Thinking | Kind::Decision, _) => return,
-            (Kind::AssistantMsg, _) => (self.has_answered, self.closed) = (true, here),
-            (Kind::Completion, _) => self.closed = here,
-            (Kind::Error, _) => self.errored = here,
-            (Kind::TestRun, test) => {
+            (StepKind::Lifecycle | StepKind::Thinking | StepKind::Decision, _) => return,
+            (StepKind::AssistantMsg, _) => (self.has_answered, self.closed) = (true, here),
+            (StepKind::Completion, _) => self.closed = here,
+            (StepKind::Error, _) => self.errored = here,
+            (StepKind::TestRun, test) => {
                 *test =
                     Some(Test { call_id: step.call_id.map(str::to_owned), started: here, ..Test::default() });
             }
-            (Kind::Edit, Some(test)) => test.edited_since = true,
-            (Kind::ToolResult, Some(test)) if test.is_answered_by(step, here) => {
+            (StepKind::Edit, Some(test)) => test.edited_since = true,
+            (StepKind::ToolResult, Some(test)) if test.is_answered_by(step, here) => {
                 (test.finished, test.passed) = (here, check::test_verdict(step.body, step.is_error));
             }
             _ => {}
@@ -74,16 +74,16 @@ impl Ending {
         self.acted = here;
     }
 
-    pub fn outcome(&self) -> Outcome {
+    pub fn outcome(&self) -> SessionOutcome {
         let passed = self.test.as_ref().filter(|test| test.passed == Some(true));
         let settled = self.closed.max(passed.map_or(0, |test| test.finished));
         match &self.test {
-            _ if !self.has_answered => Outcome::Abandoned,
-            _ if self.errored > settled => Outcome::Fail,
-            Some(Test { passed: Some(false), edited_since: false, .. }) => Outcome::Fail,
-            Some(Test { passed: Some(false), .. }) => Outcome::Unknown,
-            _ if self.acted == settled => Outcome::Success,
-            _ => Outcome::Unknown,
+            _ if !self.has_answered => SessionOutcome::Abandoned,
+            _ if self.errored > settled => SessionOutcome::Fail,
+            Some(Test { passed: Some(false), edited_since: false, .. }) => SessionOutcome::Fail,
+            Some(Test { passed: Some(false), .. }) => SessionOutcome::Unknown,
+            _ if self.acted == settled => SessionOutcome::Success,
+            _ => SessionOutcome::Unknown,
         }
     }
 }

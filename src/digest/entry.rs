@@ -10,15 +10,15 @@ use crate::base::time::Timestamp;
 
 /// One thing that happened in a session. Its text is as the host wrote it: not yet redacted.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Entry {
+pub struct TranscriptEntry {
     pub at: Option<Timestamp>,
     /// A subagent did it, inside its parent's session.
     pub aside: bool,
-    pub event: Event,
+    pub event: TranscriptEvent,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Event {
+pub enum TranscriptEvent {
     /// The working directory, when it is first known and whenever it changes.
     Folder(PathBuf),
     /// What the user typed.

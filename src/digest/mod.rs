@@ -1,10 +1,11 @@
 //! What a session cost and how it ended, and what many sessions show together.
 //!
-//! A transcript's [`entry::Entry`] values go through a [`Tally`], which can be saved and resumed, and which
+//! A transcript's [`entry::TranscriptEntry`] values go through a [`Tally`], which can be saved and resumed, and which
 //! gives a [`Digest`]. [`patterns`] and [`retention`] need only digests, so a session's logs can be dropped.
 
 mod ending;
 pub mod entry;
+pub mod filter;
 pub mod patterns;
 pub mod replay;
 pub mod retention;
@@ -17,8 +18,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::id::Host;
 use crate::base::time::Timestamp;
-pub use ending::Outcome;
-pub use step::Kind;
+pub use ending::SessionOutcome;
+pub use step::StepKind;
 pub use tally::Tally;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -33,10 +34,10 @@ pub struct Digest {
     pub model: Option<String>,
     pub started_at: Option<Timestamp>,
     pub ended_at: Option<Timestamp>,
-    pub outcome: Outcome,
+    pub outcome: SessionOutcome,
     pub cost: Cost,
     pub event_count: u64,
-    pub kind_counts: BTreeMap<Kind, u64>,
+    pub kind_counts: BTreeMap<StepKind, u64>,
     pub tool_histogram: BTreeMap<String, u64>,
     pub markers: Markers,
     /// Calls that failed or were refused. `markers.errors` adds the host's own errors.
@@ -90,7 +91,7 @@ pub struct ErrorSnippet {
 
 /// What a digest says that its session's entries do not.
 #[derive(Clone, Debug, Default)]
-pub struct Source {
+pub struct DigestOrigin {
     pub host: Host,
     pub id: String,
     pub repo: Option<String>,

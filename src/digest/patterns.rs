@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::{Digest, Outcome};
+use super::{Digest, SessionOutcome};
 use crate::base::id::Host;
 
 const STORM_RETRIES: u64 = 3;
@@ -99,12 +99,12 @@ fn signals(digest: &Digest, budget: u64) -> Vec<Signal<'_>> {
     let overhead = lookups.saturating_add(calls_to(&TRACKING_TOOLS));
     let is_overhead = overhead.saturating_mul(100) >= calls.saturating_mul(OVERHEAD_PERCENT);
     let (errors, retries, tests) = (digest.markers.errors, digest.markers.retries, digest.markers.test_runs);
-    let succeeded = digest.outcome == Outcome::Success;
+    let succeeded = digest.outcome == SessionOutcome::Success;
     let measures = [
         (retries >= STORM_RETRIES, Type::RetryStorm, "retries", retries),
         (errors >= REPEATED_ERRORS, Type::RepeatedErrors, "errors", errors),
         (digest.tokens() > budget, Type::BudgetOverrun, "tokens", digest.tokens()),
-        (digest.outcome == Outcome::Abandoned, Type::Abandoned, "outcome", 1),
+        (digest.outcome == SessionOutcome::Abandoned, Type::Abandoned, "outcome", 1),
         (calls >= OVERHEAD_FROM_CALLS && is_overhead, Type::InfraOverhead, "calls", overhead),
         (lookups >= THRASH_LOOKUPS, Type::SchemaThrash, "lookups", lookups),
         (succeeded && tests > 0 && errors == 0 && retries == 0, Type::CleanPass, "outcome", 1),

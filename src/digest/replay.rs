@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
-use super::entry::{Entry, Event};
+use super::entry::{TranscriptEntry, TranscriptEvent};
 use crate::activity::call::{Call, Change};
 use crate::activity::path::Place;
 use crate::activity::seen::Seen;
@@ -41,15 +41,15 @@ impl Replay {
         Self { root: root.to_owned(), cwd: cwd.to_owned(), calls: FxHashMap::default(), open: None }
     }
 
-    pub fn play(&mut self, entry: Entry) -> Option<Played> {
+    pub fn play(&mut self, entry: TranscriptEntry) -> Option<Played> {
         let open = self.open.as_mut().filter(|_| !entry.aside);
         match (entry.event, open) {
-            (Event::Folder(cwd), _) if !entry.aside => self.cwd = cwd,
-            (Event::Call { call, .. }, open) => {
+            (TranscriptEvent::Folder(cwd), _) if !entry.aside => self.cwd = cwd,
+            (TranscriptEvent::Call { call, .. }, open) => {
                 open.into_iter().for_each(|turn| turn.answer = None);
                 self.calls.insert(call.id.clone(), call);
             }
-            (Event::Result { call_id, result }, _) => {
+            (TranscriptEvent::Result { call_id, result }, _) => {
                 let place = Place { root: &self.root, cwd: &self.cwd };
                 let seen = Seen::new(&self.calls.remove(&call_id)?, &result, Change::default(), place);
                 if let Some(turn) = &mut self.open {
@@ -58,20 +58,23 @@ impl Replay {
                 }
                 return Some(Played::Call(seen));
             }
-            (Event::Answer(answer), Some(turn)) => {
+            (TranscriptEvent::Answer(answer), Some(turn)) => {
                 (turn.answer, turn.at) = (Some(answer), entry.at.or(turn.at))
             }
             // Typed while the agent worked, so one answer serves both.
-            (Event::Prompt(more), Some(Turn { prompt, answer: None, .. })) => prompt.extend(["\n\n", &more]),
-            (Event::Prompt(prompt), _) if !entry.aside => {
+            (TranscriptEvent::Prompt(more), Some(Turn { prompt, answer: None, .. })) => {
+                prompt.extend(["\n\n", &more])
+            }
+            (TranscriptEvent::Prompt(prompt), _) if !entry.aside => {
                 let turn = Turn { at: entry.at, folder: self.cwd.clone(), prompt, ..Turn::default() };
                 return self.open.replace(turn).map(Played::Turn);
             }
             // What follows a hook's feedback or a notification is not the answer to the user.
-            (Event::Injected, Some(Turn { answer: Some(_), .. })) | (Event::Completion, Some(_)) => {
+            (TranscriptEvent::Injected, Some(Turn { answer: Some(_), .. }))
+            | (TranscriptEvent::Completion, Some(_)) => {
                 return self.finish().map(Played::Turn);
             }
-            (Event::Interrupt | Event::Error(_), Some(_)) => {
+            (TranscriptEvent::Interrupt | TranscriptEvent::Error(_), Some(_)) => {
                 return self.finish().map(|turn| Played::Turn(Turn { answer: None, ..turn }));
             }
             _ => {}

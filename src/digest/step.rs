@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Kind {
+pub enum StepKind {
     UserMsg,
     AssistantMsg,
     Thinking,
@@ -26,7 +26,7 @@ pub enum Kind {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Step<'a> {
-    pub kind: Kind,
+    pub kind: StepKind,
     pub tool: Option<&'a str>,
     pub call_id: Option<&'a str>,
     pub is_error: bool,

@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize, Serializer};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::ending::Ending;
-use super::entry::{Entry, Event};
-use super::step::{Kind, Step};
-use super::{Cost, Digest, ErrorSnippet, Markers, Source};
+use super::entry::{TranscriptEntry, TranscriptEvent};
+use super::step::{Step, StepKind};
+use super::{Cost, Digest, DigestOrigin, ErrorSnippet, Markers};
 use crate::activity::call::{Action, Call, CallResult, Status};
 use crate::activity::{check, fingerprint};
 use crate::base::limits::DIGEST_QUOTE_CHARS;
@@ -23,7 +23,7 @@ const ERRORS_LISTED: usize = 20;
 /// What is saved of it is redacted.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Tally {
-    kinds: BTreeMap<Kind, u64>,
+    kinds: BTreeMap<StepKind, u64>,
     tools: BTreeMap<String, u64>,
     tool_errors: u64,
     compactions: u64,
@@ -32,7 +32,7 @@ pub struct Tally {
     last_assistant: Option<Snippet>,
     errors: Vec<ErrorSnippet>,
     ending: Ending,
-    previous: Kind,
+    previous: StepKind,
     /// The tool and a hash of the input of each call that has no result yet, by id.
     open: BTreeMap<String, (String, u64)>,
     /// The hashes of the calls that have failed since the last edit.
@@ -57,48 +57,50 @@ impl Serialize for Snippet {
 }
 
 impl Tally {
-    pub fn add(&mut self, entry: &Entry) {
-        if let Some(at) = entry.at.filter(|_| !matches!(entry.event, Event::Folder(_))) {
+    pub fn add(&mut self, entry: &TranscriptEntry) {
+        if let Some(at) = entry.at.filter(|_| !matches!(entry.event, TranscriptEvent::Folder(_))) {
             self.span = Some(self.span.map_or((at, at), |(start, end)| (start.min(at), end.max(at))));
         }
         let step = |kind, body| Step { kind, body, aside: entry.aside, ..Step::default() };
         match &entry.event {
-            Event::Call { call, input } => self.call(call, input, entry.aside),
-            Event::Result { call_id, result } => self.result(call_id.as_deref(), result, entry.aside),
-            Event::Error(message) => self.error(step(Kind::Error, message)),
+            TranscriptEvent::Call { call, input } => self.call(call, input, entry.aside),
+            TranscriptEvent::Result { call_id, result } => {
+                self.result(call_id.as_deref(), result, entry.aside)
+            }
+            TranscriptEvent::Error(message) => self.error(step(StepKind::Error, message)),
             _ if entry.aside => {}
-            Event::Folder(_) | Event::Injected => {}
-            Event::Prompt(prompt) => self.count(step(Kind::UserMsg, prompt)),
-            Event::Answer(answer) => self.count(step(Kind::AssistantMsg, answer)),
-            Event::Thinking => self.count(step(Kind::Thinking, "")),
+            TranscriptEvent::Folder(_) | TranscriptEvent::Injected => {}
+            TranscriptEvent::Prompt(prompt) => self.count(step(StepKind::UserMsg, prompt)),
+            TranscriptEvent::Answer(answer) => self.count(step(StepKind::AssistantMsg, answer)),
+            TranscriptEvent::Thinking => self.count(step(StepKind::Thinking, "")),
             // Rejecting a call also interrupts the turn, and is one intervention.
-            Event::Interrupt if self.previous == Kind::HumanIntervention => {}
-            Event::Interrupt => self.count(step(Kind::HumanIntervention, "")),
+            TranscriptEvent::Interrupt if self.previous == StepKind::HumanIntervention => {}
+            TranscriptEvent::Interrupt => self.count(step(StepKind::HumanIntervention, "")),
             // Codex CLI closes a turn that failed as it does any other.
-            Event::Completion if self.previous == Kind::Error => {}
-            Event::Completion => self.count(step(Kind::Completion, "")),
-            Event::Compaction => {
+            TranscriptEvent::Completion if self.previous == StepKind::Error => {}
+            TranscriptEvent::Completion => self.count(step(StepKind::Completion, "")),
+            TranscriptEvent::Compaction => {
                 self.compactions += 1;
-                self.count(step(Kind::Lifecycle, ""));
+                self.count(step(StepKind::Lifecycle, ""));
             }
         }
     }
 
     fn call(&mut self, call: &Call, input: &str, aside: bool) {
         let (kind, input) = match &call.action {
-            Action::Edit { .. } => (Kind::Edit, input),
+            Action::Edit { .. } => (StepKind::Edit, input),
             // The description that goes with a command varies from one try to the next.
             Action::Shell { command, .. } if check::is_test_command(command) => {
-                (Kind::TestRun, command.as_str())
+                (StepKind::TestRun, command.as_str())
             }
-            Action::Shell { command, .. } => (Kind::ToolCall, command.as_str()),
-            _ => (Kind::ToolCall, input),
+            Action::Shell { command, .. } => (StepKind::ToolCall, command.as_str()),
+            _ => (StepKind::ToolCall, input),
         };
         let hash = xxh3_64_with_seed(input.as_bytes(), xxh3_64(call.tool.as_bytes()));
         if self.failed.remove(&hash) {
-            self.count(Step { kind: Kind::Retry, aside, ..Step::default() });
+            self.count(Step { kind: StepKind::Retry, aside, ..Step::default() });
         }
-        if kind == Kind::Edit {
+        if kind == StepKind::Edit {
             self.failed.clear();
         }
         self.open.insert(call.id.clone().unwrap_or_default(), (call.tool.clone(), hash));
@@ -115,16 +117,16 @@ impl Tally {
         let (tool, hash) = self.open.remove(call_id.unwrap_or_default()).unzip();
         let (tool, body) = (tool.as_deref(), result.output.as_str());
         let is_error = result.status == Status::Failed;
-        let step = Step { kind: Kind::ToolResult, tool, call_id, is_error, body, aside };
+        let step = Step { kind: StepKind::ToolResult, tool, call_id, is_error, body, aside };
         match result.status {
             Status::Succeeded | Status::Running | Status::Unknown => return self.count(step),
             Status::Failed => {
                 self.failed.extend(hash);
                 self.count(step);
-                self.error(Step { kind: Kind::Error, ..step });
+                self.error(Step { kind: StepKind::Error, ..step });
             }
             // The host's words of refusal are no verdict on a test, and no error to learn from.
-            Status::Stopped => [Kind::ToolResult, Kind::Error, Kind::HumanIntervention]
+            Status::Stopped => [StepKind::ToolResult, StepKind::Error, StepKind::HumanIntervention]
                 .into_iter()
                 .for_each(|kind| self.count(Step { kind, body: "", ..step })),
         }
@@ -144,17 +146,18 @@ impl Tally {
 
     fn count(&mut self, step: Step<'_>) {
         *self.kinds.entry(step.kind).or_default() += 1;
-        if let (Kind::ToolCall | Kind::Edit | Kind::TestRun, Some(tool)) = (step.kind, step.tool) {
+        if let (StepKind::ToolCall | StepKind::Edit | StepKind::TestRun, Some(tool)) = (step.kind, step.tool)
+        {
             *self.tools.entry(tool.to_owned()).or_default() += 1;
         }
         if step.aside {
             return;
         }
         match step.kind {
-            Kind::UserMsg if self.first_prompt.is_none() => {
+            StepKind::UserMsg if self.first_prompt.is_none() => {
                 self.first_prompt = Some(Snippet(step.body.into()))
             }
-            Kind::AssistantMsg => self.last_assistant = Some(Snippet(step.body.into())),
+            StepKind::AssistantMsg => self.last_assistant = Some(Snippet(step.body.into())),
             _ => {}
         }
         self.previous = step.kind;
@@ -182,7 +185,7 @@ impl Tally {
         }
     }
 
-    pub fn digest(&self, source: Source) -> Digest {
+    pub fn digest(&self, source: DigestOrigin) -> Digest {
         let count = |kind| self.kinds.get(&kind).copied().unwrap_or_default();
         let mut error_snippets = self.errors.clone();
         error_snippets.sort_by_key(|error| std::cmp::Reverse(error.count));
@@ -206,18 +209,18 @@ impl Tally {
                 incomplete: source.tokens.incomplete,
                 wall_clock_s: self.span.map_or(0, |(start, end)| (end - start).num_milliseconds()) as f64
                     / 1e3,
-                turns: count(Kind::UserMsg),
-                retries: count(Kind::Retry),
+                turns: count(StepKind::UserMsg),
+                retries: count(StepKind::Retry),
             },
             event_count: self.kinds.values().sum(),
             kind_counts: self.kinds.clone(),
             tool_histogram: self.tools.clone(),
             markers: Markers {
-                errors: count(Kind::Error),
-                retries: count(Kind::Retry),
-                test_runs: count(Kind::TestRun),
-                edits: count(Kind::Edit),
-                human_interventions: count(Kind::HumanIntervention),
+                errors: count(StepKind::Error),
+                retries: count(StepKind::Retry),
+                test_runs: count(StepKind::TestRun),
+                edits: count(StepKind::Edit),
+                human_interventions: count(StepKind::HumanIntervention),
             },
             tool_errors: self.tool_errors,
             compactions: self.compactions,

@@ -8,7 +8,8 @@ use anyhow::Result;
 use super::{Answer, Hook, save_and_reply};
 use crate::base::id::Host;
 use crate::host::reply::Reply;
-use crate::ops::{handoff, sessions};
+use crate::sessions;
+use crate::sessions::handoff;
 
 pub fn handle(hook: Hook<'_>) -> Result<Answer> {
     let is_gemini = hook.host == Host::Gemini;

@@ -9,24 +9,24 @@ use super::{Answer, Hook};
 use crate::base::id::Host;
 use crate::base::limits::PATH_BYTES;
 use crate::base::time::Timestamp;
+use crate::context::{Caller, Context, capture};
 use crate::host::payload::{self, Payload};
-use crate::host::reply::{Event, Reply};
-use crate::ops::{Context, Pace, capture};
+use crate::host::reply::{HookEvent, Reply};
 use crate::store::{Store, health};
 
 /// How long one hook waits for locks that do not change hands. A holder normally needs under a millisecond.
-fn patience(event: Event) -> Duration {
+fn patience(event: HookEvent) -> Duration {
     Duration::from_millis(match event {
         // Hosts give it as little as a second.
-        Event::SessionEnd => 200,
+        HookEvent::SessionEnd => 200,
         // The answer is on the screen already, and this may be the session's last chance to store it.
-        Event::Stop => 2_500,
+        HookEvent::Stop => 2_500,
         _ => 1_000,
     })
 }
 
 /// `Err` makes the host show the person a line. `Ok(Some(_))` is trouble that they have heard of already.
-pub fn run(event: Event, host: Host) -> Result<Option<anyhow::Error>> {
+pub fn run(event: HookEvent, host: Host) -> Result<Option<anyhow::Error>> {
     // Read first, or the host would see a broken pipe.
     let input = payload::read_object(io::stdin().lock());
     if capture::is_disabled() {
@@ -61,13 +61,13 @@ pub fn run(event: Event, host: Host) -> Result<Option<anyhow::Error>> {
     }
 }
 
-fn answer(event: Event, host: Host, payload: &Payload, store: Store, now: Timestamp) -> Result<Answer> {
+fn answer(event: HookEvent, host: Host, payload: &Payload, store: Store, now: Timestamp) -> Result<Answer> {
     let config = store.config().context(capture::PAUSED)?;
     let cwd = match payload.cwd.clone().filter(|cwd| cwd.is_absolute()) {
         Some(cwd) => cwd,
         None => std::env::current_dir().context("could not read the current directory")?,
     };
     ensure!(cwd.as_os_str().len() <= PATH_BYTES, "`cwd` is longer than the limit of {PATH_BYTES} bytes");
-    let context = Context { store, config, now, cwd, pace: Pace::Hook };
+    let context = Context { store, config, now, cwd, caller: Caller::Hook };
     Hook { context: &context, host, payload }.handle(event)
 }

@@ -15,13 +15,14 @@ use anyhow::Result;
 use crate::activity::call::Action;
 use crate::base::block::Room;
 use crate::base::id::{Host, MemoryId};
+use crate::context::capture::STORING_TOOLS;
+use crate::context::{Context, OpenSession};
 use crate::host::call::ToolFields;
 use crate::host::payload::{self, Payload};
-use crate::host::reply::{Event, Reply};
-use crate::ops::capture::STORING_TOOLS;
-use crate::ops::{Context, OpenSession, verdict};
+use crate::host::reply::{HookEvent, Reply};
 use crate::turn::record::TurnRecord;
 use crate::turn::{Finished, Prompt};
+use crate::verdict;
 pub use driver::run;
 
 /// One event from one host.
@@ -45,7 +46,7 @@ impl From<Reply> for Answer {
 }
 
 impl<'a> Hook<'a> {
-    pub fn handle(self, event: Event) -> Result<Answer> {
+    pub fn handle(self, event: HookEvent) -> Result<Answer> {
         if self.context.is_agent_excluded()? {
             if let Some(mut session) = OpenSession::existing(self.context, &self.payload.session_id)?
                 && !session.state.was_excluded
@@ -59,13 +60,13 @@ impl<'a> Hook<'a> {
             return Ok(if has_strayed { when_left_out(event, self.payload) } else { Reply::Silent }.into());
         }
         match event {
-            Event::SessionStart => session_start::handle(self),
-            Event::Prompt => prompt::handle(self),
-            Event::PreToolUse => tool::before(self),
-            Event::PostToolUse => tool::after(self),
-            Event::Stop => stop::handle(self),
-            Event::Compact => compact::handle(self),
-            Event::SessionEnd => session_end::handle(self),
+            HookEvent::SessionStart => session_start::handle(self),
+            HookEvent::Prompt => prompt::handle(self),
+            HookEvent::PreToolUse => tool::before(self),
+            HookEvent::PostToolUse => tool::after(self),
+            HookEvent::Stop => stop::handle(self),
+            HookEvent::Compact => compact::handle(self),
+            HookEvent::SessionEnd => session_end::handle(self),
         }
     }
 
@@ -81,8 +82,8 @@ impl<'a> Hook<'a> {
 }
 
 /// The reply in a session that only the hooks know to be left out: a call that would store something is refused.
-fn when_left_out(event: Event, payload: &Payload) -> Reply {
-    if event != Event::PreToolUse {
+fn when_left_out(event: HookEvent, payload: &Payload) -> Reply {
+    if event != HookEvent::PreToolUse {
         return Reply::Silent;
     }
     let Some(call) = ToolFields::of(payload).ok().and_then(|fields| fields.call()) else {

@@ -7,13 +7,14 @@ use crate::activity::event::Event;
 use crate::base::block::Room;
 use crate::base::config::Mode;
 use crate::base::id::{Host, RecordId};
-use crate::host;
+use crate::briefing::Extent;
+use crate::context::OpenSession;
 use crate::host::reply::Reply;
-use crate::ops::briefing::{self, Extent};
-use crate::ops::{OpenSession, handoff, recall, verdict};
 use crate::recall::gate::Cue;
+use crate::sessions::handoff;
 use crate::turn::record::Purpose;
 use crate::turn::{Arrival, Finished, Prompt, exchange, request};
+use crate::{briefing, host, search, verdict};
 
 pub fn handle(hook: Hook<'_>) -> Result<Answer> {
     let Hook { context, payload, .. } = hook;
@@ -98,12 +99,12 @@ fn notes(session: &mut OpenSession<'_>, prompt: &str, mut room: Room) -> Result<
     if session.state.context.briefed && cue == Cue::Nothing {
         return Ok([None, None]);
     }
-    let library = session.library()?;
+    let memories = session.memories()?;
     let mut profile = None;
     if !session.state.context.briefed {
-        let briefing = briefing::compose(&library, Extent::Profile, room)?;
+        let briefing = briefing::compose(&memories, Extent::Profile, room)?;
         room = briefing.room_left;
         profile = briefing.deliver(session);
     }
-    Ok([profile, recall::for_prompt(session, &library, prompt, cue, room)?])
+    Ok([profile, search::for_prompt(session, &memories, prompt, cue, room)?])
 }

@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::{Answer, Hook, note_interruption, save_and_reply};
+use crate::context::indexing;
 use crate::host::reply::Reply;
-use crate::ops::{sessions, upkeep};
+use crate::sessions;
 
 /// Codex CLI allows a second, and Claude Code a second and a half.
 const DIGEST_TIME: Duration = Duration::from_millis(400);
@@ -28,7 +29,7 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
             .store
             .project(&project)?
             .map(|mut project| project.update(|info| info.note_session(id, context.now)));
-        upkeep::request_with_sessions(context, &project);
+        indexing::request_with_sessions(context, &project);
         listed.transpose()?;
     }
     Ok(Answer { trouble: answer.trouble.or(finished.err()), ..answer })

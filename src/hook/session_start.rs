@@ -4,10 +4,12 @@ use anyhow::Result;
 use chrono::TimeDelta;
 
 use super::{Answer, Hook, note_interruption, save_and_reply};
+use crate::briefing;
+use crate::briefing::Extent;
+use crate::context::{OpenSession, indexing};
 use crate::host::payload::Start;
 use crate::host::reply::Reply;
-use crate::ops::briefing::{self, Extent};
-use crate::ops::{OpenSession, handoff, upkeep};
+use crate::sessions::handoff;
 use crate::turn::SessionState;
 use crate::turn::record::Purpose;
 
@@ -20,7 +22,7 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
     session.follow_cwd()?;
     let others = other_sessions(&mut session)?;
     if others.iter().any(SessionState::is_unfinished) {
-        upkeep::request_with_sessions(context, &session.state.project);
+        indexing::request_with_sessions(context, &session.state.project);
     }
 
     let mut room = hook.room(context.config.budget.handoff);
@@ -45,7 +47,7 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
     }
     let room = room.with_budget(context.config.budget.briefing);
     let briefing =
-        session.library().and_then(|library| briefing::compose(&library, Extent::Whole(previous), room));
+        session.memories().and_then(|memories| briefing::compose(&memories, Extent::Whole(previous), room));
     let briefing = session.tolerate(briefing);
 
     let greeting =

@@ -5,11 +5,12 @@ use anyhow::Result;
 use super::{Answer, Hook, note_interruption, save_and_reply};
 use crate::base::config::Mode;
 use crate::base::id::MemoryId;
+use crate::context::OpenSession;
 use crate::host::reply::Reply;
 use crate::memory::{Content, Scope, Source};
-use crate::ops::{OpenSession, verdict};
 use crate::turn::record::{Exchange, Purpose, TurnRecord};
 use crate::turn::{Finished, Outgoing, Prompt, Stop, exchange, request};
+use crate::verdict;
 
 pub fn handle(hook: Hook<'_>) -> Result<Answer> {
     let Hook { context, host, payload } = hook;
@@ -93,8 +94,8 @@ fn finish_turn(
 }
 
 fn store(session: &mut OpenSession<'_>, content: Content) -> Result<MemoryId> {
-    let library = session.library();
-    let Some(library) = session.tolerate(library) else {
+    let memories = session.memories();
+    let Some(memories) = session.tolerate(memories) else {
         // The log cannot be read now, so the exchange waits in the session for a time when it can be written.
         let memory = MemoryId::of(&session.project()?.info.id, &content.text);
         let (project, entry) = (
@@ -104,7 +105,7 @@ fn store(session: &mut OpenSession<'_>, content: Content) -> Result<MemoryId> {
         session.state.outbox.push(Outgoing { project, at: session.context.now, entry });
         return Ok(memory);
     };
-    let (id, entry) = library.stage(Scope::Project, content);
-    entry.into_iter().for_each(|entry| session.store(&library, Scope::Project, entry));
+    let (id, entry) = memories.stage(Scope::Project, content);
+    entry.into_iter().for_each(|entry| session.store(&memories, Scope::Project, entry));
     Ok(id)
 }

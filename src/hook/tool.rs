@@ -7,7 +7,7 @@ use crate::activity::call::Action;
 use crate::activity::seen::Seen;
 use crate::host::call::ToolFields;
 use crate::host::reply::Reply;
-use crate::ops::watch;
+use crate::watch;
 
 pub fn before(hook: Hook<'_>) -> Result<Answer> {
     let fields = ToolFields::of(hook.payload)?;

@@ -7,7 +7,7 @@ use super::payload::Payload;
 use crate::base::id::Host;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Event {
+pub enum HookEvent {
     SessionStart,
     Prompt,
     PreToolUse,
@@ -28,7 +28,7 @@ pub enum Reply {
     SupplySession,
 }
 
-impl Event {
+impl HookEvent {
     /// The command that handles it.
     pub fn command(self) -> &'static str {
         match self {
@@ -68,7 +68,7 @@ impl Reply {
     pub fn render(
         self,
         host: Host,
-        event: Event,
+        event: HookEvent,
         payload: &Payload,
         notice: Option<&str>,
     ) -> Result<Option<String>> {

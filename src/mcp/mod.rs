@@ -10,8 +10,8 @@ use rmcp::model::{
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
-use crate::ops::Context;
-use crate::ops::capture::STORING_TOOLS;
+use crate::context::Context;
+use crate::context::capture::STORING_TOOLS;
 
 struct Server;
 

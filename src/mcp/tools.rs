@@ -8,10 +8,12 @@ use serde_json::{Map, Value};
 use crate::activity::work::WorkType;
 use crate::base::block;
 use crate::base::id::SessionId;
+use crate::context::{Context, Memories};
 use crate::memory::Source;
-use crate::ops::remember::{self, Filing, Note};
-use crate::ops::{Context, Library, recall, verdict, work};
 use crate::recall::{Reach, notes};
+use crate::remember::{Filing, Note};
+use crate::watch::work;
+use crate::{remember, search, verdict};
 
 /// Sent with every request of a session, so kept under 3 kB.
 pub const DEFINITIONS: &str = include_str!("tools.json");
@@ -21,7 +23,7 @@ const MOST_RESULTS: usize = 20;
 const RESULT_CHARS: usize = 400;
 
 #[derive(Deserialize)]
-struct Search {
+struct SearchArguments {
     query: String,
     limit: Option<usize>,
 }
@@ -50,15 +52,15 @@ struct StartWork {
 pub fn call(context: &Context, tool: &str, arguments: Map<String, Value>) -> Result<String> {
     let session: Option<SessionId> =
         arguments.get("session_id").and_then(Value::as_str).map(str::parse).transpose()?;
-    let library = || Library::for_session(context, session.as_ref());
+    let memories = || Memories::for_session(context, session.as_ref());
     match tool {
         "record_response" => {
             Ok(serde_json::to_string(&verdict::record_response(context, parse(arguments)?)?)?)
         }
-        "search" => search(&library()?, &parse(arguments)?),
-        "get_memory" => get_memory(&library()?, &parse(arguments)?),
-        "remember" => remember(&library()?, parse(arguments)?, session),
-        "start_work" => start_work(&library()?, parse(arguments)?),
+        "search" => search(&memories()?, &parse(arguments)?),
+        "get_memory" => get_memory(&memories()?, &parse(arguments)?),
+        "remember" => remember(&memories()?, parse(arguments)?, session),
+        "start_work" => start_work(&memories()?, parse(arguments)?),
         _ => bail!("there is no tool named {tool:?}"),
     }
 }
@@ -67,47 +69,47 @@ fn parse<T: DeserializeOwned>(arguments: Map<String, Value>) -> Result<T> {
     serde_json::from_value(Value::Object(arguments)).context("wrong arguments")
 }
 
-fn search(library: &Library<'_>, Search { query, limit }: &Search) -> Result<String> {
-    let found = recall::search(library, query, Reach::Search, limit.unwrap_or(RESULTS).min(MOST_RESULTS))?;
+fn search(memories: &Memories<'_>, SearchArguments { query, limit }: &SearchArguments) -> Result<String> {
+    let found = search::search(memories, query, Reach::Search, limit.unwrap_or(RESULTS).min(MOST_RESULTS))?;
     let line = |(memory, _): &_| {
         notes::line(
             memory,
             &found.terms,
             RESULT_CHARS,
-            library.missing_files(memory).next(),
-            library.context.now,
+            memories.missing_files(memory).next(),
+            memories.context.now,
         )
     };
     let lines: Vec<String> = found.hits.iter().map(line).collect();
     Ok(if lines.is_empty() { "No memory matches.".to_owned() } else { notes::block(&lines) })
 }
 
-fn get_memory(library: &Library<'_>, GetMemory { id }: &GetMemory) -> Result<String> {
-    let memory = library.memory(library.resolve(id)?)?;
+fn get_memory(memories: &Memories<'_>, GetMemory { id }: &GetMemory) -> Result<String> {
+    let memory = memories.memory(memories.resolve(id)?)?;
     let lines = [
-        Some(notes::label(&memory, library.missing_files(&memory).next(), library.context.now)),
-        memory.standing.replaced_by.map(|by| format!("Replaced by [{by}].")),
+        Some(notes::label(&memory, memories.missing_files(&memory).next(), memories.context.now)),
+        memory.state.replaced_by.map(|by| format!("Replaced by [{by}].")),
         memory.summary.as_ref().map(|summary| format!("Summary: {summary}")),
         Some(memory.content.text.clone()),
     ];
     Ok(notes::block(&lines.into_iter().flatten().collect::<Vec<_>>()))
 }
 
-fn remember(library: &Library<'_>, arguments: Remember, session: Option<SessionId>) -> Result<String> {
+fn remember(memories: &Memories<'_>, arguments: Remember, session: Option<SessionId>) -> Result<String> {
     let Remember { text, replaces, global, profile, tags } = arguments;
     let (global, profile, tags) =
         (global.unwrap_or(false), profile.unwrap_or(false), tags.unwrap_or_default());
     let filing = Filing { source: Source::Agent, global, profile, pin: false, tags };
     let replaces = replaces.as_deref().filter(|id| !id.trim().is_empty());
-    let id = remember::remember(library, Note { text, session, timestamp: None }, filing, replaces)?;
+    let id = remember::remember(memories, Note { text, session, timestamp: None }, filing, replaces)?;
     Ok(match replaces {
         Some(old) => format!("Stored [{id}] in place of {}.", block::defuse(old)),
         None => format!("Stored [{id}]."),
     })
 }
 
-fn start_work(library: &Library<'_>, StartWork { title, r#type, files }: StartWork) -> Result<String> {
-    library.context.ensure_captured(&library.root)?;
-    let item = work::start(library.context, &library.project, &title, r#type, &files.unwrap_or_default())?;
+fn start_work(memories: &Memories<'_>, StartWork { title, r#type, files }: StartWork) -> Result<String> {
+    memories.context.ensure_captured(&memories.root)?;
+    let item = work::start(memories.context, &memories.project, &title, r#type, &files.unwrap_or_default())?;
     Ok(format!("Started {}.", item.id))
 }

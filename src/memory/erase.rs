@@ -55,13 +55,13 @@ pub enum Holder<'a> {
 
 /// Where a phrase is erased.
 #[derive(Clone)]
-enum Extent {
+enum ErasedIn {
     Records,
     RecordsAndNotes,
     Sessions(Rc<[SessionId]>),
 }
 
-impl Extent {
+impl ErasedIn {
     fn covers(&self, holder: Holder<'_>) -> bool {
         match (self, holder) {
             (Self::RecordsAndNotes, _) | (Self::Records, Holder::Record(_)) => true,
@@ -89,7 +89,7 @@ pub struct Eraser {
     forgotten_sessions: FxHashSet<String>,
     /// The sessions that any of it came from.
     origins: FxHashSet<String>,
-    finder: Finder<Extent>,
+    finder: Finder<ErasedIn>,
     clues: Vec<String>,
     /// Something is looked for that no clue gives away.
     lacks_clues: bool,
@@ -99,7 +99,7 @@ impl Eraser {
     pub fn add_copies(&mut self, copies: &Copies, everywhere: bool) {
         let in_sessions = self.add_origins(copies.memory, &copies.sessions);
         for (phrases, extent) in
-            [(&copies.quotes, Extent::of_quotes(everywhere)), (&copies.parts, in_sessions)]
+            [(&copies.quotes, ErasedIn::of_quotes(everywhere)), (&copies.parts, in_sessions)]
         {
             for phrase in phrases {
                 match phrase.clue() {
@@ -116,17 +116,17 @@ impl Eraser {
         self.forgotten_sessions.extend(marker.session().map(|id| id.as_str().to_owned()));
         let in_sessions = self.add_origins(marker.memory, &marker.sessions);
         for trace in marker.quotes.iter().flatten() {
-            self.finder.add_trace(trace.clone(), Extent::of_quotes(marker.everywhere));
+            self.finder.add_trace(trace.clone(), ErasedIn::of_quotes(marker.everywhere));
         }
         for trace in &marker.parts {
             self.finder.add_trace(trace.clone(), in_sessions.clone());
         }
     }
 
-    fn add_origins(&mut self, memory: MemoryId, sessions: &[SessionId]) -> Extent {
+    fn add_origins(&mut self, memory: MemoryId, sessions: &[SessionId]) -> ErasedIn {
         self.memories.insert(memory);
         self.origins.extend(sessions.iter().map(|id| id.as_str().to_owned()));
-        Extent::Sessions(sessions.into())
+        ErasedIn::Sessions(sessions.into())
     }
 
     pub fn is_empty(&self) -> bool {
@@ -182,7 +182,7 @@ impl Eraser {
 
     /// Whether the text is the very prompt, answer or command of a memory that came from this session.
     pub fn is_part(&self, text: &str, session: &str) -> bool {
-        let is_it = |quotation: &Quotation<'_, Extent>| {
+        let is_it = |quotation: &Quotation<'_, ErasedIn>| {
             quotation.is_everything && quotation.label.is_only_for(session)
         };
         self.came_from(session) && self.finder.find(&Words::of(text)).iter().any(is_it)
@@ -213,7 +213,7 @@ impl Eraser {
     pub fn is_quoted_by(&self, entry: &Entry) -> bool {
         let (Entry::Memory(Content { text, .. }) | Entry::Summary { text, .. }) = entry else { return false };
         self.finder.find(&Words::of(text)).iter().any(|quotation| {
-            !matches!(quotation.label, Extent::Sessions(_)) || quotation.place.len() >= DISTINCTIVE_BYTES
+            !matches!(quotation.label, ErasedIn::Sessions(_)) || quotation.place.len() >= DISTINCTIVE_BYTES
         })
     }
 

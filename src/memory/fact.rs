@@ -14,7 +14,7 @@ pub struct Fact {
     /// The start of the record's id, which orders equal times.
     pub(super) record: RecordKey,
     pub location: Location,
-    pub change: Change,
+    pub change: FactKind,
 }
 
 type RecordKey = [u8; RecordId::LENGTH];
@@ -36,7 +36,7 @@ impl From<&SessionId> for SessionKey {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Change {
+pub enum FactKind {
     Stored {
         kind: Kind,
         source: Source,
@@ -93,7 +93,7 @@ impl Fact {
     pub fn arrange(facts: &mut Vec<Self>) {
         // One record may say several things of one memory, which all stay.
         let key = |fact: &Self| {
-            let marker = if let Change::KnewOf { marker } = fact.change { Some(marker) } else { None };
+            let marker = if let FactKind::KnewOf { marker } = fact.change { Some(marker) } else { None };
             (fact.at, fact.record, fact.change.is_link(), marker)
         };
         facts.sort_by_key(key);
@@ -105,7 +105,7 @@ impl Fact {
     }
 }
 
-impl Change {
+impl FactKind {
     /// Whether it only ties the memory to another, or to a marker.
     pub fn is_link(self) -> bool {
         matches!(
@@ -139,36 +139,36 @@ pub fn facts_of(record: &Record<Entry>, location: Location, mut give: impl FnMut
                 (content.kind, content.source, content.about, content.filed_as);
             let session = content.session.as_ref().map(SessionKey::from);
             let is_cut = content.text.contains(erase::MARK);
-            say(content.memory, Change::Stored { kind, source, session, about, filed_as, is_cut });
+            say(content.memory, FactKind::Stored { kind, source, session, about, filed_as, is_cut });
             for marker in &content.after {
-                say(content.memory, Change::KnewOf { marker: key_of(marker) });
+                say(content.memory, FactKind::KnewOf { marker: key_of(marker) });
             }
             if let Some(exchange) = about {
-                say(exchange, Change::Taught { takeaway: content.memory });
+                say(exchange, FactKind::Taught { takeaway: content.memory });
             }
         }
-        Entry::Repeat { memory, session } => say(*memory, Change::Repeated { session: session.into() }),
-        Entry::Summary { memory, .. } => say(*memory, Change::Summarised),
+        Entry::Repeat { memory, session } => say(*memory, FactKind::Repeated { session: session.into() }),
+        Entry::Summary { memory, .. } => say(*memory, FactKind::Summarised),
         Entry::Shown { memories, session } => {
-            memories.iter().for_each(|&memory| say(memory, Change::Shown { session: session.into() }));
+            memories.iter().for_each(|&memory| say(memory, FactKind::Shown { session: session.into() }));
         }
         Entry::Verdict(verdict) => {
             let (outcome, by, named, on) = (verdict.outcome, verdict.by, verdict.named, verdict.on);
             let turn = xxh3_64(verdict.turn.as_str().as_bytes());
-            say(verdict.memory, Change::Judged { outcome, by, named, turn, on });
+            say(verdict.memory, FactKind::Judged { outcome, by, named, turn, on });
             if let Some(exchange) = on {
-                say(exchange, Change::Tested { memory: verdict.memory });
+                say(exchange, FactKind::Tested { memory: verdict.memory });
             }
         }
-        Entry::Promote { memory, .. } => say(*memory, Change::Promoted),
-        Entry::Pin { memory, pinned } => say(*memory, Change::Pinned(*pinned)),
+        Entry::Promote { memory, .. } => say(*memory, FactKind::Promoted),
+        Entry::Pin { memory, pinned } => say(*memory, FactKind::Pinned(*pinned)),
         Entry::Replace { memory, by } => {
-            say(*memory, Change::Replaced { by: *by });
-            say(*by, Change::Succeeded { predecessor: *memory });
+            say(*memory, FactKind::Replaced { by: *by });
+            say(*by, FactKind::Succeeded { predecessor: *memory });
         }
         Entry::Forget(marker) => {
             let has_traces = marker.quotes.as_ref().is_some_and(|quotes| !quotes.is_empty());
-            say(marker.memory, Change::Forgotten { by_date: marker.quotes.is_none(), has_traces });
+            say(marker.memory, FactKind::Forgotten { by_date: marker.quotes.is_none(), has_traces });
         }
     }
 }

@@ -1,6 +1,6 @@
 //! How much a text looks worth keeping, from its length and the code and names in it.
 
-use super::standing::thousandths;
+use super::state::thousandths;
 use crate::base::text;
 
 /// From 0 to 1, to three places. Plain prose of one line scores 0.15.

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::quote::Trace;
-use super::{Change, Entry, Fact, Location, facts_of};
+use super::{Entry, Fact, FactKind, Location, facts_of};
 use crate::base::id::{MemoryId, SessionId};
 use crate::base::json::is_default;
 use crate::base::record::Record;
@@ -54,7 +54,7 @@ pub fn living(facts: &[Fact]) -> &[Fact] {
         return facts;
     }
     let revives = |fact: &Fact| {
-        matches!(fact.change, Change::Stored { source, .. } if source.is_explicit())
+        matches!(fact.change, FactKind::Stored { source, .. } if source.is_explicit())
             && markers.iter().all(|marker| knew_of(fact, marker, facts))
     };
     &facts[facts.iter().position(revives).unwrap_or(facts.len())..]
@@ -62,10 +62,10 @@ pub fn living(facts: &[Fact]) -> &[Fact] {
 
 fn knew_of(stored: &Fact, marker: &Fact, facts: &[Fact]) -> bool {
     // The first release named no markers, and dated a `remember` after those that it held.
-    if marker.change == (Change::Forgotten { by_date: true, has_traces: false }) {
+    if marker.change == (FactKind::Forgotten { by_date: true, has_traces: false }) {
         return (stored.at, stored.record) > (marker.at, marker.record);
     }
-    let knowledge = Change::KnewOf { marker: marker.record };
+    let knowledge = FactKind::KnewOf { marker: marker.record };
     facts.iter().any(|fact| fact.record == stored.record && fact.change == knowledge)
 }
 

@@ -1,7 +1,7 @@
 //! What a memory is, and how verdicts and time change it.
 //!
 //! A log holds [`Entry`] records. Each says one or more [`Fact`]s about memories, and a memory's facts
-//! fold, in order of time, into its [`Standing`]. A [`Memory`] is that standing joined to its text.
+//! fold, in order of time, into its [`MemoryState`]. A [`Memory`] is that state joined to its text.
 
 #[cfg(test)]
 pub mod arbitrary;
@@ -15,7 +15,7 @@ pub mod marker;
 pub mod mentions;
 mod outcome;
 pub mod quote;
-mod standing;
+mod state;
 pub mod union;
 
 use serde::Serialize;
@@ -23,11 +23,11 @@ use serde::Serialize;
 use crate::base::id::MemoryId;
 pub use category::Category;
 pub use entry::{Content, Entry, Judge, Kind, Source, Verdict};
-pub use fact::{Change, Fact, Location, SessionKey, facts_of};
+pub use fact::{Fact, FactKind, Location, SessionKey, facts_of};
 pub use importance::importance;
 pub use marker::{Marker, living};
 pub use outcome::Outcome;
-pub use standing::{Standing, Status, Tier};
+pub use state::{MemoryState, Status, Tier};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -42,7 +42,7 @@ pub struct Memory {
     /// With the tags of every time that it was stored.
     pub content: Content,
     pub summary: Option<String>,
-    pub standing: Standing,
+    pub state: MemoryState,
 }
 
 impl Memory {

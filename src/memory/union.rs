@@ -13,7 +13,7 @@ use crate::base::record::Record;
 use crate::base::time::Timestamp;
 use crate::base::{block, limits, redact, text};
 
-type Key = (Timestamp, RecordId);
+type RecordOrder = (Timestamp, RecordId);
 
 /// The body of a record that travels between stores.
 pub trait Portable: Clone + PartialEq {
@@ -56,14 +56,14 @@ pub trait Portable: Clone + PartialEq {
 pub struct Union<T> {
     /// In folding order.
     pub records: Vec<Record<T>>,
-    ours: FxHashSet<Key>,
+    ours: FxHashSet<RecordOrder>,
     /// Those of our records that lost text or were voided.
-    altered: FxHashSet<Key>,
+    altered: FxHashSet<RecordOrder>,
 }
 
 impl<T: Portable> Union<T> {
     pub fn of(mut records: Vec<Record<T>>, theirs: Vec<Record<T>>) -> Self {
-        let ours: FxHashSet<Key> = records.iter().map(key).collect();
+        let ours: FxHashSet<RecordOrder> = records.iter().map(key).collect();
         let mut altered = ours.clone();
         let mut thinned = Vec::new();
         records.extend(theirs);
@@ -108,7 +108,7 @@ impl<T: Portable> Union<T> {
     }
 }
 
-fn key<T>(record: &Record<T>) -> Key {
+fn key<T>(record: &Record<T>) -> RecordOrder {
     (record.at, record.id.clone())
 }
 

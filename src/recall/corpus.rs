@@ -3,7 +3,7 @@
 use super::index::{Index, Row, Slot};
 use super::terms::Key;
 use crate::base::id::MemoryId;
-use crate::memory::{Scope, Standing};
+use crate::memory::{MemoryState, Scope};
 
 #[derive(Clone, Copy)]
 pub struct Corpus<'a> {
@@ -34,8 +34,8 @@ impl<'a> Corpus<'a> {
         self.index(doc.scope).row(doc.slot).unwrap_or_default()
     }
 
-    pub fn standing(self, doc: Doc) -> Option<Standing> {
-        self.index(doc.scope).standing(doc.slot)
+    pub fn state(self, doc: Doc) -> Option<MemoryState> {
+        self.index(doc.scope).state(doc.slot)
     }
 
     /// A verdict in one log may name an exchange in the other, so the one that has the text is preferred.

@@ -4,11 +4,11 @@
 //! their neighbours, their files and their past outcomes. `search` prints that order; the prompt hook
 //! passes it through [`gate`], and [`notes`] fits what is left into a budget.
 
-pub mod briefing;
 mod corpus;
 pub mod embedding;
 pub mod excerpt;
 pub mod gate;
+pub mod hot_set;
 pub mod index;
 pub mod notes;
 mod outcomes;

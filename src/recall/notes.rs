@@ -23,7 +23,7 @@ pub struct Notes {
 impl Notes {
     pub fn new(room: Room) -> Self {
         let mut left = room;
-        let fits = left.take(&block::wrap(block::Kind::Notes, PREFACE));
+        let fits = left.take(&block::wrap(block::BlockKind::Notes, PREFACE));
         Self {
             lines: Vec::new(),
             room: if fits { left } else { room.with_budget(0) },
@@ -65,13 +65,13 @@ impl Notes {
 }
 
 pub fn block(lines: &[String]) -> String {
-    block::wrap(block::Kind::Notes, &format!("{PREFACE}\n{}", lines.join("\n")))
+    block::wrap(block::BlockKind::Notes, &format!("{PREFACE}\n{}", lines.join("\n")))
 }
 
 /// `[id] (3d ago, worked 3 of 4)`. `missing` is a file that the memory names and that is gone.
 pub fn label(memory: &Memory, missing: Option<&str>, now: Timestamp) -> String {
     let stale = missing.map(|path| format!("possibly stale: {path} is gone"));
-    let remarks = [Some(memory.standing.created.ago(now)), memory.standing.track_record(), stale];
+    let remarks = [Some(memory.state.created.ago(now)), memory.state.track_record(), stale];
     format!("[{}] ({})", memory.id(), remarks.into_iter().flatten().collect::<Vec<_>>().join(", "))
 }
 
@@ -83,7 +83,7 @@ pub fn line(
     missing: Option<&str>,
     now: Timestamp,
 ) -> String {
-    let body = match (memory.standing.kind, &memory.summary) {
+    let body = match (memory.state.kind, &memory.summary) {
         (Kind::Exchange, None) => {
             let prompt = excerpt::matching(memory.content.prompt(), terms, PROMPT_CHARS);
             let edited = edited_names(&memory.content.edited);

@@ -12,7 +12,7 @@ use super::shortlist::Shortlist;
 use super::terms::{Key, Space};
 use super::{Corpus, Doc, Meaning};
 use crate::base::id::MemoryId;
-use crate::memory::{Change, Outcome, Scope};
+use crate::memory::{FactKind, Outcome, Scope};
 
 /// Past prompts that are compared in full.
 const PROMPTS: usize = 32;
@@ -23,12 +23,12 @@ const BY_MEANING: (f32, f32) = (0.5, 0.8);
 
 /// A memory's verdicts on prompts like this one, each weighed from 0 to 1. A partial one is half of each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
-pub struct Tally {
+pub struct WeighedVerdicts {
     pub worked: f32,
     pub failed: f32,
 }
 
-impl Tally {
+impl WeighedVerdicts {
     fn utility(self) -> f32 {
         2.0 * (self.worked + 2.0) / (self.worked + self.failed + 4.0)
     }
@@ -44,7 +44,11 @@ impl Tally {
 }
 
 /// The tally of every memory that has a verdict on a prompt like this one.
-pub fn tallies(corpus: Corpus<'_>, terms: &[Term], meaning: Option<&dyn Meaning>) -> FxHashMap<Doc, Tally> {
+pub fn tallies(
+    corpus: Corpus<'_>,
+    terms: &[Term],
+    meaning: Option<&dyn Meaning>,
+) -> FxHashMap<Doc, WeighedVerdicts> {
     let ramp = |(low, high): (f32, f32)| {
         move |(id, similarity): (MemoryId, f32)| (id, ((similarity - low) / (high - low)).min(1.0))
     };
@@ -61,10 +65,8 @@ pub fn tallies(corpus: Corpus<'_>, terms: &[Term], meaning: Option<&dyn Meaning>
     let mut tallies = FxHashMap::default();
     for doc in weights.keys().flat_map(|&exchange| judged_on(corpus, exchange)) {
         tallies.entry(doc).or_insert_with(|| {
-            let mut tally = Tally::default();
-            for (outcome, exchange) in
-                corpus.standing(doc).map(|standing| standing.earned).unwrap_or_default()
-            {
+            let mut tally = WeighedVerdicts::default();
+            for (outcome, exchange) in corpus.state(doc).map(|state| state.earned).unwrap_or_default() {
                 let weight = weights.get(&exchange).copied().unwrap_or(0.0);
                 let success = match outcome {
                     Outcome::Worked => 1.0,
@@ -83,9 +85,9 @@ pub fn tallies(corpus: Corpus<'_>, terms: &[Term], meaning: Option<&dyn Meaning>
 /// The memories that earned a verdict on an exchange's prompt, in either log.
 fn judged_on(corpus: Corpus<'_>, exchange: MemoryId) -> impl Iterator<Item = Doc> {
     corpus.indexes().into_iter().flat_map(move |(scope, index)| {
-        let facts = index.slot_of(exchange).map(|slot| index.dossier(slot).facts).unwrap_or_default();
+        let facts = index.slot_of(exchange).map(|slot| index.details(slot).facts).unwrap_or_default();
         facts.into_iter().filter_map(move |fact| match fact.change {
-            Change::Tested { memory } | Change::Taught { takeaway: memory } => {
+            FactKind::Tested { memory } | FactKind::Taught { takeaway: memory } => {
                 Some(Doc { scope, slot: index.slot_of(memory)? })
             }
             _ => None,

@@ -6,13 +6,13 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::index::{Flag, NO_SLOT, Row, Slot};
-use super::outcomes::{self, Tally};
+use super::outcomes::{self, WeighedVerdicts};
 use super::relevance::{self, FileOverlap, Term, WordScores};
 use super::shortlist::Shortlist;
 use super::{Corpus, Doc, terms};
 use crate::base::id::MemoryId;
 use crate::base::time::Timestamp;
-use crate::memory::{Change, Scope, SessionKey};
+use crate::memory::{FactKind, Scope, SessionKey};
 
 /// Memories that each source of evidence puts forward for the full ranking.
 const SHORTLIST: usize = 50;
@@ -70,7 +70,7 @@ pub struct Hit {
     pub identifier: Option<String>,
     /// The matching exchange that this takeaway was drawn from.
     pub drawn_from: Option<MemoryId>,
-    pub outcomes: Tally,
+    pub outcomes: WeighedVerdicts,
 }
 
 pub struct Ranking {
@@ -243,8 +243,8 @@ impl Ranker<'_> {
         let leading = self.hits.iter().filter(|(_, (row, hit))| row.is(Flag::Asked) && hit.relevance >= 0.8);
         let leading: Vec<_> = leading.map(|(&doc, (row, hit))| (doc, row.id(), hit.relevance)).collect();
         for (doc, exchange, relevance) in leading {
-            for fact in self.corpus.index(doc.scope).dossier(doc.slot).facts {
-                if let Change::Taught { takeaway } = fact.change
+            for fact in self.corpus.index(doc.scope).details(doc.slot).facts {
+                if let FactKind::Taught { takeaway } = fact.change
                     && let Some(hit) = self.corpus.find(takeaway).and_then(|takeaway| self.consider(takeaway))
                 {
                     (hit.relevance, hit.drawn_from) = (hit.relevance.max(relevance), Some(exchange));

@@ -149,7 +149,7 @@ impl FileOverlap {
 
     pub fn cosine(&self, corpus: Corpus<'_>, doc: Doc) -> f32 {
         self.projections.get(&doc).map_or(0.0, |projection| {
-            let edited = corpus.index(doc.scope).dossier(doc.slot).edited;
+            let edited = corpus.index(doc.scope).details(doc.slot).edited;
             let norm: f32 = edited.iter().map(|&key| corpus.rarity(corpus.frequency(key)).powi(2)).sum();
             (projection / norm.sqrt()).min(1.0)
         })

@@ -9,13 +9,13 @@ use crate::base::id::MemoryId;
 use crate::base::time::Timestamp;
 
 /// Scores are held as their bits, which for positive floats sort as the floats do.
-type Place = (u32, (Timestamp, MemoryId), Doc);
+type Candidate = (u32, (Timestamp, MemoryId), Doc);
 
 pub struct Shortlist<'a, F> {
     corpus: Corpus<'a>,
     count: usize,
     admits: F,
-    kept: BinaryHeap<Reverse<Place>>,
+    kept: BinaryHeap<Reverse<Candidate>>,
     /// The least score that can still make the list.
     pub floor: u32,
 }

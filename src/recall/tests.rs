@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use proptest::prelude::*;
 
-use super::index::{Builder, Index, Provenance, Records};
+use super::index::{Index, LayerBuilder, Provenance, Records};
 use super::terms::{Analyser, Key};
 use super::*;
 use crate::base::id::MemoryId;
 use crate::base::record::Record;
 use crate::base::time::Timestamp;
-use crate::memory::{Entry, Fact, Location, Standing, arbitrary, facts_of};
+use crate::memory::{Entry, Fact, Location, MemoryState, arbitrary, facts_of};
 
 const NOW: Timestamp = Timestamp::from_millis(65 * 86_400_000);
 
@@ -32,7 +32,7 @@ fn layered(records: &[Record<Entry>], cuts: &[usize]) -> Index {
     let (mut index, mut start) = (Index::default(), 0);
     for (level, end) in cuts.iter().map(|&cut| cut.min(records.len())).chain([records.len()]).enumerate() {
         let mut builder =
-            Builder::new(&index, NOW + chrono::TimeDelta::days(level as i64 - cuts.len() as i64));
+            LayerBuilder::new(&index, NOW + chrono::TimeDelta::days(level as i64 - cuts.len() as i64));
         (start..end).for_each(|number| builder.add(&records[number], at(number)));
         start = start.max(end);
         let layer = builder.finish(&Log(records), Provenance::default()).unwrap();
@@ -49,7 +49,7 @@ fn scan(records: &[Record<Entry>], query: &str) -> BTreeMap<MemoryId, f32> {
     });
     let terms_of = |(id, mut facts): (MemoryId, Vec<Fact>)| {
         Fact::arrange(&mut facts);
-        let (content, summary) = Log(records).texts(&Standing::fold(&facts)?).unwrap();
+        let (content, summary) = Log(records).texts(&MemoryState::fold(&facts)?).unwrap();
         let (mut terms, paths) = (Vec::new(), content.edited.join(" "));
         Analyser::default()
             .terms(&format!("{} {paths} {paths}", summary.unwrap_or(content.text)), |key, _| terms.push(key));
@@ -97,7 +97,7 @@ proptest! {
             let reach = Reach::Recall { session: (&"a".parse::<crate::base::id::SessionId>().unwrap()).into(), since: Timestamp::default() };
             let ranking = rank(corpus, &Query { text: &text, touched: &touched, reach, limit: 99, now: NOW }, None);
             let passed: Vec<Doc> = gate::pass(corpus, &ranking, gate::Cue::Subject, true).iter().map(|hit| hit.0).collect();
-            (ranking.hits, passed, briefing::hot_set(corpus, NOW), briefing::profile(corpus, NOW))
+            (ranking.hits, passed, hot_set::hot_set(corpus, NOW), hot_set::profile(corpus, NOW))
         };
         prop_assert_eq!(answers(layered(&records, &cuts)), answers(layered(&records, &[])));
     }

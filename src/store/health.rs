@@ -17,7 +17,7 @@ const FILE_NAME: &str = "health.json";
 const TOLD: usize = 64;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Trouble {
+pub struct LastError {
     pub at: Timestamp,
     /// The hook that met it, or `upkeep`.
     pub event: String,
@@ -27,9 +27,9 @@ pub struct Trouble {
 }
 
 impl Store {
-    pub fn last_trouble(&self) -> Option<Trouble> {
+    pub fn last_trouble(&self) -> Option<LastError> {
         let files = self.health_paths().into_iter().filter(|path| path.is_file());
-        files.filter_map(|path| file::read_json(&path).ok()?).max_by_key(|trouble: &Trouble| trouble.at)
+        files.filter_map(|path| file::read_json(&path).ok()?).max_by_key(|trouble: &LastError| trouble.at)
     }
 
     /// Records an error, and says whether it is news in this session.
@@ -41,7 +41,7 @@ impl Store {
         let is_news = !told.contains(&cause);
         told.extend(is_news.then(|| cause.clone()));
         told.drain(..told.len().saturating_sub(TOLD));
-        let trouble = Trouble { at: now, event: event.to_owned(), message: describe(error), told };
+        let trouble = LastError { at: now, event: event.to_owned(), message: describe(error), told };
         if self.health_paths().iter().any(|path| file::write_json(path, Survive::Kill, &trouble).is_ok()) {
             return is_news;
         }

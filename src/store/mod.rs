@@ -20,13 +20,13 @@ pub mod health;
 pub mod installs;
 pub mod lock;
 pub mod log;
+mod memory_log;
 pub mod model;
 mod project;
 pub mod remote;
 pub mod retention;
 mod scrub;
 mod session;
-mod shelf;
 mod strings;
 pub mod vectors;
 pub mod work;
@@ -41,10 +41,10 @@ use anyhow::{Context, Result, ensure};
 
 use crate::base::config::{self, Config};
 use lock::Lock;
+pub use memory_log::{MemoryLog, Snapshot};
 pub use project::Project;
 pub use scrub::Scrubber;
 pub use session::SessionFolder;
-pub use shelf::{Shelf, Snapshot};
 
 /// How long a command waits for one lock.
 const COMMAND_PATIENCE: Duration = Duration::from_secs(20);

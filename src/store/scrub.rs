@@ -8,8 +8,8 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::file::{self, Survive};
-use super::shelf::holds_text_of;
-use super::{Project, SessionFolder, Shelf, Store, lock};
+use super::memory_log::holds_text_of;
+use super::{MemoryLog, Project, SessionFolder, Store, lock};
 use crate::base::id::MemoryId;
 use crate::base::json;
 use crate::base::record::Record;
@@ -30,8 +30,8 @@ pub struct Scrubber<'a> {
 
 impl Scrubber<'_> {
     /// The folder of a project, or the global one. Returns the files that held a copy.
-    pub fn memories(&self, shelf: &Shelf) -> Result<Vec<PathBuf>> {
-        self.folder(&shelf.folder, None)
+    pub fn memories(&self, memory_log: &MemoryLog) -> Result<Vec<PathBuf>> {
+        self.folder(&memory_log.folder, None)
     }
 
     /// A session's folder, and its digest so far. `id` is unknown if its state is missing or damaged.
@@ -150,10 +150,10 @@ fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-impl Shelf {
+impl MemoryLog {
     /// The other memories that quote forgotten text. With `is_scrubbed`, those that still will after a scrub.
     pub fn quoting(&self, eraser: &Eraser, is_scrubbed: bool) -> Result<Vec<MemoryId>> {
-        let bytes = file::read(self.log().path())?.unwrap_or_default();
+        let bytes = file::read(self.file().path())?.unwrap_or_default();
         let mut quoting = Vec::new();
         for line in String::from_utf8_lossy(&bytes).lines().filter(|line| eraser.might_be_in(line)) {
             let Ok(Record::<Entry> { mut body, .. }) = json::from_slice(line.as_bytes()) else { continue };
@@ -173,7 +173,7 @@ impl Project {
     /// Whether its memories or digests name a session. It may say so of one that they merely quote.
     pub fn names_session(&self, session: &str) -> Result<bool> {
         let in_json = Value::from(session).to_string();
-        for path in [self.shelf().log().path(), self.digest_log().path()] {
+        for path in [self.memory_log().file().path(), self.digest_log().path()] {
             let bytes = file::read(path)?.unwrap_or_default();
             // A digest has the host's name before the id.
             if memchr::memmem::find(&bytes, &in_json.as_bytes()[1..]).is_some() {

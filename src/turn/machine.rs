@@ -34,7 +34,7 @@ pub struct Turns {
     #[serde(skip_serializing_if = "is_default")]
     last: Option<Finished>,
     #[serde(skip_serializing_if = "is_default")]
-    request: Option<Request>,
+    request: Option<VerdictRequest>,
     /// The host's id for the newest finished turn.
     #[serde(skip_serializing_if = "is_default")]
     last_host_turn: Option<String>,
@@ -71,7 +71,7 @@ pub struct Finished {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Request {
+struct VerdictRequest {
     target: Finished,
     held: bool,
 }
@@ -145,7 +145,7 @@ impl Turns {
         let unanswered = self.close_request();
         let is_due = std::mem::take(&mut self.completed) && may_ask;
         let asks_about = self.last.take_if(|last| is_due && last.worth_asking && !last.scored);
-        self.request = asks_about.clone().map(|target| Request { target, held: false });
+        self.request = asks_about.clone().map(|target| VerdictRequest { target, held: false });
         self.open = Some(prompt);
         Arrival::Opened { interrupted, asks_about, unanswered }
     }

@@ -81,7 +81,7 @@ impl Purpose {
 }
 
 #[derive(Debug, PartialEq, Serialize)]
-pub struct Message {
+pub struct HistoryMessage {
     pub role: &'static str,
     pub content: String,
     pub timestamp: Timestamp,
@@ -94,7 +94,7 @@ pub struct Message {
 }
 
 /// Each finished turn as a user's message and an assistant's, oldest first.
-pub fn history(records: &[Record<TurnRecord>]) -> Vec<Message> {
+pub fn history(records: &[Record<TurnRecord>]) -> Vec<HistoryMessage> {
     let (mut exchanges, mut outcomes, mut prompts) = (Vec::new(), FxHashMap::default(), Vec::new());
     // A process killed before it saved the state may have stored a turn that its successor stores again.
     let mut seen = FxHashSet::default();
@@ -118,8 +118,8 @@ pub fn history(records: &[Record<TurnRecord>]) -> Vec<Message> {
         let outcome = outcomes.get(&exchange.turn).copied();
         let (doc_id, scored) = (Some(exchange.doc_id), Some(outcome.is_some()));
         [
-            Message { role: "user", content, timestamp, doc_id: None, scored: None, outcome: None },
-            Message {
+            HistoryMessage { role: "user", content, timestamp, doc_id: None, scored: None, outcome: None },
+            HistoryMessage {
                 role: "assistant",
                 content: exchange.answer.clone(),
                 timestamp,

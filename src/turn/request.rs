@@ -1,6 +1,6 @@
 //! The words with which the agent is asked for a verdict. Each is paid for on every later request.
 
-use crate::base::block::{self, Kind};
+use crate::base::block::{self, BlockKind};
 use crate::base::id::MemoryId;
 use crate::recall::notes::bracketed;
 
@@ -16,13 +16,16 @@ const BRIEF: &str = "First call record_response on your previous answer: worked,
 
 /// `shown` are the memories injected on the turn being judged.
 pub fn ask(shown: &[MemoryId], explained: bool) -> String {
-    block::wrap(Kind::Verdict, &format!("{}{}", if explained { BRIEF } else { FULL }, about_notes(shown)))
+    block::wrap(
+        BlockKind::Verdict,
+        &format!("{}{}", if explained { BRIEF } else { FULL }, about_notes(shown)),
+    )
 }
 
 pub fn hold(shown: &[MemoryId]) -> String {
     let reason = "Call the afterwit tool record_response for the answer that you gave before the user's latest \
         message: worked, partial, failed or unknown. Then stop, without repeating your reply.";
-    block::wrap(Kind::Verdict, &format!("{reason}{}", about_notes(shown)))
+    block::wrap(BlockKind::Verdict, &format!("{reason}{}", about_notes(shown)))
 }
 
 fn about_notes(shown: &[MemoryId]) -> String {

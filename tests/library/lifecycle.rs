@@ -1,6 +1,6 @@
 //! Every rule of a memory's life is reached through hook events and verdicts alone.
 
-use afterwit::internals::{Event, MemoryId, Reach, Status, Tier, pin};
+use afterwit::internals::{HookEvent, MemoryId, Reach, Status, Tier, pin};
 use chrono::TimeDelta;
 use serde_json::{Value, json};
 
@@ -109,13 +109,13 @@ fn a_session_end_promotes_what_keeps_being_recalled() {
         world.context.config.scoring.promote_top = promote_top;
         let id = learn(&mut world, outcome);
         world.prompt("next", QUESTION);
-        world.hook(Event::SessionEnd, "next", json!({}));
+        world.hook(HookEvent::SessionEnd, "next", json!({}));
         assert_eq!(world.item(id).tier, Tier::Working, "one recall is not enough");
         (0..6).for_each(|_| drop(world.prompt("next", QUESTION)));
-        world.hook(Event::SessionEnd, "next", json!({}));
+        world.hook(HookEvent::SessionEnd, "next", json!({}));
         assert_eq!(world.item(id).tier, tier);
         assert_eq!(
-            world.hook(Event::SessionStart, "later", json!({})).contains(&id.to_string()),
+            world.hook(HookEvent::SessionStart, "later", json!({})).contains(&id.to_string()),
             tier == Tier::History
         );
     }
@@ -129,7 +129,7 @@ fn silence_and_unknown_move_nothing() {
     for turn in 0..3 {
         world.turn("silent", QUESTION, &format!("Answer {turn}."));
     }
-    world.hook(Event::SessionEnd, "silent", json!({}));
+    world.hook(HookEvent::SessionEnd, "silent", json!({}));
     assert_eq!((world.item(id).score, world.item(id).uses), (0.5, 0));
 }
 
@@ -139,7 +139,7 @@ fn changes_keep_their_order_when_the_clock_goes_back() {
     let id = world.remember(["Deploy with make ship".to_owned()])[0];
     for pinned in [true, false, true] {
         world.pass(TimeDelta::hours(-1));
-        pin(&world.library(), &id.to_string(), pinned).unwrap();
+        pin(&world.memories(), &id.to_string(), pinned).unwrap();
         assert_eq!(world.item(id).pinned, pinned);
     }
 }

@@ -1,8 +1,8 @@
 //! A throwaway project in which the real hooks and operations run in this process, on a clock of their own.
 
 use afterwit::internals::{
-    Config, Context, Event, Filing, Hook, Host, Item, Library, MemoryId, Note, Pace, Payload, Reach,
-    Recorded, Reply, Source, Store, record_response, remember_all, search,
+    Caller, Config, Context, Filing, Hook, HookEvent, Host, Memories, MemoryId, MemoryItem, Note, Payload,
+    Reach, Recorded, Reply, Source, Store, record_response, remember_all, search,
 };
 use chrono::TimeDelta;
 use serde_json::{Value, json};
@@ -22,7 +22,7 @@ impl World {
         std::fs::write(cwd.join(".git/config"), "[remote \"origin\"]\nurl = git@example.com:a/b").unwrap();
         let (store, now) = (Store::at(&folder.path().join("data")), "2026-01-01T00:00:00Z".parse().unwrap());
         Self {
-            context: Context { store, config: Config::default(), now, cwd, pace: Pace::Inline },
+            context: Context { store, config: Config::default(), now, cwd, caller: Caller::Inline },
             _folder: folder,
         }
     }
@@ -32,7 +32,7 @@ impl World {
     }
 
     /// Runs a hook a moment later, and returns what it tells the model.
-    pub fn hook(&mut self, event: Event, session: &str, mut fields: Value) -> String {
+    pub fn hook(&mut self, event: HookEvent, session: &str, mut fields: Value) -> String {
         self.pass(TimeDelta::milliseconds(1));
         fields["session_id"] = session.into();
         let payload = Payload::parse(fields.to_string().into_bytes()).unwrap();
@@ -46,11 +46,11 @@ impl World {
     }
 
     pub fn prompt(&mut self, session: &str, prompt: &str) -> String {
-        self.hook(Event::Prompt, session, json!({"prompt": prompt}))
+        self.hook(HookEvent::Prompt, session, json!({"prompt": prompt}))
     }
 
     pub fn stop(&mut self, session: &str, answer: &str) {
-        self.hook(Event::Stop, session, json!({"last_assistant_message": answer}));
+        self.hook(HookEvent::Stop, session, json!({"last_assistant_message": answer}));
     }
 
     /// A prompt and its answer. Returns the memories that were recalled.
@@ -66,8 +66,8 @@ impl World {
         record_response(&self.context, serde_json::from_value(arguments).unwrap()).unwrap()
     }
 
-    pub fn library(&self) -> Library<'_> {
-        Library::here(&self.context).unwrap()
+    pub fn memories(&self) -> Memories<'_> {
+        Memories::here(&self.context).unwrap()
     }
 
     pub fn remember(&mut self, texts: impl IntoIterator<Item = String>) -> Vec<MemoryId> {
@@ -75,11 +75,11 @@ impl World {
             texts.into_iter().map(|text| Note { text, session: None, timestamp: None }).enumerate().collect();
         let filing =
             Filing { source: Source::Remember, global: false, profile: false, pin: false, tags: Vec::new() };
-        remember_all(&self.library(), notes, &filing).unwrap()
+        remember_all(&self.memories(), notes, &filing).unwrap()
     }
 
     pub fn search(&self, query: &str, reach: Reach, limit: usize) -> Vec<MemoryId> {
-        search(&self.library(), query, reach, limit)
+        search(&self.memories(), query, reach, limit)
             .unwrap()
             .hits
             .iter()
@@ -87,8 +87,8 @@ impl World {
             .collect()
     }
 
-    pub fn item(&self, id: MemoryId) -> Item {
-        Item::reread(&self.context, id).unwrap()
+    pub fn item(&self, id: MemoryId) -> MemoryItem {
+        MemoryItem::reread(&self.context, id).unwrap()
     }
 }
 

@@ -1,6 +1,6 @@
 //! Reducing an error's line to what stays the same when the fault recurs.
 
-use crate::base::extension::{self, Purpose};
+use crate::base::extension::{self, ExtensionUse};
 
 /// A line with one of these is about the file or module that it names.
 const MISSING: [&str; 11] = [
@@ -68,7 +68,8 @@ fn general(word: &str, names_missing: bool) -> String {
         && (!has_extension(core) || core.split('/').next().is_some_and(has_extension));
     // A bare file name looks like `module.symbol`, so only common extensions count.
     let general =
-        match (is_path && !is_package || extension::is_known(core, Purpose::Fingerprint), names_missing) {
+        match (is_path && !is_package || extension::is_known(core, ExtensionUse::Fingerprint), names_missing)
+        {
             (true, true) => without_numbers(file_name(core)),
             (true, false) => "<path>".to_owned(),
             (false, _) => without_numbers(core),

@@ -21,7 +21,7 @@ fn drift_of(work: &Work, action: Action) -> Option<f64> {
     work.attribute(&seen(action, Status::Succeeded, ""), false).unwrap().drift
 }
 
-fn stray(work: &mut Work, settings: &config::Drift, at: Timestamp) -> String {
+fn stray(work: &mut Work, settings: &config::DriftSettings, at: Timestamp) -> String {
     let call = CallEvent { summary: "Edit: a.py".to_owned(), drift_score: Some(1.0), ..CallEvent::default() };
     drift::notice(work, &call, &config::Config { drift: settings.clone(), ..config::Config::default() }, at)
         .unwrap_or_default()
@@ -69,7 +69,7 @@ fn a_call_goes_to_the_item_that_fits_best_or_else_the_primary_one() {
 
 #[test]
 fn asking_for_a_classification_restarts_the_cooldown_every_time() {
-    let (mut work, settings) = (login_work(None), config::Drift::default());
+    let (mut work, settings) = (login_work(None), config::DriftSettings::default());
     let asked = [1, 2, 3, 12, 13, 22, 23, 24]
         .map(|at| stray(&mut work, &settings, minute(at)).contains("start_work"));
     assert_eq!(asked, [false, false, true, false, true, false, true, false]);
@@ -80,7 +80,7 @@ fn asking_for_a_classification_restarts_the_cooldown_every_time() {
 #[test]
 fn starting_an_item_empties_and_stamps_the_queue_in_one_change() {
     let mut work = login_work(None);
-    stray(&mut work, &config::Drift::default(), minute(1));
+    stray(&mut work, &config::DriftSettings::default(), minute(1));
     work.start(Item::new("Tax", None, &[], minute(2)).unwrap()).unwrap();
     assert_eq!(work.queue, Queue { activities: Vec::new(), last_classification: Some(minute(2)) });
 }
@@ -89,7 +89,7 @@ fn starting_an_item_empties_and_stamps_the_queue_in_one_change() {
 fn adding_to_the_queue_prunes_at_the_configured_age() {
     for (queue_hours, kept) in [(72, 2), (48, 1)] {
         let (mut work, settings) =
-            (login_work(None), config::Drift { queue_hours, ..config::Drift::default() });
+            (login_work(None), config::DriftSettings { queue_hours, ..config::DriftSettings::default() });
         stray(&mut work, &settings, minute(0));
         stray(&mut work, &settings, minute(60 * 60));
         assert_eq!(work.queue.activities.len(), kept);
@@ -105,7 +105,7 @@ fn times_with_a_zone_expire_and_unreadable_ones_stay() {
             {"tool": "unreadable", "timestamp": "soon", "extra": 1}]}"#,
     )
     .unwrap();
-    queue.expire(&config::Drift::default(), minute(0));
+    queue.expire(&config::DriftSettings::default(), minute(0));
     assert_eq!(queue.activities.iter().map(|entry| &entry.tool).collect::<Vec<_>>(), ["new", "unreadable"]);
     assert_eq!(queue.last_classification, Some(minute(0)));
 }

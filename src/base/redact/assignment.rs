@@ -1,6 +1,6 @@
 //! The ways in which a name is given its value: in a shell, a settings file, markup, SQL or code.
 
-use super::judge::{Joint, LEAST_CHARS, is_secret, secret};
+use super::judge::{LEAST_CHARS, Separator, is_secret, secret};
 use super::look::{is_generated, is_scrambled, reads_as_words};
 use super::name::Name;
 use super::site::{
@@ -11,7 +11,8 @@ use super::value::{Value, bare, is_placeholder};
 /// `name=value`, `name = value`, `"name": "value"` and the like.
 pub fn assigned<'a>(site: &Site<'a>) -> Option<&'a str> {
     let option_value = site.after.strip_prefix('=').filter(|_| site.word.starts_with('-'));
-    let (joint, rest) = option_value.map(|rest| (Joint::Literal, rest)).or_else(|| operator(site.after))?;
+    let (joint, rest) =
+        option_value.map(|rest| (Separator::Literal, rest)).or_else(|| operator(site.after))?;
     let name = Name::of(site.word)?;
     // `--- PASS: TestTotal` and ``the tests pass: `make` `` report a result, and `PWD` is a folder.
     if ["PASS: ", "pass: `", "PWD=/"].iter().any(|start| site.onward.starts_with(start)) {
@@ -19,16 +20,16 @@ pub fn assigned<'a>(site: &Site<'a>) -> Option<&'a str> {
     }
     let is_variable = !site.word.contains(|c: char| c.is_ascii_lowercase());
     let is_parameter = site.before.ends_with([';', '?', '&']) || matches!(site.word, "Password" | "Pwd");
-    let is_literal = joint == Joint::Tight && (is_variable || is_parameter && name > Name::Key);
-    secret(name, if is_literal { Joint::Literal } else { joint }, rest)
+    let is_literal = joint == Separator::Tight && (is_variable || is_parameter && name > Name::Key);
+    secret(name, if is_literal { Separator::Literal } else { joint }, rest)
 }
 
 /// Reads from the end of a name to the start of its value.
-fn operator(text: &str) -> Option<(Joint, &str)> {
+fn operator(text: &str) -> Option<(Separator, &str)> {
     if let Some(rest) = text.strip_prefix('=') {
         // `==` and `=>`, unless a password starts with the second sign.
         if !rest.starts_with([' ', '=', '>']) || is_scrambled(bare(ahead(rest))) {
-            return Some((Joint::Tight, rest));
+            return Some((Separator::Tight, rest));
         }
     }
     let closed = &text[span(text, |byte| b"\\\"'`]*".contains(&byte))..];
@@ -42,13 +43,16 @@ fn operator(text: &str) -> Option<(Joint, &str)> {
     let is_path =
         text.starts_with(':') && !rest.starts_with([' ', '\t', '"', '\'', '*']) && !text.starts_with(":=");
     if is_path {
-        return is_generated(leading(ahead(rest), is_word_byte)).then_some((Joint::Words, rest));
+        return is_generated(leading(ahead(rest), is_word_byte)).then_some((Separator::Words, rest));
     }
     let rest = rest.strip_prefix("** ").unwrap_or(rest).trim_start_matches(BLANKS);
     let kind = leading(ahead(rest), |byte| is_word_byte(byte) || byte == b'&');
     let after_type = rest[kind.len()..].strip_prefix(" = ");
     let in_block = ["|\n", "|-\n", ">\n", ">-\n"].iter().find_map(|sign| rest.strip_prefix(sign));
-    Some((Joint::Spaced, after_type.or(in_block.map(|block| block.trim_start_matches(' '))).unwrap_or(rest)))
+    Some((
+        Separator::Spaced,
+        after_type.or(in_block.map(|block| block.trim_start_matches(' '))).unwrap_or(rest),
+    ))
 }
 
 /// `--name value`, `ENV NAME value`, `configure set some_name value` or `PASSWORD 'value'`.
@@ -70,7 +74,7 @@ pub fn after_space<'a>(site: &Site<'a>) -> Option<&'a str> {
     let is_quoted = (is_option || site.word == "PASSWORD") && rest.starts_with(['"', '\'']);
     let is_last = is_option && name == Name::Password && is_last_word(rest);
     let is_literal = is_set || is_quoted && name > Name::Suffixed || is_last;
-    secret(name, if is_literal { Joint::Literal } else { Joint::Words }, rest)
+    secret(name, if is_literal { Separator::Literal } else { Separator::Words }, rest)
 }
 
 /// What a sentence puts after a name, in brackets or as code.
@@ -102,7 +106,7 @@ pub fn argument<'a>(site: &Site<'a>) -> Option<&'a str> {
     if let Some(rest) = site.after.strip_prefix('(').filter(|rest| rest.starts_with(['"', '\''])) {
         let is_setter =
             site.word == "PASSWORD" || site.word.starts_with("set") || site.word.starts_with("with");
-        return secret(Name::of(site.word).filter(|_| is_setter)?, Joint::Words, rest);
+        return secret(Name::of(site.word).filter(|_| is_setter)?, Separator::Words, rest);
     }
     let rest = site.after.strip_prefix(['"', '\''])?.strip_prefix(',')?.trim_start_matches(' ');
     let name = Name::of(site.word).filter(|_| rest.starts_with(['"', '\'']))?;
@@ -112,9 +116,9 @@ pub fn argument<'a>(site: &Site<'a>) -> Option<&'a str> {
         ["define", "setenv", "putenv", "setproperty"].iter().any(|end| ends_with_ignoring_case(function, end))
     };
     if function.is_some_and(is_setter) {
-        secret(name, Joint::Spaced, rest)
+        secret(name, Separator::Spaced, rest)
     } else if function.is_some() || site.word.starts_with("--") {
-        secret(name, Joint::Words, rest)
+        secret(name, Separator::Words, rest)
     } else {
         None
     }
@@ -130,7 +134,7 @@ pub fn element<'a>(site: &Site<'a>) -> Option<&'a str> {
     let (length, _) = reach.match_indices(end).find(|&(at, _)| is_closing(&reach[at..]))?;
     let text = reach[..length].trim();
     let value = Value { text, is_quoted: true, after: "" };
-    let joint = if is_tag && name > Name::Key { Joint::Literal } else { Joint::Words };
+    let joint = if is_tag && name > Name::Key { Separator::Literal } else { Separator::Words };
     let is_text = !text.contains('\n') && !is_placeholder(text) && (is_tag || !text.contains(' '));
     (is_text && is_secret(name, joint, value)).then_some(text)
 }
@@ -148,7 +152,7 @@ pub fn value_field<'a>(site: &Site<'a>) -> Option<&'a str> {
     }
     let (_, rest) = operator(strip_prefix_ignoring_case(&site.after[gap..], "value")?)?;
     let name = Name::of(site.word)?;
-    secret(name, if name > Name::Key { Joint::Literal } else { Joint::Spaced }, rest)
+    secret(name, if name > Name::Key { Separator::Literal } else { Separator::Spaced }, rest)
 }
 
 /// SQL's `IDENTIFIED BY 'value'`, with or without a plugin, and `PASSWORD FOR user = 'value'`.
@@ -173,9 +177,9 @@ pub fn sql<'a>(site: &Site<'a>) -> Option<&'a str> {
     };
     // Things are also identified by ids in plain English.
     if rest.starts_with('\'') {
-        secret(Name::Password, Joint::Literal, rest)
+        secret(Name::Password, Separator::Literal, rest)
     } else if site.word == "IDENTIFIED" {
-        secret(Name::Password, Joint::Words, rest)
+        secret(Name::Password, Separator::Words, rest)
     } else {
         None
     }

@@ -170,13 +170,13 @@ static BY_NAME: LazyLock<FxHashMap<&str, &Program>> = LazyLock::new(|| {
 
 /// The known program, if any, whose arguments are being read.
 #[derive(Clone, Copy, Default)]
-pub struct Command {
+pub struct Invoked {
     program: Option<&'static Program>,
     awaited_verb: Option<&'static str>,
     follows_option: bool,
 }
 
-impl Command {
+impl Invoked {
     /// Moves on to the next word, across the gap before it.
     pub fn follow(&mut self, gap: &str, word: &str, after: &str) {
         if let Some(program) = self.program {

@@ -23,7 +23,7 @@ mod value;
 use std::borrow::Cow;
 use std::ops::Range;
 
-use command::Command;
+use command::Invoked;
 use site::{Site, next_word, range_in};
 
 pub const MARKER: &str = "[REDACTED]";
@@ -58,7 +58,7 @@ pub fn redact_blocks(text: &str) -> Cow<'_, str> {
 
 fn secrets_in(text: &str, find: impl for<'a> Fn(&Site<'a>) -> Option<&'a str>) -> Vec<Range<usize>> {
     let mut secrets = Vec::new();
-    let mut command = Command::default();
+    let mut command = Invoked::default();
     let mut at = 0;
     while let Some(word) = next_word(text, at) {
         command.follow(&text[at..word.start], &text[word.clone()], &text[word.end..]);

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use super::judge::{Joint, secret};
+use super::judge::{Separator, secret};
 use super::name::Name;
 use super::site::{Site, is_among};
 
@@ -96,11 +96,11 @@ const ATTACHED_LINKS: [char; 10] = [':', '：', '＝', '是', '为', '為', 'は
 /// How far the link may stand from the word, in characters.
 const REACH: usize = 40;
 
-type Vocabulary = FxHashMap<[char; 2], Vec<(&'static str, Name)>>;
+type SecretWords = FxHashMap<[char; 2], Vec<(&'static str, Name)>>;
 
 /// By their first two letters, since every word of a text is looked up.
-static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| {
-    let mut vocabulary = Vocabulary::default();
+static VOCABULARY: LazyLock<SecretWords> = LazyLock::new(|| {
+    let mut vocabulary = SecretWords::default();
     for (words, name) in [(PASSWORDS, Name::Password), (KEYS, Name::Key)] {
         for &word in words {
             vocabulary.entry(initials(word)).or_default().push((word, name));
@@ -153,15 +153,15 @@ pub fn stated<'a>(site: &Site<'a>) -> Option<&'a str> {
         return if is_judged {
             None
         } else {
-            secret(name, Joint::Spaced, opened(value.strip_prefix("** ").unwrap_or(value)))
+            secret(name, Separator::Spaced, opened(value.strip_prefix("** ").unwrap_or(value)))
         };
     }
     let reach = if name == Name::Password { REACH } else { 2 };
     if let Some(value) = after_link(rest, reach).map(opened) {
         let joint = if rest.starts_with(" is ") && value.starts_with(['"', '\'']) {
-            Joint::Spaced
+            Separator::Spaced
         } else {
-            Joint::Words
+            Separator::Words
         };
         if let Some(value) = secret(name, joint, value) {
             return Some(value);
@@ -170,7 +170,7 @@ pub fn stated<'a>(site: &Site<'a>) -> Option<&'a str> {
     let is_adjacent = name == Name::Password && (rest.starts_with(' ') || !site.word.is_ascii());
     let next = opened(rest);
     let is_apart = !next.starts_with(['`', '(']) && next.starts_with(|c: char| c.is_ascii());
-    if is_adjacent && is_apart { secret(name, Joint::Words, next) } else { None }
+    if is_adjacent && is_apart { secret(name, Separator::Words, next) } else { None }
 }
 
 fn opened(value: &str) -> &str {

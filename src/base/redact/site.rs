@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::command::Command;
+use super::command::Invoked;
 
 /// The most that a rule reads of a value to decide.
 pub const LOOKAHEAD: usize = 128;
@@ -17,11 +17,11 @@ pub struct Site<'a> {
     /// The word and all that follows.
     pub onward: &'a str,
     /// The command line that the word stands in.
-    pub command: Command,
+    pub command: Invoked,
 }
 
 impl<'a> Site<'a> {
-    pub fn new(text: &'a str, word: Range<usize>, command: Command) -> Self {
+    pub fn new(text: &'a str, word: Range<usize>, command: Invoked) -> Self {
         let (before, onward) = text.split_at(word.start);
         let (word, after) = onward.split_at(word.len());
         Self { before, word, after, onward, command }

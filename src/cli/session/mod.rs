@@ -10,18 +10,19 @@ use serde_json::json;
 use super::output::{self, FAINT, Format, ID, STRONG};
 use crate::base::id::SessionId;
 use crate::base::text;
-use crate::ops::Context;
-use crate::ops::sessions::{self, Summary};
+use crate::context::Context;
+use crate::sessions;
+use crate::sessions::SessionSummary;
 
 /// Look at sessions, name them and end them
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]
-    command: Command,
+    command: SessionCommand,
 }
 
 #[derive(clap::Subcommand)]
-enum Command {
+enum SessionCommand {
     /// List this project's sessions, by latest activity
     List {
         /// The most to list
@@ -34,37 +35,37 @@ enum Command {
         format: Format,
     },
     /// Draw a session's prompts, subagents and calls as a tree
-    Show(Target),
+    Show(SessionArgument),
     /// Print a session's last prompts and answers, oldest first
     History {
         #[command(flatten)]
-        target: Target,
+        target: SessionArgument,
         /// The most messages to print; a turn has two
         #[arg(long, value_name = "N", default_value_t = 20)]
         limit: usize,
     },
     /// Sort what a session stored into decisions, insights and things to do
-    Summary(Target),
+    Summary(SessionArgument),
     /// Say what a session is about
     Topic {
         #[command(flatten)]
-        target: Target,
+        target: SessionArgument,
         /// A few words, which the next briefing shows
         topic: String,
     },
     /// Promote what proved useful in a session, as its host's end does
-    End(Target),
+    End(SessionArgument),
 }
 
 #[derive(clap::Args)]
-struct Target {
+struct SessionArgument {
     /// A session's id, or a unique start of it
     id: String,
     #[command(flatten)]
     format: Format,
 }
 
-impl Target {
+impl SessionArgument {
     /// With `--json`, a failure is also reported on stdout.
     fn resolve(&self, context: &Context) -> Result<SessionId> {
         sessions::resolve(context, &self.id).or_else(|error| {
@@ -78,19 +79,19 @@ impl Args {
     pub fn run(self) -> Result<()> {
         let context = &Context::from_environment()?;
         match self.command {
-            Command::List { limit, all, format } => list(context, limit, all, format),
-            Command::Show(target) => show::run(context, &target.resolve(context)?, target.format),
-            Command::History { target, limit } => history(context, &target, limit),
-            Command::Summary(target) => {
+            SessionCommand::List { limit, all, format } => list(context, limit, all, format),
+            SessionCommand::Show(target) => show::run(context, &target.resolve(context)?, target.format),
+            SessionCommand::History { target, limit } => history(context, &target, limit),
+            SessionCommand::Summary(target) => {
                 target.format.print(&sessions::summarise(context, &target.resolve(context)?)?, write_summary)
             }
-            Command::Topic { target, topic } => {
+            SessionCommand::Topic { target, topic } => {
                 let id = target.resolve(context)?;
                 let topic = sessions::set_topic(context, &id, &topic)?;
                 let result = json!({"success": true, "session_id": id, "topic": topic});
                 target.format.print(&result, |out, _| writeln!(out, "Set the topic of {ID}{id}{ID:#}"))
             }
-            Command::End(target) => {
+            SessionCommand::End(target) => {
                 target.format.print(&sessions::end(context, &target.resolve(context)?)?, |out, ended| {
                     let working = text::count(ended.episodic_count, "working memory", "working memories");
                     writeln!(
@@ -128,7 +129,7 @@ fn list(context: &Context, limit: usize, all: bool, format: Format) -> Result<()
     })
 }
 
-fn history(context: &Context, target: &Target, limit: usize) -> Result<()> {
+fn history(context: &Context, target: &SessionArgument, limit: usize) -> Result<()> {
     target.format.print(&sessions::history(context, &target.id, limit)?, |out, messages| {
         if messages.is_empty() && limit > 0 {
             writeln!(out, "No finished turns are recorded for that session.")?;
@@ -146,7 +147,7 @@ fn history(context: &Context, target: &Target, limit: usize) -> Result<()> {
     })
 }
 
-fn write_summary(out: &mut dyn Write, summary: &Summary) -> io::Result<()> {
+fn write_summary(out: &mut dyn Write, summary: &SessionSummary) -> io::Result<()> {
     let topic =
         summary.topic.as_ref().map(|topic| format!(", on {}", text::printable(topic))).unwrap_or_default();
     writeln!(

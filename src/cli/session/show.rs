@@ -9,7 +9,8 @@ use crate::activity::tree::{self, Node};
 use crate::base::id::SessionId;
 use crate::base::text;
 use crate::cli::output::{BAD, FAINT, Format, STRONG};
-use crate::ops::{Context, watch};
+use crate::context::Context;
+use crate::watch;
 
 /// As wide as the time before a prompt.
 const MARGIN: &str = "       ";

@@ -17,7 +17,7 @@ use crate::activity::seen::{Deed, Seen};
 use crate::base::redact::redact;
 use crate::base::text;
 use crate::base::time::Timestamp;
-use crate::digest::entry::{Entry, Event};
+use crate::digest::entry::{TranscriptEntry, TranscriptEvent};
 use crate::digest::replay::{Played, Replay, Turn};
 use crate::memory::erase;
 use crate::recall::words;
@@ -38,7 +38,7 @@ const FILES: usize = 150;
 #[serde(default)]
 pub struct Handoff {
     first_prompt: Option<String>,
-    exchanges: Vec<Exchange>,
+    exchanges: Vec<ShortExchange>,
     rules: Vec<String>,
     /// What the agent's to-do list has open, if it keeps one.
     plan: Vec<String>,
@@ -50,7 +50,7 @@ pub struct Handoff {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Exchange {
+struct ShortExchange {
     prompt: String,
     answer: Option<String>,
 }
@@ -73,7 +73,7 @@ impl Handoff {
         }
         let answer = summary.or(answer.as_deref()).map(|answer| text::gist(answer, ANSWER_CHARS));
         self.exchanges.retain(|known| known.prompt != prompt);
-        push_newest(&mut self.exchanges, Exchange { prompt, answer }, EXCHANGES);
+        push_newest(&mut self.exchanges, ShortExchange { prompt, answer }, EXCHANGES);
     }
 
     /// Drops the steps and the failure in which `holds_forgotten` finds something, and all that is only a mark.
@@ -111,7 +111,7 @@ fn renew(items: &mut Vec<String>, item: String, limit: usize) {
 }
 
 /// Adds a transcript's facts to a handoff.
-pub struct Builder<'a> {
+pub struct HandoffBuilder<'a> {
     handoff: &'a mut Handoff,
     /// Turns from this time on are left to the session's logs, in which `forget` has had its way.
     logged_from: Option<Timestamp>,
@@ -122,7 +122,7 @@ pub struct Builder<'a> {
     failure: Option<Seen>,
 }
 
-impl<'a> Builder<'a> {
+impl<'a> HandoffBuilder<'a> {
     pub fn new(
         handoff: &'a mut Handoff,
         root: &Path,
@@ -132,8 +132,8 @@ impl<'a> Builder<'a> {
         Self { handoff, logged_from, permitted, replay: Replay::new(root, root), failure: None }
     }
 
-    pub fn add(&mut self, entry: Entry) {
-        if let Event::Call { call, .. } = &entry.event
+    pub fn add(&mut self, entry: TranscriptEntry) {
+        if let TranscriptEvent::Call { call, .. } = &entry.event
             && let (Action::Plan { pending }, false) = (&call.action, entry.aside)
         {
             self.handoff.plan =

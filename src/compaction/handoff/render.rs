@@ -1,7 +1,7 @@
 //! Fitting a handoff into its budget, by dropping whole items, the least needed first.
 
 use super::Handoff;
-use crate::base::block::{self, Kind, Room};
+use crate::base::block::{self, BlockKind, Room};
 use crate::base::text;
 
 const INTRODUCTION: &str =
@@ -58,7 +58,7 @@ impl Handoff {
     /// One block, which uses up some of `room`. `None` if nothing fits, or there is nothing to say.
     pub fn render(&self, room: &mut Room) -> Option<String> {
         let mut left = *room;
-        left.take(&block::wrap(Kind::Handoff, INTRODUCTION)).then_some(())?;
+        left.take(&block::wrap(BlockKind::Handoff, INTRODUCTION)).then_some(())?;
         let mut items = self.items();
         items.sort_by_key(|item| (item.need, item.age));
         let mut kept: Vec<Item> = Vec::new();
@@ -76,7 +76,7 @@ impl Handoff {
             body += first;
             body += &section.iter().map(|item| item.text.as_str()).collect::<Vec<_>>().join(later);
         }
-        Some(block::wrap(Kind::Handoff, &body)).filter(|block| !kept.is_empty() && room.take(block))
+        Some(block::wrap(BlockKind::Handoff, &body)).filter(|block| !kept.is_empty() && room.take(block))
     }
 
     fn items(&self) -> Vec<Item> {

@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
 use super::*;
-use crate::digest::Outcome;
+use crate::digest::SessionOutcome;
 use crate::digest::entry::Tokens;
 
 /// Checks one of the worked examples, which give their events already classified.
@@ -15,7 +15,7 @@ fn check_case(id: &str) {
     for event in case["events"].as_array().unwrap() {
         let blob = event["payload_ref"].as_str().and_then(|name| case["blobs"][name].as_str());
         tally.count(Step {
-            kind: Kind::deserialize(&event["kind"]).unwrap(),
+            kind: StepKind::deserialize(&event["kind"]).unwrap(),
             tool: event["tool"].as_str(),
             call_id: event["call_id"].as_str(),
             is_error: event["is_error"] == true,
@@ -25,7 +25,7 @@ fn check_case(id: &str) {
     }
     let cost = |name: &str| session["cost"][name].as_u64().unwrap();
     let (input, output, cache_read) = (cost("input_tokens"), cost("output_tokens"), cost("cache_tokens"));
-    let digest = json!(tally.digest(Source {
+    let digest = json!(tally.digest(DigestOrigin {
         host: Deserialize::deserialize(&session["flavor"]).unwrap(),
         id: id.to_owned(),
         repo: session["repo"].as_str().map(str::to_owned),
@@ -88,39 +88,45 @@ fn a_result_that_names_its_tool_is_not_another_call() {
     check_case("results-name-their-tool");
 }
 
-fn call(tool: &str, action: Action, status: Status, output: &str) -> Vec<Event> {
+fn call(tool: &str, action: Action, status: Status, output: &str) -> Vec<TranscriptEvent> {
     let call = Call { id: None, tool: tool.to_owned(), action, agent: None };
     let result = CallResult { status, output: output.to_owned(), started_agent: None };
-    vec![Event::Call { call, input: String::new() }, Event::Result { call_id: None, result }]
+    vec![
+        TranscriptEvent::Call { call, input: String::new() },
+        TranscriptEvent::Result { call_id: None, result },
+    ]
 }
 
-fn shell(command: &str, status: Status, output: &str) -> Vec<Event> {
+fn shell(command: &str, status: Status, output: &str) -> Vec<TranscriptEvent> {
     call("Bash", Action::Shell { command: command.to_owned(), description: None }, status, output)
 }
 
-fn edit() -> Vec<Event> {
+fn edit() -> Vec<TranscriptEvent> {
     call("Edit", Action::Edit { paths: Vec::new() }, Status::Succeeded, "")
 }
 
-fn digest_of(events: &[Vec<Event>]) -> Digest {
+fn digest_of(events: &[Vec<TranscriptEvent>]) -> Digest {
     let mut tally = Tally::default();
-    for event in [Event::Answer("On it.".to_owned())].into_iter().chain(events.concat()) {
-        tally.add(&Entry { at: None, aside: false, event });
+    for event in [TranscriptEvent::Answer("On it.".to_owned())].into_iter().chain(events.concat()) {
+        tally.add(&TranscriptEntry { at: None, aside: false, event });
     }
-    tally.digest(Source::default())
+    tally.digest(DigestOrigin::default())
 }
 
 #[test]
 fn a_test_that_passes_after_an_error_is_a_success() {
     let digest =
         digest_of(&[shell("ls x", Status::Failed, ""), shell("pytest", Status::Succeeded, "3 passed")]);
-    assert_eq!((digest.outcome, digest.markers.errors), (Outcome::Success, 1));
+    assert_eq!((digest.outcome, digest.markers.errors), (SessionOutcome::Success, 1));
 }
 
 #[test]
 fn an_edit_after_a_failing_test_leaves_the_outcome_open() {
-    let answer = vec![Event::Answer("That should do it.".to_owned())];
-    assert_eq!(digest_of(&[shell("pytest", Status::Failed, ""), edit(), answer]).outcome, Outcome::Unknown);
+    let answer = vec![TranscriptEvent::Answer("That should do it.".to_owned())];
+    assert_eq!(
+        digest_of(&[shell("pytest", Status::Failed, ""), edit(), answer]).outcome,
+        SessionOutcome::Unknown
+    );
 }
 
 #[test]
@@ -144,7 +150,8 @@ fn errors_that_differ_in_paths_and_numbers_share_a_fingerprint() {
 
 #[test]
 fn a_rejected_call_and_its_interrupt_are_one_intervention() {
-    let digest = digest_of(&[shell("rm -r x", Status::Stopped, "error: rejected"), vec![Event::Interrupt]]);
+    let digest =
+        digest_of(&[shell("rm -r x", Status::Stopped, "error: rejected"), vec![TranscriptEvent::Interrupt]]);
     assert_eq!(
         (digest.markers.human_interventions, digest.tool_errors, digest.error_snippets.len()),
         (1, 1, 0)

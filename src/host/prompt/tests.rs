@@ -38,7 +38,7 @@ fn claude_codes_additions_go() {
                 "<pasted_content>\n<bash-input>ls</bash-input>\n</pasted_content>",
                 "<bash-input>ls</bash-input>",
             ),
-            (&block::wrap(block::Kind::Verdict, "Judge your answer."), ""),
+            (&block::wrap(block::BlockKind::Verdict, "Judge your answer."), ""),
         ],
     );
 }

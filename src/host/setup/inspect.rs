@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::table::{self, Literal, NAME, Part};
 use super::trust::{self, HookStates};
-use super::{Machine, Scope, Target, elements, pointer};
+use super::{Machine, SettingsFile, SettingsScope, elements, pointer};
 use crate::base::id::Host;
 use crate::store::file;
 
@@ -21,7 +21,7 @@ pub struct Inspection {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Route {
-    Settings(Scope),
+    Settings(SettingsScope),
     Plugin,
 }
 
@@ -30,26 +30,26 @@ pub enum Fault {
     /// Afterwit cannot parse a file, or the host will not.
     Unreadable(String),
     HooksMissing {
-        scope: Scope,
+        scope: SettingsScope,
         file: PathBuf,
         events: Vec<&'static str>,
     },
     HooksRepeated {
-        scope: Scope,
+        scope: SettingsScope,
         file: PathBuf,
     },
     ServerMissing {
-        scope: Scope,
+        scope: SettingsScope,
         file: PathBuf,
     },
     /// The server would not see these variables, and so might use another store than the hooks.
     NotForwarded {
-        scope: Scope,
+        scope: SettingsScope,
         file: PathBuf,
         variables: Vec<&'static str>,
     },
     PermissionMissing {
-        scope: Scope,
+        scope: SettingsScope,
         file: PathBuf,
     },
     SwitchedOff {
@@ -72,7 +72,7 @@ pub enum Fault {
 }
 
 struct Loaded {
-    target: Target,
+    target: SettingsFile,
     text: String,
     document: Value,
 }
@@ -86,8 +86,8 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
 pub fn inspect(machine: &Machine, host: Host, was_installed: impl Fn(&Path) -> bool) -> Result<Inspection> {
     let mut inspection = Inspection::default();
     let mut scopes = Vec::new();
-    for scope in [Scope::User, Scope::Project] {
-        if scope == Scope::User || !machine.scopes_coincide(host) {
+    for scope in [SettingsScope::User, SettingsScope::Project] {
+        if scope == SettingsScope::User || !machine.scopes_coincide(host) {
             let targets = machine.targets(host, scope)?;
             let is_expected = targets.iter().any(|target| was_installed(&target.path));
             let files: Vec<_> = targets.into_iter().filter_map(|target| inspection.load(target)).collect();
@@ -122,7 +122,7 @@ pub fn inspect(machine: &Machine, host: Host, was_installed: impl Fn(&Path) -> b
 }
 
 impl Inspection {
-    fn load(&mut self, target: Target) -> Option<Loaded> {
+    fn load(&mut self, target: SettingsFile) -> Option<Loaded> {
         let loaded = read_text(&target.path).and_then(|text| {
             let text = text.unwrap_or_default();
             let document =
@@ -162,7 +162,7 @@ impl Loaded {
         plugins.find(|(id, _)| id.split('@').next() == Some(NAME))?.1.as_bool()
     }
 
-    fn hook_faults(&self, machine: &Machine, scope: Scope) -> Result<Vec<Fault>> {
+    fn hook_faults(&self, machine: &Machine, scope: SettingsScope) -> Result<Vec<Fault>> {
         let Self { target, text, document } = self;
         let mut faults = Vec::new();
         if !target.has(Part::Hooks) {
@@ -192,7 +192,7 @@ impl Loaded {
         Ok(faults)
     }
 
-    fn server_faults(&self, scope: Scope) -> Vec<Fault> {
+    fn server_faults(&self, scope: SettingsScope) -> Vec<Fault> {
         let (row, server, file) = (self.target.row(), self.server(), || self.target.path.clone());
         let mut faults = Vec::new();
         let mut is_allowed =

@@ -6,8 +6,8 @@ use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode
 use jsonc_parser::errors::ParseError;
 use serde_json::Value;
 
-use super::table::{self, Hook, NAME, Part};
-use super::{Containers, Target, pointer};
+use super::table::{self, HookEntry, NAME, Part};
+use super::{Containers, SettingsFile, pointer};
 
 /// JSON with comments and trailing commas, as editors allow in settings. Anything looser is a mistake.
 const WITH_COMMENTS: ParseOptions = ParseOptions {
@@ -40,7 +40,7 @@ pub fn read(text: &str) -> Result<Value> {
     Ok(parse(text)?.to_serde_value().unwrap_or_default())
 }
 
-pub fn add(target: &Target, text: &str) -> Result<String> {
+pub fn add(target: &SettingsFile, text: &str) -> Result<String> {
     let document = parse(text)?;
     let root = document.object_value_or_set();
     if target.has(Part::Hooks) {
@@ -60,13 +60,13 @@ pub fn add(target: &Target, text: &str) -> Result<String> {
 }
 
 /// Updates a hook where it stands, because Codex records its trust in every hook by position.
-fn add_hooks(target: &Target, events: &CstObject) -> Result<()> {
+fn add_hooks(target: &SettingsFile, events: &CstObject) -> Result<()> {
     let mut missing = table::hooks(target.host);
     for (event, group, handler) in own_handlers(target, events) {
         let is_alone = group.array_value("hooks").is_some_and(|handlers| handlers.elements().len() == 1);
         let matcher = group.to_serde_value().unwrap_or_default()["matcher"].take();
         let has_matcher =
-            |hook: &Hook| matcher.as_str().unwrap_or_default() == hook.matcher.unwrap_or_default();
+            |hook: &HookEntry| matcher.as_str().unwrap_or_default() == hook.matcher.unwrap_or_default();
         let Some(index) =
             missing.iter().position(|hook| hook.event == event && (is_alone || has_matcher(hook)))
         else {
@@ -85,7 +85,7 @@ fn add_hooks(target: &Target, events: &CstObject) -> Result<()> {
     Ok(())
 }
 
-pub fn remove(target: &Target, text: &str, kept: &Containers) -> Result<String> {
+pub fn remove(target: &SettingsFile, text: &str, kept: &Containers) -> Result<String> {
     let document = parse(text)?;
     let Some(root) = document.object_value() else { return Ok(text.to_owned()) };
     let prune = |keys: &[&str]| prune(&root, keys, kept);
@@ -111,7 +111,7 @@ pub fn remove(target: &Target, text: &str, kept: &Containers) -> Result<String> 
 }
 
 /// Each handler of ours, after its event and its group.
-fn own_handlers(target: &Target, events: &CstObject) -> Vec<(String, CstObject, CstObject)> {
+fn own_handlers(target: &SettingsFile, events: &CstObject) -> Vec<(String, CstObject, CstObject)> {
     let objects = |list: Option<CstArray>| -> Vec<CstObject> {
         list.iter().flat_map(CstArray::elements).filter_map(|element| element.as_object()).collect()
     };

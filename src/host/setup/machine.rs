@@ -6,15 +6,15 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use super::Target;
-use super::table::{self, NAME, Place};
+use super::SettingsFile;
+use super::table::{self, FilePlace, NAME};
 use crate::base::id::Host;
 use crate::project::checkout;
 
 /// Whose settings are meant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Scope {
+pub enum SettingsScope {
     User,
     Project,
 }
@@ -41,13 +41,13 @@ impl Machine {
     /// Whether the host has settings here, or is on the `PATH`.
     pub fn has(&self, host: Host) -> bool {
         self.folder(host).exists()
-            || self.files(host, Scope::User).any(|(path, _)| path.exists())
+            || self.files(host, SettingsScope::User).any(|(path, _)| path.exists())
             || Self::find_program(host.name()).is_some()
     }
 
-    pub fn targets(&self, host: Host, scope: Scope) -> Result<Vec<Target>> {
+    pub fn targets(&self, host: Host, scope: SettingsScope) -> Result<Vec<SettingsFile>> {
         let program = self.program(scope)?;
-        let target = |(path, parts)| Target { host, path, program: program.clone(), parts };
+        let target = |(path, parts)| SettingsFile { host, path, program: program.clone(), parts };
         Ok(self.files(host, scope).map(target).collect())
     }
 
@@ -76,39 +76,45 @@ impl Machine {
 
     /// The host's configuration folder.
     pub fn folder(&self, host: Host) -> PathBuf {
-        self.folders(host, Scope::User).0
+        self.folders(host, SettingsScope::User).0
     }
 
     /// A link on the `PATH` is preferred to the file behind it, which a package manager replaces at each
     /// upgrade. A repository's settings may be shared, so they name no path if they can help it.
-    fn program(&self, scope: Scope) -> Result<String> {
+    fn program(&self, scope: SettingsScope) -> Result<String> {
         let path = match (Self::find_program(NAME).filter(|path| self.is_this_binary(path)), scope) {
-            (Some(_), Scope::Project) => NAME.into(),
-            (Some(path), Scope::User) => path,
+            (Some(_), SettingsScope::Project) => NAME.into(),
+            (Some(path), SettingsScope::User) => path,
             (None, _) => self.binary.clone(),
         };
         let program = path.to_str().with_context(|| format!("the path {} is not UTF-8", path.display()))?;
         Ok(program.to_owned())
     }
 
-    fn files(&self, host: Host, scope: Scope) -> impl Iterator<Item = (PathBuf, &'static [table::Part])> {
+    fn files(
+        &self,
+        host: Host,
+        scope: SettingsScope,
+    ) -> impl Iterator<Item = (PathBuf, &'static [table::Part])> {
         let row = table::row(host);
         let (inside, beside) = self.folders(host, scope);
-        let files = if scope == Scope::User { row.user_files } else { row.project_files };
+        let files = if scope == SettingsScope::User { row.user_files } else { row.project_files };
         files.iter().map(move |file| match file.place {
-            Place::Inside(name) => (inside.join(name), file.parts),
-            Place::Beside(name) => (beside.join(name), file.parts),
+            FilePlace::Inside(name) => (inside.join(name), file.parts),
+            FilePlace::Beside(name) => (beside.join(name), file.parts),
         })
     }
 
-    /// What [`Place::Inside`] and [`Place::Beside`] stand for.
-    fn folders(&self, host: Host, scope: Scope) -> (PathBuf, PathBuf) {
+    /// What [`FilePlace::Inside`] and [`FilePlace::Beside`] stand for.
+    fn folders(&self, host: Host, scope: SettingsScope) -> (PathBuf, PathBuf) {
         let row = table::row(host);
         let moved = env::var_os(row.variable).and_then(|value| std::path::absolute(value).ok());
         let base = match (scope, moved) {
-            (Scope::Project, _) => self.project.clone(),
-            (Scope::User, Some(folder)) if row.variable_names_folder => return (folder.clone(), folder),
-            (Scope::User, moved) => moved.unwrap_or_else(|| self.home.clone()),
+            (SettingsScope::Project, _) => self.project.clone(),
+            (SettingsScope::User, Some(folder)) if row.variable_names_folder => {
+                return (folder.clone(), folder);
+            }
+            (SettingsScope::User, moved) => moved.unwrap_or_else(|| self.home.clone()),
         };
         (base.join(row.folder), base)
     }

@@ -1,6 +1,6 @@
 //! afterwit's entries in the hosts' settings.
 //!
-//! A [`Target`] is one settings file with the parts that belong in it: hooks, the MCP server, a permission.
+//! A [`SettingsFile`] is one settings file with the parts that belong in it: hooks, the MCP server, a permission.
 //! It adds them to the file's text and removes them again, and leaves the rest of that text as it is.
 //! [`Machine`] finds the targets, and [`inspect`] judges what they hold. Nothing here writes a file.
 
@@ -20,15 +20,15 @@ use serde_json::{Map, Value, json};
 
 use crate::base::id::Host;
 use command::{Invocation, Syntax};
-pub use machine::{Machine, Scope};
+pub use machine::{Machine, SettingsScope};
 pub use table::NAME;
-use table::{Hook, Literal, Part, Row};
+use table::{HookEntry, Literal, Part, Row};
 
 /// JSON pointers of objects and lists, `""` being the document itself.
 pub type Containers = BTreeSet<String>;
 
 #[derive(Clone, Debug)]
-pub struct Target {
+pub struct SettingsFile {
     pub host: Host,
     pub path: PathBuf,
     /// The binary, as the entries name it.
@@ -46,7 +46,7 @@ struct Installed<'a> {
     invocation: Invocation,
 }
 
-impl Target {
+impl SettingsFile {
     /// Whether anything of ours belongs in the file. Some are only read.
     pub fn is_written(&self) -> bool {
         !self.parts.is_empty()
@@ -109,14 +109,14 @@ impl Target {
         })
     }
 
-    fn line(&self, hook: &Hook) -> String {
+    fn line(&self, hook: &HookEntry) -> String {
         let invocation =
             Invocation { program: self.program.clone(), command: hook.command.to_owned(), host: self.host };
         invocation.line(Syntax::of(self.host))
     }
 
     /// The element that `hook` adds to its event's list.
-    fn group(&self, hook: &Hook) -> Value {
+    fn group(&self, hook: &HookEntry) -> Value {
         let timeout = hook.timeout_seconds * self.row().timeout_units_per_second;
         let mut handlers = json!([{"type": "command", "command": self.line(hook), "timeout": timeout}]);
         if self.row().shows_hook_names {
@@ -195,15 +195,15 @@ mod tests {
         assert_eq!(found, expected, "{} is stale; run the test with UPDATE_HOOKS=1", path.display());
     }
 
-    fn target(host: Host, name: &str, parts: &'static [Part]) -> Target {
-        Target { host, path: name.into(), program: NAME.to_owned(), parts }
+    fn target(host: Host, name: &str, parts: &'static [Part]) -> SettingsFile {
+        SettingsFile { host, path: name.into(), program: NAME.to_owned(), parts }
     }
 
     #[test]
     fn the_hooks_folder_holds_what_install_writes() {
         for host in Host::ALL {
             for file in table::row(host).user_files {
-                let (table::Place::Inside(name) | table::Place::Beside(name)) = file.place;
+                let (table::FilePlace::Inside(name) | table::FilePlace::Beside(name)) = file.place;
                 let path = format!("hooks/{}/{}", host.name(), name.trim_start_matches('.'));
                 assert_current(&path, &target(host, name, file.parts).add("").unwrap());
             }

@@ -2,7 +2,7 @@
 
 use super::command::Syntax;
 use crate::base::id::Host;
-use crate::host::reply::Event;
+use crate::host::reply::HookEvent;
 
 /// The name of the binary, the MCP server and the plugin.
 pub const NAME: &str = "afterwit";
@@ -36,11 +36,11 @@ pub struct Row {
 }
 
 pub struct File {
-    pub place: Place,
+    pub place: FilePlace,
     pub parts: &'static [Part],
 }
 
-pub enum Place {
+pub enum FilePlace {
     /// In the host's folder.
     Inside(&'static str),
     /// Next to that folder, unless the host's variable names it.
@@ -56,7 +56,7 @@ pub enum Part {
 }
 
 #[derive(Clone, Copy)]
-pub struct Hook {
+pub struct HookEntry {
     pub event: &'static str,
     pub command: &'static str,
     pub matcher: Option<&'static str>,
@@ -76,11 +76,11 @@ pub struct Switch {
     pub effect: &'static str,
 }
 
-pub fn hooks(host: Host) -> Vec<Hook> {
-    use Event::{Compact, PostToolUse, PreToolUse, Prompt, SessionEnd, SessionStart, Stop};
+pub fn hooks(host: Host) -> Vec<HookEntry> {
+    use HookEvent::{Compact, PostToolUse, PreToolUse, Prompt, SessionEnd, SessionStart, Stop};
     let mut hooks = Vec::new();
     for event in [SessionStart, Prompt, PreToolUse, PostToolUse, Stop, Compact, SessionEnd] {
-        let hook = Hook {
+        let hook = HookEntry {
             event: event.name(host),
             command: event.command(),
             matcher: (event == PreToolUse).then_some(row(host).watched_tools),
@@ -89,7 +89,7 @@ pub fn hooks(host: Host) -> Vec<Hook> {
         };
         hooks.push(hook);
         hooks.extend(
-            row(host).failure_event.filter(|_| event == PostToolUse).map(|event| Hook { event, ..hook }),
+            row(host).failure_event.filter(|_| event == PostToolUse).map(|event| HookEntry { event, ..hook }),
         );
     }
     hooks
@@ -112,16 +112,16 @@ const CLAUDE: Row = Row {
     variable_names_folder: true,
     folder: ".claude",
     user_files: &[
-        File { place: Place::Inside("settings.json"), parts: &[Part::Hooks, ALLOW_TOOLS] },
-        File { place: Place::Beside(".claude.json"), parts: &[Part::Server] },
+        File { place: FilePlace::Inside("settings.json"), parts: &[Part::Hooks, ALLOW_TOOLS] },
+        File { place: FilePlace::Beside(".claude.json"), parts: &[Part::Server] },
     ],
     project_files: &[
         File {
-            place: Place::Inside("settings.json"),
+            place: FilePlace::Inside("settings.json"),
             parts: &[Part::Hooks, ALLOW_TOOLS, Part::Allow(&["enabledMcpjsonServers"], NAME)],
         },
-        File { place: Place::Beside(".mcp.json"), parts: &[Part::Server] },
-        File { place: Place::Inside("settings.local.json"), parts: &[] },
+        File { place: FilePlace::Beside(".mcp.json"), parts: &[Part::Server] },
+        File { place: FilePlace::Inside("settings.local.json"), parts: &[] },
     ],
     reads_comments: false,
     watched_tools: "^(mcp__(plugin_afterwit_)?afterwit__.*|Agent|Task|Skill)$",
@@ -141,8 +141,8 @@ const CLAUDE: Row = Row {
 };
 
 const CODEX_FILES: &[File] = &[
-    File { place: Place::Inside("hooks.json"), parts: &[Part::Hooks] },
-    File { place: Place::Inside("config.toml"), parts: &[Part::Server] },
+    File { place: FilePlace::Inside("hooks.json"), parts: &[Part::Hooks] },
+    File { place: FilePlace::Inside("config.toml"), parts: &[Part::Server] },
 ];
 
 const CODEX: Row = Row {
@@ -168,7 +168,7 @@ const CODEX: Row = Row {
 };
 
 const GEMINI_FILES: &[File] =
-    &[File { place: Place::Inside("settings.json"), parts: &[Part::Hooks, Part::Server] }];
+    &[File { place: FilePlace::Inside("settings.json"), parts: &[Part::Hooks, Part::Server] }];
 
 const GEMINI: Row = Row {
     variable: "GEMINI_CLI_HOME",

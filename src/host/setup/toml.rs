@@ -5,7 +5,7 @@ use serde_json::Value;
 use similar::{ChangeTag, TextDiff};
 use toml_edit::{Array, Document, DocumentMut, Item, Table, TableLike};
 
-use super::Target;
+use super::SettingsFile;
 use super::table::NAME;
 
 pub fn read(text: &str) -> Result<Value> {
@@ -14,7 +14,7 @@ pub fn read(text: &str) -> Result<Value> {
     Ok(serde_json::to_value(table)?)
 }
 
-pub fn add(target: &Target, text: &str) -> Result<String> {
+pub fn add(target: &SettingsFile, text: &str) -> Result<String> {
     let row = target.row();
     let current = read(text)?[row.servers][NAME].clone();
     edit(text, &[row.servers, NAME], |root| {
@@ -31,7 +31,7 @@ pub fn add(target: &Target, text: &str) -> Result<String> {
     })
 }
 
-pub fn remove(target: &Target, text: &str) -> Result<String> {
+pub fn remove(target: &SettingsFile, text: &str) -> Result<String> {
     edit(text, &[], |root| {
         if let Some(servers) = root.get_mut(target.row().servers).and_then(Item::as_table_like_mut) {
             servers.remove(NAME);

@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 
 use super::machine::is_same_file;
 use super::table::Part;
-use super::{Installed, Machine, Target, keeping_bom, toml};
+use super::{Installed, Machine, SettingsFile, keeping_bom, toml};
 use crate::base::id::Host;
 
 pub const HOW_TO_TRUST_HOOKS: &str =
@@ -30,12 +30,12 @@ impl HookStates {
     }
 
     /// Whether the file's hooks need this kind of trust.
-    pub fn govern(target: &Target) -> bool {
+    pub fn govern(target: &SettingsFile) -> bool {
         target.host == Host::Codex && target.has(Part::Hooks)
     }
 
     /// The events whose hook of ours Codex will skip: never trusted, changed since, or switched off.
-    pub fn skipped(&self, target: &Target, text: &str) -> Result<Vec<String>> {
+    pub fn skipped(&self, target: &SettingsFile, text: &str) -> Result<Vec<String>> {
         let document = target.read(text)?;
         let runs =
             |hook: &Installed| self.record(target, hook).is_some_and(|(_, state)| state["enabled"] != false);
@@ -48,7 +48,7 @@ impl HookStates {
     }
 
     /// `config` without its records about our hooks in `text`.
-    pub fn withdraw(config: &str, target: &Target, text: &str) -> Result<String> {
+    pub fn withdraw(config: &str, target: &SettingsFile, text: &str) -> Result<String> {
         let (states, document) = (Self::parse(config), target.read(text)?);
         let hooks = target.installed(&document);
         let keys: Vec<_> =
@@ -60,7 +60,7 @@ impl HookStates {
     }
 
     /// A record's key is `<file>:<event>:<group>:<index>`, and its hash covers the hook with its defaults filled in.
-    fn record(&self, target: &Target, hook: &Installed) -> Option<(&String, &Value)> {
+    fn record(&self, target: &SettingsFile, hook: &Installed) -> Option<(&String, &Value)> {
         let event = snake_case(hook.event);
         let mut handler = hook.handler.as_object()?.clone();
         handler.entry("async").or_insert(false.into());

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::wire::{self, Parts, Text};
-use super::{Copies, Event, Output};
+use super::wire::{self, ContentParts, Text};
+use super::{ForkedHistory, Output, TranscriptEvent};
 use crate::activity::call::Status;
 use crate::base::id::Host;
 use crate::base::json::or_default;
@@ -39,7 +39,7 @@ pub struct Record {
     is_api_error_message: Option<bool>,
     message: Option<Message>,
     attachment: Option<Attachment>,
-    tool_use_result: Parts<Details>,
+    tool_use_result: ContentParts<Details>,
 }
 
 #[derive(Default, Deserialize)]
@@ -47,7 +47,7 @@ pub struct Record {
 struct Message {
     id: Option<String>,
     model: Option<String>,
-    content: Parts<Block>,
+    content: ContentParts<Block>,
     stop_reason: Option<String>,
     usage: Option<Usage>,
 }
@@ -61,7 +61,7 @@ struct Block {
     name: Option<String>,
     input: Value,
     tool_use_id: Option<String>,
-    content: Parts<Text>,
+    content: ContentParts<Text>,
     is_error: Option<bool>,
 }
 
@@ -88,7 +88,7 @@ struct Usage {
 #[serde(default)]
 struct Attachment {
     r#type: String,
-    prompt: Parts<Text>,
+    prompt: ContentParts<Text>,
 }
 
 #[derive(Default, Deserialize)]
@@ -125,7 +125,7 @@ impl Reader {
                 out.user_message(Host::Claude, uuid, attachment.prompt.into_texts());
             }
             ("system", ..) if record.subtype.as_deref() == Some("compact_boundary") => {
-                out.push_once(uuid, Event::Compaction)
+                out.push_once(uuid, TranscriptEvent::Compaction)
             }
             _ => {}
         }
@@ -156,10 +156,10 @@ fn user(record: &mut Record, message: Message, out: &mut Output) {
     match texts.first() {
         None => {}
         Some(_) if record.is_meta == Some(true) || record.is_compact_summary == Some(true) => {
-            out.push_once(uuid, Event::Injected);
+            out.push_once(uuid, TranscriptEvent::Injected);
         }
         Some(text) if text.starts_with("[Request interrupted by user") => {
-            out.push_once(uuid, Event::Interrupt)
+            out.push_once(uuid, TranscriptEvent::Interrupt)
         }
         Some(text) => {
             let parts = slash_command(text).map_or(texts, |command| vec![command]);
@@ -189,7 +189,7 @@ fn slash_command(text: &str) -> Option<String> {
 fn assistant(record: &Record, message: Message, out: &mut Output) {
     out.has_messages = true;
     let is_copy = record.request_session_id.is_some() && record.request_session_id != out.header.id;
-    if is_copy && out.ledger.copies == Copies::Skipped {
+    if is_copy && out.counted.copies == ForkedHistory::Skipped {
         return;
     }
     let uuid = record.uuid.as_deref();
@@ -201,11 +201,11 @@ fn assistant(record: &Record, message: Message, out: &mut Output) {
             cache_read: usage.cache_read_input_tokens,
             incomplete: message.stop_reason.is_none(),
         };
-        out.ledger.charge(message.id.as_deref().or(uuid), tokens);
+        out.counted.charge(message.id.as_deref().or(uuid), tokens);
     }
     if record.is_api_error_message == Some(true) {
         let text = wire::join(message.content.0.into_iter().filter_map(|block| block.text));
-        return out.push_once(uuid, Event::Error(text.unwrap_or_default()));
+        return out.push_once(uuid, TranscriptEvent::Error(text.unwrap_or_default()));
     }
     // The host's own filler, such as "No response requested."
     if message.model.as_deref() == Some("<synthetic>") {
@@ -219,7 +219,7 @@ fn assistant(record: &Record, message: Message, out: &mut Output) {
         let id = block.id.as_deref();
         match block.r#type.as_str() {
             "text" => out.answer(uuid, block.text.unwrap_or_default()),
-            "thinking" | "redacted_thinking" => out.push_once(uuid, Event::Thinking),
+            "thinking" | "redacted_thinking" => out.push_once(uuid, TranscriptEvent::Thinking),
             "tool_use" => {
                 out.push_once(id, wire::call(id, block.name.unwrap_or_default(), &block.input, agent))
             }

@@ -9,8 +9,8 @@ use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::wire::{self, Parts, Text};
-use super::{Copies, Event, Output, ledger};
+use super::wire::{self, ContentParts, Text};
+use super::{ForkedHistory, Output, TranscriptEvent, counted};
 use crate::activity::call::Status;
 use crate::base::id::Host;
 use crate::base::time::Timestamp;
@@ -65,14 +65,14 @@ struct Payload {
     model: Option<String>,
     turn_id: Option<String>,
     role: Option<String>,
-    content: Parts<Text>,
-    message: Parts<Text>,
+    content: ContentParts<Text>,
+    message: ContentParts<Text>,
     call_id: Option<String>,
     name: Option<String>,
     arguments: Option<String>,
     #[serde(alias = "action")]
     input: Value,
-    output: Parts<Text>,
+    output: ContentParts<Text>,
     reason: Option<String>,
     item: Option<Item>,
     info: Option<Counts>,
@@ -150,22 +150,24 @@ impl Reader {
             ("token_usage_record", _) if !self.has_token_counts => {
                 self.charge(payload.thread_token_usage, payload.usage, out);
             }
-            _ if self.replay.is_some() && out.ledger.copies != Copies::Kept => {}
+            _ if self.replay.is_some() && out.counted.copies != ForkedHistory::Kept => {}
             ("turn_context", _) => {
                 out.header.model = payload.model.or(out.header.model.take());
                 out.enter(payload.cwd);
             }
             ("response_item", _) => self.response_item(key, payload, out),
-            ("compacted", _) => out.push_once(key, Event::Compaction),
+            ("compacted", _) => out.push_once(key, TranscriptEvent::Compaction),
             ("event_msg", "item_completed") => self.scripted_call(payload.item.unwrap_or_default(), out),
-            ("event_msg", "task_complete" | "turn_complete") => out.push_once(key, Event::Completion),
+            ("event_msg", "task_complete" | "turn_complete") => {
+                out.push_once(key, TranscriptEvent::Completion)
+            }
             ("event_msg", "turn_aborted")
                 if payload.reason.as_deref().is_none_or(|why| why == "interrupted") =>
             {
-                out.push_once(key, Event::Interrupt);
+                out.push_once(key, TranscriptEvent::Interrupt);
             }
             ("event_msg", "error") => {
-                out.push_once(key, Event::Error(payload.message.into_text().unwrap_or_default()));
+                out.push_once(key, TranscriptEvent::Error(payload.message.into_text().unwrap_or_default()));
             }
             _ => {}
         }
@@ -203,7 +205,7 @@ impl Reader {
     /// Totals are cumulative and often repeated, so a reply costs what the total rose by.
     fn charge(&mut self, total: Option<Usage>, last: Option<Usage>, out: &mut Output) {
         let Some(total) = total else {
-            return last.into_iter().for_each(|last| out.ledger.charge(None, last.tokens()));
+            return last.into_iter().for_each(|last| out.counted.charge(None, last.tokens()));
         };
         let usage = match self.total.replace(total) {
             Some(earlier) if earlier == total => return,
@@ -213,7 +215,7 @@ impl Reader {
         };
         if self.replay.is_none() {
             let reply = format!("{:?} {:?} {total:?}", self.thread, out.at);
-            out.ledger.charge(Some(&reply), usage.unwrap_or(total).tokens());
+            out.counted.charge(Some(&reply), usage.unwrap_or(total).tokens());
         }
     }
 
@@ -225,7 +227,7 @@ impl Reader {
             ("message", Some("assistant"), _) => {
                 out.answer(key, item.content.into_text().unwrap_or_default())
             }
-            ("reasoning", ..) => out.push_once(key, Event::Thinking),
+            ("reasoning", ..) => out.push_once(key, TranscriptEvent::Thinking),
             ("custom_tool_call", _, Some("exec")) => self.script = item.call_id.map(|id| (id, false)),
             ("function_call" | "custom_tool_call" | "local_shell_call", _, name) => {
                 let arguments = item.arguments.and_then(|text| serde_json::from_str(&text).ok());
@@ -273,7 +275,7 @@ impl Reader {
 
     fn scripted_call(&mut self, item: Item, out: &mut Output) {
         let (tool, input) = match item.r#type.as_str() {
-            _ if out.ledger.has(&[ledger::CALL, &item.id, ""]) => return,
+            _ if out.counted.has(&[counted::CALL, &item.id, ""]) => return,
             "CommandExecution" => ("exec_command".to_owned(), json!({"command": item.command})),
             "McpToolCall" => (format!("mcp__{}__{}", item.server, item.tool), item.arguments),
             "FileChange" => {

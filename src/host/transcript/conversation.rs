@@ -8,13 +8,13 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use serde::de::IgnoredAny;
 
-use super::{DOCUMENT_BYTES, Ledger, Transcript};
+use super::{Counted, DOCUMENT_BYTES, Transcript};
 use crate::base::input::Unreadable;
 use crate::base::json;
-use crate::compaction::session::Session;
+use crate::compaction::session::Conversation;
 
 /// The conversation in a file, or on stdin for `-`, and what had to be skipped.
-pub fn read(path: &Path) -> Result<(Session, Option<String>)> {
+pub fn read(path: &Path) -> Result<(Conversation, Option<String>)> {
     let attempt = || {
         let mut bytes = Vec::new();
         super::open(path)?.take(DOCUMENT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
@@ -24,7 +24,7 @@ pub fn read(path: &Path) -> Result<(Session, Option<String>)> {
             return Ok((json::from_slice(&bytes)?, None));
         }
         let (mut transcript, mut entries) = (Transcript::default(), Vec::new());
-        let result = transcript.read_stream(&bytes[..], &mut Ledger::default(), |entry| {
+        let result = transcript.read_stream(&bytes[..], &mut Counted::default(), |entry| {
             entries.push(entry);
             ControlFlow::Continue(())
         });

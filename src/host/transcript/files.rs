@@ -8,17 +8,17 @@ use anyhow::Result;
 use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
-use super::{Event, Header, Ledger, Transcript};
+use super::{Counted, SessionHeader, Transcript, TranscriptEvent};
 use crate::base::id::Host;
 
 /// A transcript, by what its first records say.
 #[derive(Clone, Debug)]
-pub struct Identity {
+pub struct TranscriptFile {
     pub path: PathBuf,
     pub host: Host,
     /// For a subagent's file, the session that it worked for.
     pub session: String,
-    pub header: Header,
+    pub header: SessionHeader,
 }
 
 /// Where a host writes its transcripts, given the folder of its settings.
@@ -38,10 +38,10 @@ pub fn is_candidate(path: &Path, is_hosts_folder: bool) -> bool {
     name.ends_with(".jsonl") || (is_document && (!is_hosts_folder || name.starts_with("session-")))
 }
 
-pub fn identify(path: &Path) -> Result<Identity> {
+pub fn identify(path: &Path) -> Result<TranscriptFile> {
     let mut transcript = Transcript::default();
-    let _ = transcript.read_on(path, &mut Ledger::default(), |entry| match entry.event {
-        Event::Folder(_) => ControlFlow::Continue(()),
+    let _ = transcript.read_on(path, &mut Counted::default(), |entry| match entry.event {
+        TranscriptEvent::Folder(_) => ControlFlow::Continue(()),
         _ => ControlFlow::Break(()),
     })?;
     let (host, mut header) = (transcript.host(), transcript.header);
@@ -54,7 +54,7 @@ pub fn identify(path: &Path) -> Result<Identity> {
         let marker = |folder: &Path| std::fs::read_to_string(folder.join(".project_root")).ok();
         header.folder = path.ancestors().skip(2).take(2).find_map(marker).map(|root| root.trim().into());
     }
-    Ok(Identity { path: path.to_owned(), host, session: session.unwrap_or_default(), header })
+    Ok(TranscriptFile { path: path.to_owned(), host, session: session.unwrap_or_default(), header })
 }
 
 /// Whether `folder` is the one that Gemini CLI recorded by its hash.
@@ -63,7 +63,7 @@ pub fn has_hash(folder: &Path, hash: &str) -> bool {
 }
 
 /// The files in which the host keeps the subagents of the session in `main`.
-pub fn subagents(main: &Identity) -> Vec<Identity> {
+pub fn subagents(main: &TranscriptFile) -> Vec<TranscriptFile> {
     let folder = main.path.parent().unwrap_or(Path::new("."));
     let walk = |folder: &Path, depth| {
         let files = WalkDir::new(folder).max_depth(depth).sort_by_file_name().into_iter().flatten();

@@ -6,8 +6,8 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::wire::{self, Parts, Text};
-use super::{Event, Output};
+use super::wire::{self, ContentParts, Text};
+use super::{Output, TranscriptEvent};
 use crate::activity::call::Status;
 use crate::base::id::Host;
 use crate::base::json::or_default;
@@ -41,9 +41,9 @@ pub struct Record {
     r#type: Option<String>,
     #[serde(deserialize_with = "wire::time")]
     timestamp: Option<Timestamp>,
-    content: Parts<Text>,
+    content: ContentParts<Text>,
     /// What was typed, where the host sent the model something else.
-    display_content: Parts<Text>,
+    display_content: ContentParts<Text>,
     #[serde(deserialize_with = "or_default")]
     thoughts: Vec<IgnoredAny>,
     #[serde(deserialize_with = "or_default")]
@@ -101,10 +101,10 @@ impl Reader {
         let (id, text) = (message.id.as_deref(), message.content.into_text());
         out.at = message.timestamp;
         if let Some(usage) = message.tokens {
-            out.ledger.charge(id, usage.tokens());
+            out.counted.charge(id, usage.tokens());
         }
         match (message.r#type.as_deref(), text) {
-            _ if is_summary => out.push_once(id, Event::Compaction),
+            _ if is_summary => out.push_once(id, TranscriptEvent::Compaction),
             // One without text carries tool results, which the calls hold too.
             (Some("user"), Some(text)) => {
                 out.has_messages = true;
@@ -114,13 +114,15 @@ impl Reader {
                 out.has_messages = true;
                 out.header.model = message.model.or(out.header.model.take());
                 if !message.thoughts.is_empty() {
-                    out.push_once(id, Event::Thinking);
+                    out.push_once(id, TranscriptEvent::Thinking);
                 }
                 out.answer(id, text.unwrap_or_default());
                 message.tool_calls.into_iter().for_each(|call| call.read(out));
             }
-            (Some("error"), Some(text)) => out.push_once(id, Event::Error(text)),
-            (Some("info"), Some(text)) if text == "Request cancelled." => out.push_once(id, Event::Interrupt),
+            (Some("error"), Some(text)) => out.push_once(id, TranscriptEvent::Error(text)),
+            (Some("info"), Some(text)) if text == "Request cancelled." => {
+                out.push_once(id, TranscriptEvent::Interrupt)
+            }
             _ => {}
         }
     }

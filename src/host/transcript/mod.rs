@@ -1,15 +1,15 @@
-//! Reading the hosts' transcripts as one stream of [`Entry`] values.
+//! Reading the hosts' transcripts as one stream of [`TranscriptEntry`] values.
 //!
-//! A [`Transcript`] is how far one file has been read and what it has said about its session. A [`Ledger`]
+//! A [`Transcript`] is how far one file has been read and what it has said about its session. A [`Counted`]
 //! knows which messages and calls were counted, so the files of one session share one. Both can be saved,
 //! hold no text of the conversation, and let a growing file be read on from where reading stopped.
 
 mod claude;
 mod codex;
 pub mod conversation;
+mod counted;
 pub mod files;
 mod gemini;
-mod ledger;
 mod output;
 mod wire;
 
@@ -26,8 +26,8 @@ use crate::base::id::Host;
 use crate::base::input::{self, Encoding, Unreadable};
 use crate::base::json::{self, Lines};
 use crate::base::text;
-pub use crate::digest::entry::{Entry, Event};
-pub use ledger::{Copies, Ledger};
+pub use crate::digest::entry::{TranscriptEntry, TranscriptEvent};
+pub use counted::{Counted, ForkedHistory};
 use output::Output;
 pub use wire::logged_action;
 
@@ -37,7 +37,7 @@ const BUFFER_BYTES: usize = 128 << 10;
 
 /// What a transcript says about its session.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Header {
+pub struct SessionHeader {
     pub id: Option<String>,
     pub is_subagent: bool,
     /// The session that a subagent worked for. Claude Code gives that as `id`, and Gemini CLI not at all.
@@ -53,8 +53,8 @@ pub struct Header {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Transcript {
-    pub header: Header,
-    format: Option<Format>,
+    pub header: SessionHeader,
+    format: Option<HostReader>,
     offset: u64,
     /// A hash of the bytes before `offset`, which tells a file that grew from one that was replaced.
     anchor: u64,
@@ -70,7 +70,7 @@ pub struct Transcript {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Format {
+enum HostReader {
     Claude(claude::Reader),
     Codex(codex::Reader),
     Gemini(gemini::Reader),
@@ -89,14 +89,14 @@ impl std::fmt::Display for NoMessages {
 impl std::error::Error for NoMessages {}
 
 /// Reads a whole file, or stdin for `-`, counted alone.
-pub fn read(path: &Path, mut visit: impl FnMut(Entry)) -> Result<(Transcript, Ledger)> {
-    let (mut transcript, mut ledger) = (Transcript::default(), Ledger::default());
+pub fn read(path: &Path, mut visit: impl FnMut(TranscriptEntry)) -> Result<(Transcript, Counted)> {
+    let (mut transcript, mut counted) = (Transcript::default(), Counted::default());
     let visit = |entry| {
         visit(entry);
         ControlFlow::Continue(())
     };
-    let result = open(path).and_then(|stream| transcript.read_stream(stream, &mut ledger, visit));
-    result.map(|_| (transcript, ledger)).with_context(|| could_not_read(path))
+    let result = open(path).and_then(|stream| transcript.read_stream(stream, &mut counted, visit));
+    result.map(|_| (transcript, counted)).with_context(|| could_not_read(path))
 }
 
 /// A file, or stdin for `-`.
@@ -118,9 +118,9 @@ impl Transcript {
     /// Claude Code until the format is known, which it is after any read that succeeded.
     pub fn host(&self) -> Host {
         match self.format {
-            Some(Format::Claude(_)) | None => Host::Claude,
-            Some(Format::Codex(_)) => Host::Codex,
-            Some(Format::Gemini(_)) => Host::Gemini,
+            Some(HostReader::Claude(_)) | None => Host::Claude,
+            Some(HostReader::Codex(_)) => Host::Codex,
+            Some(HostReader::Gemini(_)) => Host::Gemini,
         }
     }
 
@@ -146,8 +146,8 @@ impl Transcript {
     pub fn read_on(
         &mut self,
         path: &Path,
-        ledger: &mut Ledger,
-        visit: impl FnMut(Entry) -> ControlFlow<()>,
+        counted: &mut Counted,
+        visit: impl FnMut(TranscriptEntry) -> ControlFlow<()>,
     ) -> Result<ControlFlow<()>> {
         let attempt = || {
             // Opening a named pipe would wait for ever.
@@ -157,7 +157,7 @@ impl Transcript {
                 *self = Self::default();
                 file.rewind()?;
             }
-            let flow = self.read_stream(BufReader::with_capacity(BUFFER_BYTES, &file), ledger, visit);
+            let flow = self.read_stream(BufReader::with_capacity(BUFFER_BYTES, &file), counted, visit);
             self.anchor = anchor(&mut file, self.offset)?;
             flow
         };
@@ -176,14 +176,14 @@ impl Transcript {
     fn read_stream(
         &mut self,
         mut stream: impl BufRead,
-        ledger: &mut Ledger,
-        mut visit: impl FnMut(Entry) -> ControlFlow<()>,
+        counted: &mut Counted,
+        mut visit: impl FnMut(TranscriptEntry) -> ControlFlow<()>,
     ) -> Result<ControlFlow<()>> {
         if self.offset == 0 {
             input::check_objects(stream.fill_buf()?)?;
         }
         let mut lines = Lines::new(stream, self.offset);
-        let mut out = Output::new(ledger, std::mem::take(&mut self.header));
+        let mut out = Output::new(counted, std::mem::take(&mut self.header));
         let mut stopped = false;
         let mut deliver = |out: &mut Output| {
             out.entries.drain(..).map(&mut visit).filter(ControlFlow::is_break).count() > 0
@@ -193,7 +193,7 @@ impl Transcript {
         while !stopped && let Some(line) = lines.next_line()? {
             let (bytes, number) = (json::without_bom(line.bytes).trim_ascii(), lines_before + line.number);
             if self.offset == 0 && bytes == b"{" {
-                // A document is rewritten whole, so the offset stays at 0; the ledger drops what is not new.
+                // A document is rewritten whole, so the offset stays at 0; `counted` drops what is not new.
                 self.read_document(&mut lines, &mut out)?;
                 break;
             }
@@ -211,7 +211,7 @@ impl Transcript {
             self.offset = lines.offset();
             stopped = deliver(&mut out);
         }
-        if let Some(Format::Gemini(reader)) = &mut self.format {
+        if let Some(HostReader::Gemini(reader)) = &mut self.format {
             reader.flush(&mut out);
         }
         deliver(&mut out);
@@ -226,16 +226,16 @@ impl Transcript {
             return false;
         }
         if self.format.is_none() {
-            self.format = json::from_slice(line).ok().and_then(Signs::format);
+            self.format = json::from_slice(line).ok().and_then(HostSigns::format);
         }
         let result = match &mut self.format {
-            Some(Format::Claude(reader)) => json::from_slice(line).map(|record| reader.read(record, out)),
-            Some(Format::Codex(reader)) => json::from_slice(line).map(|record| reader.read(record, out)),
-            Some(Format::Gemini(reader)) => json::from_slice(line).map(|record| reader.read(record, out)),
+            Some(HostReader::Claude(reader)) => json::from_slice(line).map(|record| reader.read(record, out)),
+            Some(HostReader::Codex(reader)) => json::from_slice(line).map(|record| reader.read(record, out)),
+            Some(HostReader::Gemini(reader)) => json::from_slice(line).map(|record| reader.read(record, out)),
             None => json::from_slice::<IgnoredAny>(line).map(drop),
         };
         // A record of a new type may use a familiar field in another way.
-        result.is_ok() || json::from_slice(line).is_ok_and(|signs: Signs| !signs.is_message())
+        result.is_ok() || json::from_slice(line).is_ok_and(|signs: HostSigns| !signs.is_message())
     }
 
     fn read_document(&mut self, lines: &mut Lines<impl BufRead>, out: &mut Output) -> Result<()> {
@@ -282,7 +282,7 @@ fn anchor(file: &mut File, offset: u64) -> std::io::Result<u64> {
 /// The fields by which a record gives its host away.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Signs {
+struct HostSigns {
     r#type: Option<String>,
     session_id: Option<IgnoredAny>,
     leaf_uuid: Option<IgnoredAny>,
@@ -294,18 +294,18 @@ struct Signs {
     project_hash: Option<IgnoredAny>,
 }
 
-impl Signs {
-    fn format(self) -> Option<Format> {
+impl HostSigns {
+    fn format(self) -> Option<HostReader> {
         let is_gemini = self.session_id.and(self.project_hash.or(self.start_time).or(self.messages));
         let is_claude = self.session_id.or(self.leaf_uuid).or(self.message_id).is_some();
         match self.r#type.as_deref() {
             Some("session_meta" | "response_item" | "event_msg" | "turn_context") => {
-                self.payload.map(|_| Format::Codex(codex::Reader::default()))
+                self.payload.map(|_| HostReader::Codex(codex::Reader::default()))
             }
             Some(kind) if is_claude || (matches!(kind, "user" | "assistant") && self.message.is_some()) => {
-                Some(Format::Claude(claude::Reader::default()))
+                Some(HostReader::Claude(claude::Reader::default()))
             }
-            _ => is_gemini.map(|_| Format::Gemini(gemini::Reader::default())),
+            _ => is_gemini.map(|_| HostReader::Gemini(gemini::Reader::default())),
         }
     }
 

@@ -1,6 +1,6 @@
 //! Collecting what the hosts' readers find, each thing once.
 
-use super::{Entry, Event, Header, Ledger, ledger, wire};
+use super::{Counted, SessionHeader, TranscriptEntry, TranscriptEvent, counted, wire};
 use crate::base::id::Host;
 use crate::base::redact;
 use crate::base::time::Timestamp;
@@ -8,9 +8,9 @@ use crate::host::prompt;
 
 /// Where a host's reader puts what it finds in one record.
 pub struct Output<'a> {
-    pub ledger: &'a mut Ledger,
-    pub header: Header,
-    pub entries: Vec<Entry>,
+    pub counted: &'a mut Counted,
+    pub header: SessionHeader,
+    pub entries: Vec<TranscriptEntry>,
     pub has_messages: bool,
     /// Of the record in hand.
     pub at: Option<Timestamp>,
@@ -20,9 +20,9 @@ pub struct Output<'a> {
 }
 
 impl<'a> Output<'a> {
-    pub fn new(ledger: &'a mut Ledger, header: Header) -> Self {
+    pub fn new(counted: &'a mut Counted, header: SessionHeader) -> Self {
         Self {
-            ledger,
+            counted,
             header,
             entries: Vec::new(),
             has_messages: false,
@@ -32,21 +32,21 @@ impl<'a> Output<'a> {
         }
     }
 
-    pub fn push(&mut self, event: Event) {
-        self.entries.push(Entry { at: self.at, aside: self.aside, event });
+    pub fn push(&mut self, event: TranscriptEvent) {
+        self.entries.push(TranscriptEntry { at: self.at, aside: self.aside, event });
     }
 
     /// Hosts repeat records when they resume, fork or update, so an event counts once for each `id`.
-    pub fn push_once(&mut self, id: Option<&str>, event: Event) {
+    pub fn push_once(&mut self, id: Option<&str>, event: TranscriptEvent) {
         let (kind, content) = match &event {
-            Event::Prompt(text) => ("prompt", text.as_str()),
-            Event::Answer(text) => ("answer", text.as_str()),
-            Event::Call { .. } => (ledger::CALL, ""),
-            Event::Result { .. } => ("result", ""),
-            Event::Thinking => ("thinking", ""),
+            TranscriptEvent::Prompt(text) => ("prompt", text.as_str()),
+            TranscriptEvent::Answer(text) => ("answer", text.as_str()),
+            TranscriptEvent::Call { .. } => (counted::CALL, ""),
+            TranscriptEvent::Result { .. } => ("result", ""),
+            TranscriptEvent::Thinking => ("thinking", ""),
             _ => ("other", ""),
         };
-        if id.is_none_or(|id| self.ledger.admit(&[kind, id, content])) {
+        if id.is_none_or(|id| self.counted.admit(&[kind, id, content])) {
             self.push(event);
         }
     }
@@ -54,19 +54,19 @@ impl<'a> Output<'a> {
     /// A message in the user's role, whoever wrote it. One part may be the host's and the next the user's.
     pub fn user_message(&mut self, host: Host, id: Option<&str>, parts: impl IntoIterator<Item = String>) {
         let typed = wire::join(parts.into_iter().filter_map(|part| prompt::typed(host, &part)));
-        self.push_once(id, typed.map_or(Event::Injected, Event::Prompt));
+        self.push_once(id, typed.map_or(TranscriptEvent::Injected, TranscriptEvent::Prompt));
     }
 
     pub fn answer(&mut self, id: Option<&str>, answer: String) {
         if !answer.trim().is_empty() {
-            self.push_once(id, Event::Answer(answer));
+            self.push_once(id, TranscriptEvent::Answer(answer));
         }
     }
 
     pub fn enter(&mut self, folder: Option<String>) {
         if let Some(path) = folder.as_deref().filter(|path| !path.is_empty() && folder != self.folder) {
             self.header.folder.get_or_insert_with(|| path.into());
-            self.push(Event::Folder(path.into()));
+            self.push(TranscriptEvent::Folder(path.into()));
             self.folder = folder;
         }
     }

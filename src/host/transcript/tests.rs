@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::digest::{Digest, Source, Tally};
+use crate::digest::{Digest, DigestOrigin, Tally};
 
 fn samples() -> Vec<Vec<u8>> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/transcripts");
@@ -12,7 +12,7 @@ fn samples() -> Vec<Vec<u8>> {
 }
 
 #[derive(Default, Serialize, Deserialize)]
-struct Progress(Transcript, Ledger, Tally);
+struct Progress(Transcript, Counted, Tally);
 
 impl Progress {
     /// Reads on, then goes through JSON as saved progress does.
@@ -26,7 +26,7 @@ impl Progress {
 
     fn digest(&self) -> Digest {
         let (tokens, unparseable_lines) = (self.1.tokens(), self.0.skipped_lines());
-        self.2.digest(Source { tokens, unparseable_lines, ..Source::default() })
+        self.2.digest(DigestOrigin { tokens, unparseable_lines, ..DigestOrigin::default() })
     }
 }
 
@@ -55,14 +55,14 @@ fn only_what_was_appended_is_read_again_unless_the_file_was_replaced() {
         let line = |text| format!(r#"{{"type":"user","message":{{"content":"{text}"}}}}"#) + "\n";
         std::fs::write(&path, prompts.iter().map(line).collect::<String>()).unwrap();
         let mut seen = Vec::new();
-        let flow = transcript.read_on(&path, &mut Ledger::default(), |entry| {
+        let flow = transcript.read_on(&path, &mut Counted::default(), |entry| {
             seen.push(entry.event);
             ControlFlow::Continue(())
         });
         assert!(flow.unwrap().is_continue());
         seen
     };
-    let prompt = |text: &str| Event::Prompt(text.to_owned());
+    let prompt = |text: &str| TranscriptEvent::Prompt(text.to_owned());
     assert_eq!(new_prompts(&["one"]), [prompt("one")]);
     assert_eq!(new_prompts(&["one", "two"]), [prompt("two")]);
     assert_eq!(new_prompts(&["uno", "dos"]), [prompt("uno"), prompt("dos")]);
@@ -87,12 +87,12 @@ proptest! {
             let at = place.get(&values) + 2;
             bytes.splice(at..at, insertions[insertion].iter().copied());
         }
-        let Progress(mut transcript, mut ledger, mut tally) = Progress::default();
-        let _ = transcript.read_stream(&bytes[..], &mut ledger, |entry| {
+        let Progress(mut transcript, mut counted, mut tally) = Progress::default();
+        let _ = transcript.read_stream(&bytes[..], &mut counted, |entry| {
             tally.add(&entry);
             ControlFlow::Continue(())
         });
-        let digest = Progress(transcript, ledger, tally).digest();
+        let digest = Progress(transcript, counted, tally).digest();
         prop_assert!(digest.unparseable_lines <= bytes.split(|&byte| byte == b'\n').count());
     }
 }

@@ -8,7 +8,7 @@ use serde::de::{Error, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use super::Event;
+use super::TranscriptEvent;
 use crate::activity::call::{Action, Call, CallResult, Status};
 use crate::activity::event::CallEvent;
 use crate::base::time::Timestamp;
@@ -17,15 +17,15 @@ use crate::host::tool;
 /// A field that may be a string, an object, or a list of either. Unlike an untagged enum, it is read in
 /// one pass and skips unknown fields, such as images, without copying them.
 #[derive(Clone, Debug)]
-pub struct Parts<T>(pub Vec<T>);
+pub struct ContentParts<T>(pub Vec<T>);
 
-impl<T> Default for Parts<T> {
+impl<T> Default for ContentParts<T> {
     fn default() -> Self {
         Self(Vec::new())
     }
 }
 
-impl<'de, T: Deserialize<'de> + From<String>> Deserialize<'de> for Parts<T> {
+impl<'de, T: Deserialize<'de> + From<String>> Deserialize<'de> for ContentParts<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(PartsVisitor(PhantomData)).map(Self)
     }
@@ -50,7 +50,7 @@ impl<'de, T: Deserialize<'de> + From<String>> Visitor<'de> for PartsVisitor<T> {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Vec<T>, A::Error> {
         let mut parts = Vec::new();
-        while let Some(Parts(item)) = items.next_element()? {
+        while let Some(ContentParts(item)) = items.next_element()? {
             parts.extend(item);
         }
         Ok(parts)
@@ -73,7 +73,7 @@ impl From<String> for Text {
     }
 }
 
-impl Parts<Text> {
+impl ContentParts<Text> {
     pub fn contains(&self, words: &str) -> bool {
         self.0.iter().flat_map(|part| &part.text).any(|text| text.contains(words))
     }
@@ -96,16 +96,21 @@ pub fn time<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Timesta
     Ok(Value::deserialize(deserializer)?.as_str().and_then(|text| text.parse().ok()))
 }
 
-pub fn call(id: Option<&str>, tool: String, input: &Value, agent: Option<&str>) -> Event {
+pub fn call(id: Option<&str>, tool: String, input: &Value, agent: Option<&str>) -> TranscriptEvent {
     let (id, agent) = (id.map(str::to_owned), agent.map(str::to_owned));
-    Event::Call {
+    TranscriptEvent::Call {
         call: Call { id, action: tool::action(&tool, input), tool, agent },
         input: input.to_string(),
     }
 }
 
-pub fn result(call_id: Option<&str>, status: Status, output: String, started_agent: Option<String>) -> Event {
-    Event::Result {
+pub fn result(
+    call_id: Option<&str>,
+    status: Status,
+    output: String,
+    started_agent: Option<String>,
+) -> TranscriptEvent {
+    TranscriptEvent::Result {
         call_id: call_id.map(str::to_owned),
         result: CallResult { status, output, started_agent },
     }

@@ -5,14 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Result, bail};
 use rustc_hash::FxHashMap;
 
-use super::layer::{Parts, Provenance};
-use super::{Dossier, Flag, Index, Layer, Listing, NO_SLOT, Posting, Row, Slot};
+use super::layer::{LayerParts, Provenance};
+use super::{Flag, Index, Layer, Listing, NO_SLOT, Posting, Row, RowDetails, Slot};
 use crate::base::id::MemoryId;
 use crate::base::record::Record;
 use crate::base::text;
 use crate::base::time::Timestamp;
 use crate::memory::{
-    self, Category, Change, Content, Entry, Fact, Kind, Location, SessionKey, Standing, Tier,
+    self, Category, Content, Entry, Fact, FactKind, Kind, Location, MemoryState, SessionKey, Tier,
 };
 use crate::recall::terms::{self, Analyser, Key, Space};
 
@@ -24,10 +24,10 @@ pub trait Records {
     fn record(&self, location: Location) -> Result<Record<Entry>>;
 
     /// A memory's content and its summary.
-    fn texts(&self, standing: &Standing) -> Result<(Content, Option<String>)> {
+    fn texts(&self, state: &MemoryState) -> Result<(Content, Option<String>)> {
         let summary =
-            standing.summary.map(|location| self.record(location)).transpose()?.map(|record| record.body);
-        match (self.record(standing.origin)?.body, summary) {
+            state.summary.map(|location| self.record(location)).transpose()?.map(|record| record.body);
+        match (self.record(state.origin)?.body, summary) {
             (Entry::Memory(content), None) => Ok((content, None)),
             (Entry::Memory(content), Some(Entry::Summary { text, .. })) => Ok((content, Some(text))),
             _ => bail!("the log changed while it was being read"),
@@ -35,7 +35,7 @@ pub trait Records {
     }
 }
 
-pub struct Builder<'a> {
+pub struct LayerBuilder<'a> {
     below: &'a Index,
     now: Timestamp,
     /// The slot of each memory that the new records name.
@@ -45,7 +45,7 @@ pub struct Builder<'a> {
     rows: BTreeMap<Slot, Row>,
     /// Sessions that gained or lost a memory.
     sessions: BTreeSet<SessionKey>,
-    parts: Parts,
+    parts: LayerParts,
     analyser: Analyser,
 }
 
@@ -55,9 +55,9 @@ struct Terms {
     length: u16,
 }
 
-impl<'a> Builder<'a> {
+impl<'a> LayerBuilder<'a> {
     pub fn new(below: &'a Index, now: Timestamp) -> Self {
-        let mut parts = Parts::default();
+        let mut parts = LayerParts::default();
         parts.header.first_slot = below.slots();
         (parts.header.documents, parts.header.total_length) = (below.documents(), below.total_length());
         let (slots, news, rows, sessions, analyser) = Default::default();
@@ -106,8 +106,8 @@ impl<'a> Builder<'a> {
         news: impl Iterator<Item = Fact>,
         log: &impl Records,
     ) -> Result<()> {
-        let mut dossier = self.below.dossier(slot);
-        let before = Standing::fold(&dossier.facts);
+        let mut details = self.below.details(slot);
+        let before = MemoryState::fold(&details.facts);
         let mut row = self.below.row(slot).unwrap_or_else(|| {
             self.file(Key::numbered(Space::Memory, id.bits()), slot, 0, 0);
             Row { id: id.bits(), previous: NO_SLOT, next: NO_SLOT, ..Row::default() }
@@ -116,29 +116,29 @@ impl<'a> Builder<'a> {
             if let Some(session) = fact.change.session() {
                 self.file(Key::numbered(Space::Session, session.0), slot, 0, 0);
             }
-            dossier.facts.push(fact);
+            details.facts.push(fact);
         }
-        Fact::arrange(&mut dossier.facts);
-        let after = Standing::fold(&dossier.facts);
+        Fact::arrange(&mut details.facts);
+        let after = MemoryState::fold(&details.facts);
 
-        let text_of = |standing: &Standing| (standing.origin, standing.summary);
+        let text_of = |state: &MemoryState| (state.origin, state.summary);
         let is_new_text = before.as_ref().map(text_of) != after.as_ref().map(text_of);
         if is_new_text {
             self.withdraw(slot, before.as_ref(), &mut row, log)?;
-            dossier.edited.clear();
+            details.edited.clear();
         }
-        if let Some(standing) = &after {
+        if let Some(state) = &after {
             let is_tested =
-                |fact: &Fact| matches!(fact.change, Change::Tested { .. } | Change::Taught { .. });
-            let needs_asked = !row.is(Flag::Asked) && dossier.facts.iter().any(is_tested);
-            let needs_importance = row.importance == 0 && standing.tier > Tier::Working;
+                |fact: &Fact| matches!(fact.change, FactKind::Tested { .. } | FactKind::Taught { .. });
+            let needs_asked = !row.is(Flag::Asked) && details.facts.iter().any(is_tested);
+            let needs_importance = row.importance == 0 && state.tier > Tier::Working;
             if is_new_text || needs_asked || needs_importance {
-                let (content, summary) = log.texts(standing)?;
+                let (content, summary) = log.texts(state)?;
                 if is_new_text {
                     self.file_text(slot, &content, summary.as_deref(), &mut row);
-                    dossier.edited =
+                    details.edited =
                         content.edited.iter().map(|path| Key::new(Space::EditedFile, path)).collect();
-                    self.sessions.extend(standing.session);
+                    self.sessions.extend(state.session);
                 }
                 if needs_asked {
                     self.file_prompt(slot, content.prompt(), &mut row);
@@ -149,22 +149,22 @@ impl<'a> Builder<'a> {
                     row.set(Flag::BareCode, Category::is_bare_code(text));
                 }
             }
-            self.file_standing(slot, standing, &mut row);
-        } else if dossier
+            self.file_state(slot, state, &mut row);
+        } else if details
             .facts
             .iter()
-            .any(|fact| matches!(fact.change, Change::Forgotten { has_traces: true, .. }))
+            .any(|fact| matches!(fact.change, FactKind::Forgotten { has_traces: true, .. }))
         {
             self.file(Listing::Forgotten.key(), slot, 0, 0);
         }
-        self.keep(slot, row, &dossier)
+        self.keep(slot, row, &details)
     }
 
     /// Takes back the terms that lower layers hold for a memory whose text has changed or gone.
     fn withdraw(
         &mut self,
         slot: Slot,
-        before: Option<&Standing>,
+        before: Option<&MemoryState>,
         row: &mut Row,
         log: &impl Records,
     ) -> Result<()> {
@@ -235,22 +235,22 @@ impl<'a> Builder<'a> {
         row.set(Flag::Asked, true);
     }
 
-    fn file_standing(&mut self, slot: Slot, standing: &Standing, row: &mut Row) {
-        row.created = standing.created.millis();
-        row.withdrawn_from = standing.withdrawn_from().millis();
-        row.dormant_from = standing.dormant_from().millis();
-        row.session = standing.session.map_or(0, |session| session.0);
-        row.set(Flag::Exchange, standing.kind == Kind::Exchange);
-        let listing = match standing {
+    fn file_state(&mut self, slot: Slot, state: &MemoryState, row: &mut Row) {
+        row.created = state.created.millis();
+        row.withdrawn_from = state.withdrawn_from().millis();
+        row.dormant_from = state.dormant_from().millis();
+        row.session = state.session.map_or(0, |session| session.0);
+        row.set(Flag::Exchange, state.kind == Kind::Exchange);
+        let listing = match state {
             _ if !row.is_active(self.now) => return,
-            Standing { kind: Kind::Profile, .. } => Listing::Profile,
-            Standing { pinned: true, .. } => Listing::Pinned,
-            Standing { tier: Tier::History | Tier::Patterns, .. } if !row.is(Flag::BareCode) => {
+            MemoryState { kind: Kind::Profile, .. } => Listing::Profile,
+            MemoryState { pinned: true, .. } => Listing::Pinned,
+            MemoryState { tier: Tier::History | Tier::Patterns, .. } if !row.is(Flag::BareCode) => {
                 Listing::Established
             }
             _ => return,
         };
-        let salience = standing.salience(row.importance(), self.now);
+        let salience = state.salience(row.importance(), self.now);
         self.file(listing.key(), slot, (salience * 1_000.0).round() as u16, 0);
     }
 
@@ -275,7 +275,7 @@ impl<'a> Builder<'a> {
             let linked = Row { previous: slot_at(at.checked_sub(1)), next: slot_at(Some(at + 1)), ..row };
             match self.rows.get_mut(&slot) {
                 Some(row) => *row = linked,
-                None if linked != row => self.keep(slot, linked, &self.below.dossier(slot))?,
+                None if linked != row => self.keep(slot, linked, &self.below.details(slot))?,
                 None => {}
             }
         }
@@ -286,9 +286,9 @@ impl<'a> Builder<'a> {
         self.parts.lists.entry(key).or_default().postings.push(Posting { slot, count, length });
     }
 
-    fn keep(&mut self, slot: Slot, row: Row, dossier: &Dossier) -> Result<()> {
-        self.rows.insert(slot, Row { dossier: self.parts.dossiers.len() as u64, ..row });
-        postcard::to_io(dossier, &mut self.parts.dossiers)?;
+    fn keep(&mut self, slot: Slot, row: Row, details: &RowDetails) -> Result<()> {
+        self.rows.insert(slot, Row { details: self.parts.details.len() as u64, ..row });
+        postcard::to_io(details, &mut self.parts.details)?;
         Ok(())
     }
 }

@@ -7,7 +7,7 @@
 //! [u32]       the slots of those older ones, ascending
 //! [u32]       the slots whose terms in lower layers this one withdraws, ascending
 //! [Posting]
-//! [u8]        each row's `Dossier`, as postcard
+//! [u8]        each row's `RowDetails`, as postcard
 //! ```
 //!
 //! Numbers are in the machine's byte order, which the magic number checks. Every access is bounds-checked,
@@ -92,7 +92,7 @@ pub struct Row {
     pub(super) withdrawn_from: i64,
     pub(super) dormant_from: i64,
     pub(super) session: u64,
-    pub(super) dossier: u64,
+    pub(super) details: u64,
     /// Its neighbours in its session.
     pub previous: Slot,
     pub next: Slot,
@@ -155,7 +155,7 @@ impl Row {
 
 /// The rest of what the index knows of a memory.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Dossier {
+pub struct RowDetails {
     pub facts: Vec<Fact>,
     pub edited: Vec<Key>,
 }
@@ -171,14 +171,14 @@ pub struct Layer {
 
 /// A layer's content, before it is laid out.
 #[derive(Default)]
-pub struct Parts {
+pub struct LayerParts {
     pub header: Header,
     /// Those of new slots in order, then those of `changed`.
     pub rows: Vec<Row>,
     pub changed: Vec<Slot>,
     pub withdrawn: Vec<Slot>,
     pub lists: rustc_hash::FxHashMap<Key, List>,
-    pub dossiers: Vec<u8>,
+    pub details: Vec<u8>,
 }
 
 #[derive(Default)]
@@ -200,7 +200,7 @@ impl Layer {
         (header.end_slot.checked_sub(header.first_slot)? as usize == new_rows).then_some(layer)
     }
 
-    pub fn assemble(parts: Parts) -> Self {
+    pub fn assemble(parts: LayerParts) -> Self {
         let mut buckets = vec![Bucket::default(); parts.lists.len() * 3 / 2 + 1];
         let mut start = 0;
         for (key, list) in &parts.lists {
@@ -213,7 +213,7 @@ impl Layer {
         let fixed =
             [buckets.as_bytes(), parts.rows.as_bytes(), parts.changed.as_bytes(), parts.withdrawn.as_bytes()];
         let postings_size = start as usize * size_of::<Posting>();
-        let sizes = fixed.iter().map(|section| section.len()).chain([postings_size, parts.dossiers.len()]);
+        let sizes = fixed.iter().map(|section| section.len()).chain([postings_size, parts.details.len()]);
         let (mut ends, mut end) = ([0; 6], size_of::<Header>());
         for (section_end, size) in ends.iter_mut().zip(sizes) {
             end += size;
@@ -223,7 +223,7 @@ impl Layer {
         let mut bytes = Vec::with_capacity(end);
         let postings = parts.lists.values().map(|list| list.postings.as_bytes());
         for section in
-            [header.as_bytes()].into_iter().chain(fixed).chain(postings).chain([&parts.dossiers[..]])
+            [header.as_bytes()].into_iter().chain(fixed).chain(postings).chain([&parts.details[..]])
         {
             bytes.extend_from_slice(section);
         }
@@ -267,9 +267,9 @@ impl Layer {
         self.section(1).get(at).copied()
     }
 
-    /// The dossier of a row that this layer gave.
-    pub fn dossier(&self, row: &Row) -> Dossier {
-        let bytes = self.section::<u8>(5).get(row.dossier as usize..);
+    /// The details of a row that this layer gave.
+    pub fn details(&self, row: &Row) -> RowDetails {
+        let bytes = self.section::<u8>(5).get(row.details as usize..);
         bytes.and_then(|bytes| postcard::from_bytes(bytes).ok()).unwrap_or_default()
     }
 

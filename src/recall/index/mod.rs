@@ -8,12 +8,12 @@
 mod build;
 mod layer;
 
-pub use build::{ASKED_CHARS, Builder, Records};
-pub use layer::{Dossier, Flag, Layer, NO_SLOT, Posting, Provenance, Row, Slot};
+pub use build::{ASKED_CHARS, LayerBuilder, Records};
+pub use layer::{Flag, Layer, NO_SLOT, Posting, Provenance, Row, RowDetails, Slot};
 
 use super::terms::{Key, Space};
 use crate::base::id::MemoryId;
-use crate::memory::{SessionKey, Standing};
+use crate::memory::{MemoryState, SessionKey};
 
 /// The memories that a briefing chooses from, and those whose markers a transcript is checked against.
 #[derive(Clone, Copy)]
@@ -78,12 +78,12 @@ impl Index {
             .filter(|(_, row)| row.is(Flag::HasText))
     }
 
-    pub fn dossier(&self, slot: Slot) -> Dossier {
-        self.layers.iter().rev().find_map(|layer| Some(layer.dossier(&layer.row(slot)?))).unwrap_or_default()
+    pub fn details(&self, slot: Slot) -> RowDetails {
+        self.layers.iter().rev().find_map(|layer| Some(layer.details(&layer.row(slot)?))).unwrap_or_default()
     }
 
-    pub fn standing(&self, slot: Slot) -> Option<Standing> {
-        Standing::fold(&self.dossier(slot).facts)
+    pub fn state(&self, slot: Slot) -> Option<MemoryState> {
+        MemoryState::fold(&self.details(slot).facts)
     }
 
     /// Any id that a record names has a slot, even if the memory is forgotten.

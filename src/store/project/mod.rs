@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::file::{self, Survive};
 use super::lock::Lock;
-use super::{Shelf, Store};
+use super::{MemoryLog, Store};
 use crate::base::id::{self, SessionId};
 use crate::base::json::is_default;
 use crate::base::time::Timestamp;
@@ -216,11 +216,11 @@ impl Store {
         state
     }
 
-    /// The shelf of the project in a folder of `projects/`, or the global one.
-    pub fn shelf(&self, project: Option<&str>) -> Shelf {
+    /// The log of the project in a folder of `projects/`, or the global one.
+    pub fn memory_log(&self, project: Option<&str>) -> MemoryLog {
         match project {
-            Some(key) => Shelf::new(self, self.project_folder(key), &file::safe_name(key)),
-            None => Shelf::new(self, self.root.join("global"), "global"),
+            Some(key) => MemoryLog::new(self, self.project_folder(key), &file::safe_name(key)),
+            None => MemoryLog::new(self, self.root.join("global"), "global"),
         }
     }
 
@@ -231,8 +231,8 @@ impl Store {
 }
 
 impl Project {
-    pub fn shelf(&self) -> Shelf {
-        self.store.shelf(Some(&self.key))
+    pub fn memory_log(&self) -> MemoryLog {
+        self.store.memory_log(Some(&self.key))
     }
 
     pub(super) fn folder(&self) -> PathBuf {

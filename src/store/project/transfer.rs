@@ -65,7 +65,7 @@ impl Project {
             info.recent_sessions.drain(..info.recent_sessions.len().saturating_sub(RECENT_SESSIONS));
             info.last_accessed_at = info.last_accessed_at.max(other.info.last_accessed_at);
         })?;
-        self.clear(&other.shelf().log(), &lock, &other.key)?;
+        self.clear(&other.memory_log().file(), &lock, &other.key)?;
         self.clear(&other.digest_log(), &lock, &other.key)?;
         let work = other.folder().join(work::FILE_NAME);
         // A damaged one could not be copied, so it is kept.
@@ -86,7 +86,7 @@ impl Project {
                 info.inherit_id(id);
             }
         })?;
-        self.shelf().merge(other.shelf().log().read()?)?;
+        self.memory_log().merge(other.memory_log().file().read()?)?;
         self.merge_digests(other.digest_log().read()?)?;
         let theirs = self.store.work(&other.key)?;
         self.store.change_work(&self.key, Survive::PowerLoss, |work| {
@@ -114,7 +114,7 @@ impl Project {
         let ran_here = sessions.iter().filter(|(_, checkout)| folders.contains(&checkout.main.as_path()));
         let sessions: BTreeSet<SessionId> = ran_here.map(|(id, _)| id.clone()).collect();
         let mut memories = FxHashSet::default();
-        for record in self.shelf().log().read()? {
+        for record in self.memory_log().file().read()? {
             match record.body {
                 Entry::Memory(content)
                     if content.session.as_ref().is_some_and(|session| sessions.contains(session))
@@ -154,7 +154,7 @@ impl Store {
                 !is_among(own_sessions) && holders.any(|((_, theirs), _)| is_among(theirs))
             };
             let lock = project.lock()?;
-            drop_records(&project.shelf().log(), &lock, |entry| match entry {
+            drop_records(&project.memory_log().file(), &lock, |entry| match entry {
                 Entry::Forget { .. } => false,
                 _ => !entry.subjects().is_empty() && entry.subjects().iter().all(is_foreign),
             })?;
@@ -177,7 +177,7 @@ impl Store {
             else {
                 continue;
             };
-            let has_records = merged.shelf().log().path().exists()
+            let has_records = merged.memory_log().file().path().exists()
                 || merged.digest_log().path().exists()
                 || merged.folder().join(work::FILE_NAME).exists();
             if has_records && let Some(mut project) = self.project(&key)? {

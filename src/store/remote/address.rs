@@ -9,12 +9,12 @@ use crate::base::redact::{MARKER, redact};
 
 /// A git URL or an absolute path. It displays without credentials.
 #[derive(Clone, PartialEq)]
-pub struct Address {
+pub struct RemoteUrl {
     pub(super) url: String,
     public: String,
 }
 
-impl Address {
+impl RemoteUrl {
     /// Takes a URL, or a path that may be relative to `base`.
     pub(super) fn parse(given: &str, base: &Path) -> Result<Self> {
         ensure!(!given.trim().is_empty(), "the remote is blank");
@@ -51,7 +51,7 @@ impl Address {
     }
 }
 
-impl fmt::Display for Address {
+impl fmt::Display for RemoteUrl {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&self.public)
     }

@@ -1,6 +1,6 @@
 //! What keeps a hosting service from building the branch.
 
-use super::{Target, git};
+use super::{SyncTarget, git};
 
 /// Most services look for `[skip ci]`, and Cloudflare Pages only at the start. AWS Amplify wants its own
 /// mark at the end.
@@ -10,7 +10,7 @@ pub const COMMIT_MESSAGE: &str = "[skip ci] Sync memories [skip render] [skip-cd
 pub const VERCEL_SETTINGS: &[u8] = b"{ \"git\": { \"deploymentEnabled\": false } }\n";
 
 /// Vercel looks in each app's own folder. Only a remote of the code itself is told the names of those.
-pub fn vercel_files(target: &Target<'_>) -> Vec<String> {
+pub fn vercel_files(target: &SyncTarget<'_>) -> Vec<String> {
     let mut paths = vec!["vercel.json".to_owned()];
     if target.name.is_some() {
         let list = ["-c", "core.fsmonitor=false", "ls-files", "-z", "--", "*/vercel.json", "*/vercel.ts"];

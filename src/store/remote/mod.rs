@@ -12,9 +12,9 @@
 mod address;
 mod builds;
 mod git;
-mod ledger;
 mod scratch;
 mod settings;
+mod state;
 mod target;
 
 use std::io::Write;
@@ -24,12 +24,12 @@ use anyhow::{Context, Result};
 
 use super::{Project, file};
 use crate::base::id;
-pub use address::Address;
+pub use address::RemoteUrl;
 use git::Hash;
-pub use ledger::{Choice, Ledger, SentLogs, log_name};
 pub use scratch::Scratch;
 use settings::{REMOTE, Settings};
-pub use target::{Target, Workplace};
+pub use state::{ChosenRemote, SentLogs, SyncState, log_name};
+pub use target::{SyncTarget, Workplace};
 
 pub const BRANCH: &str = "afterwit-memory";
 const REF: &str = "refs/heads/afterwit-memory";
@@ -38,8 +38,8 @@ const GLOBAL_FILE: &str = "global.jsonl";
 const PLACEHOLDER: &str = "afterwit-scratch://remote";
 
 pub struct Remote<'a> {
-    target: &'a Target<'a>,
-    address: &'a Address,
+    target: &'a SyncTarget<'a>,
+    address: &'a RemoteUrl,
     settings: Settings,
     hash: Hash,
     /// The commit that was fetched last. `None` while the branch does not exist.
@@ -72,7 +72,7 @@ fn is_our_file(path: &str) -> bool {
 
 impl<'a> Remote<'a> {
     /// Fetches the branch from the target's source or its destination.
-    pub fn open(target: &'a Target<'a>, address: &'a Address) -> Result<Self> {
+    pub fn open(target: &'a SyncTarget<'a>, address: &'a RemoteUrl) -> Result<Self> {
         let mut settings = target.transport.clone();
         settings.add(&format!("url.{}.insteadOf", address.url), PLACEHOLDER);
         settings.add_to_remote("url", PLACEHOLDER);

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::git::{self, Hash};
 use super::settings::{REMOTE, Settings};
-use super::{Address, Choice, Scratch};
+use super::{ChosenRemote, RemoteUrl, Scratch};
 
 /// A folder, with the remotes and settings that git has there.
 pub struct Workplace<'a> {
@@ -16,17 +16,17 @@ pub struct Workplace<'a> {
     settings: Settings,
 }
 
-pub struct Target<'a> {
+pub struct SyncTarget<'a> {
     /// As the user or the repository spells it.
-    pub url: Address,
+    pub url: RemoteUrl,
     /// Its name in the repository, if the user gave that.
     pub name: Option<String>,
     /// Where `git fetch` would read.
-    pub source: Address,
+    pub source: RemoteUrl,
     /// The one place that is written to.
-    pub destination: Address,
+    pub destination: RemoteUrl,
     /// Where else `git push` would write. A mirror of the code may be public.
-    pub mirrors: Vec<Address>,
+    pub mirrors: Vec<RemoteUrl>,
     pub(super) scratch: &'a Scratch,
     pub(super) folder: PathBuf,
     pub(super) transport: Settings,
@@ -41,20 +41,20 @@ impl<'a> Workplace<'a> {
     }
 
     /// Takes the name of one of the repository's remotes, a URL, or a path from `cwd`.
-    pub fn resolve(&self, given: &str, cwd: &Path) -> Result<Target<'a>> {
+    pub fn resolve(&self, given: &str, cwd: &Path) -> Result<SyncTarget<'a>> {
         match self.settings.of_remote(given, "url").first() {
-            Some(url) => self.target(Address::parse(url, &self.folder)?, Some(given)),
-            None => self.target(Address::parse(given, cwd)?, None),
+            Some(url) => self.target(RemoteUrl::parse(url, &self.folder)?, Some(given)),
+            None => self.target(RemoteUrl::parse(given, cwd)?, None),
         }
     }
 
     /// The choice is of a URL. Its name counts only while the repository gives that name to that URL.
-    pub fn recall(&self, choice: &Choice) -> Result<Target<'a>> {
+    pub fn recall(&self, choice: &ChosenRemote) -> Result<SyncTarget<'a>> {
         match &choice.name {
             Some(name) if self.urls(name, "url").first() == Some(&choice.url) => {
                 self.resolve(name, &self.folder)
             }
-            _ => self.target(Address::parse(&choice.url, &self.folder)?, None),
+            _ => self.target(RemoteUrl::parse(&choice.url, &self.folder)?, None),
         }
     }
 
@@ -74,10 +74,10 @@ impl<'a> Workplace<'a> {
 
     fn urls(&self, name: &str, key: &str) -> Vec<String> {
         let urls = self.settings.of_remote(name, key).into_iter();
-        urls.filter_map(|url| Some(Address::parse(url, &self.folder).ok()?.to_string())).collect()
+        urls.filter_map(|url| Some(RemoteUrl::parse(url, &self.folder).ok()?.to_string())).collect()
     }
 
-    fn target(&self, url: Address, name: Option<&str>) -> Result<Target<'a>> {
+    fn target(&self, url: RemoteUrl, name: Option<&str>) -> Result<SyncTarget<'a>> {
         let transport = self.settings.transport(name);
         let mut settings = transport.clone();
         match name {
@@ -96,7 +96,7 @@ impl<'a> Workplace<'a> {
         } else if let [only] = &mirrors[..] {
             only.clone()
         } else {
-            let urls: Vec<_> = mirrors.iter().map(Address::to_string).collect();
+            let urls: Vec<_> = mirrors.iter().map(RemoteUrl::to_string).collect();
             bail!(
                 "{} pushes to {}; give `afterwit sync` the URL of the one that may hold memories",
                 name.unwrap_or("the remote"),
@@ -105,28 +105,28 @@ impl<'a> Workplace<'a> {
         };
         mirrors.retain(|mirror| *mirror != destination);
         let (name, folder) = (name.map(str::to_owned), self.folder.clone());
-        Ok(Target { url, name, source, destination, mirrors, scratch: self.scratch, folder, transport })
+        Ok(SyncTarget { url, name, source, destination, mirrors, scratch: self.scratch, folder, transport })
     }
 
     /// The URL to fetch from and those to push to, after `insteadOf` and `pushInsteadOf`.
-    fn ask_for_urls(&self, settings: &Settings) -> Result<(Address, Vec<Address>)> {
+    fn ask_for_urls(&self, settings: &Settings) -> Result<(RemoteUrl, Vec<RemoteUrl>)> {
         let repository = self.scratch.repository(Hash::Sha1)?;
         let listed = git::text(git::on_scratch(&repository, &self.folder, settings).args(["remote", "-v"]))?;
         let (mut fetch, mut push) = (None, Vec::new());
         for line in listed.lines().filter_map(|line| line.strip_prefix(REMOTE)?.strip_prefix('\t')) {
             if let Some(url) = line.strip_suffix(" (fetch)") {
-                fetch = Some(Address::parse(url, &self.folder)?);
+                fetch = Some(RemoteUrl::parse(url, &self.folder)?);
             } else if let Some(url) = line.strip_suffix(" (push)") {
-                push.push(Address::parse(url, &self.folder)?);
+                push.push(RemoteUrl::parse(url, &self.folder)?);
             }
         }
         Ok((fetch.context("sync needs git 2.31 or later")?, push))
     }
 }
 
-impl Target<'_> {
-    pub fn choice(&self) -> Choice {
-        Choice {
+impl SyncTarget<'_> {
+    pub fn choice(&self) -> ChosenRemote {
+        ChosenRemote {
             url: self.url.to_string(),
             name: self.name.clone(),
             destination: self.destination.to_string(),

@@ -1,0 +1,115 @@
+//! Findings about afterwit's own settings and data.
+
+use super::Finding;
+use crate::base::text;
+use crate::context::{Context, capture};
+use crate::model;
+use crate::model::State;
+use crate::store::file::NewerFormat;
+
+/// After this, an error that the hooks got past is no longer worth a warning.
+const RECENT_MILLIS: i64 = 7 * 24 * 60 * 60 * 1_000;
+/// Damaged files that are named one by one.
+const NAMED: usize = 5;
+
+pub fn check(context: &Context) -> Vec<Finding> {
+    let mut findings = vec![config(context)];
+    findings.extend(store(context));
+    findings.extend([capture(context), model(context)]);
+    findings
+}
+
+fn config(context: &Context) -> Finding {
+    let path = context.store.config_path();
+    if let Err(error) = context.store.config() {
+        let remedy = "correct that, or delete it for the default; until then nothing is captured or deleted";
+        return Finding::problem("config", format!("{}: {error:#}", capture::PAUSED), remedy);
+    }
+    let exclusions = match context.exclusions() {
+        Ok(exclusions) => exclusions,
+        Err(error) => {
+            return Finding::problem("config", format!("{error:#}"), "correct or delete that entry");
+        }
+    };
+    if capture::is_disabled() {
+        Finding::warning(
+            "config",
+            "AFTERWIT_DISABLE is set, so nothing is captured",
+            "unset AFTERWIT_DISABLE",
+        )
+    } else if exclusions.cover(&context.cwd) {
+        let remedy = format!("to remember here, take it out of `capture.exclude` in {}", path.display());
+        Finding::warning("config", "this folder is excluded, so the hooks do nothing in it", remedy)
+    } else if let Some(folder) = exclusions.absent_folders().next() {
+        let message = format!("`capture.exclude` names {}, and there is no such folder", folder.display());
+        Finding::warning(
+            "config",
+            message,
+            "check its spelling; a folder that is made there later is left out",
+        )
+    } else if path.exists() {
+        Finding::ok("config", format!("settings are read from {}", path.display()))
+    } else {
+        Finding::ok("config", format!("settings are the defaults; {} would change them", path.display()))
+    }
+}
+
+fn store(context: &Context) -> Vec<Finding> {
+    let problem = |error: anyhow::Error| {
+        let remedy = match error.is::<NewerFormat>() {
+            true => "upgrade afterwit",
+            false => "give yourself access and free space there, or set AFTERWIT_HOME to another folder",
+        };
+        vec![Finding::problem("store", format!("{error:#}"), remedy)]
+    };
+    let mut damage = match context.store.check_writable().and_then(|()| context.store.find_damage()) {
+        Ok(damage) => damage,
+        Err(error) => return problem(error),
+    };
+    if damage.is_empty() {
+        return vec![Finding::ok(
+            "store",
+            format!("{} is writable and undamaged", context.store.root().display()),
+        )];
+    }
+    if damage.len() > NAMED {
+        let rest = damage.split_off(NAMED).len();
+        damage.push(text::count(rest, "more file is damaged", "more files are damaged"));
+    }
+    let remedy = "correct or delete it; until then it is skipped, and the rest is used";
+    damage.into_iter().map(|message| Finding::warning("store", message, remedy)).collect()
+}
+
+fn capture(Context { store, now, .. }: &Context) -> Finding {
+    let last_write = store.last_write();
+    let written = match last_write {
+        Some(at) => format!("the last successful write was {} ({at})", at.ago(*now)),
+        None => "nothing has been written yet".to_owned(),
+    };
+    let Some(trouble) = store.last_trouble() else { return Finding::ok("capture", written) };
+    let message = format!(
+        "{written}; the last error was {}, in {}: {}",
+        trouble.at.ago(*now),
+        trouble.event,
+        trouble.message
+    );
+    if last_write.is_none_or(|at| at <= trouble.at) {
+        Finding::problem("capture", message, "mend that cause; the next prompt that is stored clears this")
+    } else if now.millis() - trouble.at.millis() < RECENT_MILLIS {
+        Finding::warning("capture", message, "nothing, unless it happens again: writing has worked since")
+    } else {
+        Finding::ok("capture", written)
+    }
+}
+
+fn model(context: &Context) -> Finding {
+    match model::status(&context.store).state {
+        State::Absent => Finding::ok("model", "recall is by words; `afterwit model install` adds meaning"),
+        State::Installed => Finding::ok("model", "recall is by words and meaning"),
+        State::Damaged { problem } => Finding::warning(
+            "model",
+            format!("the embedding model is damaged, so recall is by words alone: {problem}"),
+            "run `afterwit model install`",
+        ),
+    }
+}

@@ -1,0 +1,257 @@
+//! The format of an export, which is also that of each file on a sync remote.
+//!
+//! ```text
+//! {"v":1,"type":"export","all":false}
+//! {"v":1,"type":"project","project":"github/acme/app","aliases":["github/acme/old"]}
+//! {"v":1,"id":"…","at":"…","scope":"project","project":"github/acme/app","type":"memory",…}
+//! {"v":1,"id":"…","at":"…","scope":"global","type":"pin",…}
+//! ```
+//!
+//! A record is a log's line that also says whose it is, so lines can be filtered, sorted and joined freely.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{BufRead, Write};
+
+use anyhow::{Context as _, Result, bail, ensure};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::identity::ProjectNames;
+use crate::base::id::RecordId;
+use crate::base::input::Encoding;
+use crate::base::json::{Line, Lines, is_default};
+use crate::base::record::{FORMAT, Record};
+use crate::base::time::Timestamp;
+use crate::base::{input, json, text};
+use crate::memory::union::Portable;
+use crate::memory::{Entry, Scope};
+use crate::store::digests::DigestRecord;
+use crate::store::file::NewerFormat;
+use crate::store::log::write_line;
+use crate::store::{Project, Store, file};
+
+/// Of a project's id, an alias or a record's id. The longest path that Linux takes.
+const NAME_BYTES: usize = 4_096;
+
+/// The records of one project, or the global ones. They are always [`Portable::clean`].
+#[derive(Clone, Debug, Default)]
+pub struct RecordSet {
+    pub owner: Option<ProjectNames>,
+    pub memories: Vec<Record<Entry>>,
+    pub digests: Vec<Record<DigestRecord>>,
+}
+
+#[derive(Debug, Default)]
+pub struct Archive {
+    /// It was made without `--all`.
+    pub is_of_one_project: bool,
+    pub sets: Vec<RecordSet>,
+    pub damaged: Vec<DamagedLine>,
+    encoding: Encoding,
+}
+
+#[derive(Debug)]
+pub struct DamagedLine {
+    number: usize,
+    fault: String,
+    pub bytes: Vec<u8>,
+}
+
+/// The lines that are not records.
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Heading {
+    Export {
+        all: bool,
+    },
+    Project {
+        project: String,
+        #[serde(default, skip_serializing_if = "is_default")]
+        aliases: BTreeSet<String>,
+    },
+}
+
+/// What any line says of itself.
+#[derive(Deserialize)]
+struct Label {
+    v: u32,
+    #[serde(rename = "type")]
+    kind: String,
+    scope: Option<String>,
+    project: Option<String>,
+}
+
+/// Whether a file that starts with these bytes is an export, of any version.
+pub fn is_export(start: &[u8]) -> bool {
+    let mut labels =
+        start.split(|&byte| byte == b'\n').filter_map(|line| json::from_slice::<Label>(line).ok());
+    labels.any(|label| label.v > FORMAT || label.kind == "export" || label.scope.is_some())
+}
+
+pub fn write_header(out: &mut impl Write, all: bool) -> Result<()> {
+    Heading::Export { all }.write(out)
+}
+
+impl Heading {
+    fn write(&self, out: &mut impl Write) -> Result<()> {
+        #[derive(Serialize)]
+        struct Versioned<'a> {
+            v: u32,
+            #[serde(flatten)]
+            heading: &'a Heading,
+        }
+        write_line(out, &Versioned { v: FORMAT, heading: self })
+    }
+}
+
+impl Archive {
+    /// [`Self::read`] for a file that a person may have saved in another encoding or shape.
+    pub fn read_given(mut reader: impl BufRead) -> Result<Self> {
+        input::check_lines(reader.fill_buf()?)?;
+        let archive = Self::read(reader)?;
+        archive.encoding.check()?;
+        Ok(archive)
+    }
+
+    /// Fails if any line is of a later format.
+    pub fn read(reader: impl BufRead) -> Result<Self> {
+        let (mut sets, mut damaged, mut reaches) = (BTreeMap::new(), Vec::new(), Vec::new());
+        let (mut lines, mut encoding) = (Lines::new(reader, 0), Encoding::default());
+        while let Some(line) = lines.next_line()? {
+            encoding.note(line.bytes, line.number);
+            match file_line(&line, &mut sets) {
+                Ok(all) => reaches.extend(all),
+                Err(error) if error.is::<NewerFormat>() => bail!("line {}: {error}", line.number),
+                Err(error) => {
+                    let (number, fault) = (line.number, text::gist(&error.to_string(), 200));
+                    damaged.push(DamagedLine { number, fault, bytes: line.bytes.to_vec() });
+                }
+            }
+        }
+        let is_of_one_project = !reaches.is_empty() && !reaches.contains(&true) && sets.len() == 1;
+        Ok(Self { is_of_one_project, sets: sets.into_values().collect(), damaged, encoding })
+    }
+
+    /// With its damaged lines, which are kept for a person to mend.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.sets.iter().try_for_each(|set| set.write(&mut bytes))?;
+        for line in &self.damaged {
+            ensure!(!line.bytes.is_empty(), "line {} is too long to be copied", line.number);
+            bytes.extend(line.bytes.iter().chain(b"\n"));
+        }
+        Ok(bytes)
+    }
+
+    /// `2 damaged lines; line 7: …`
+    pub fn damage(&self) -> Option<String> {
+        let DamagedLine { number, fault, .. } = self.damaged.first()?;
+        Some(format!(
+            "{}; line {number}: {fault}",
+            text::count(self.damaged.len(), "damaged line", "damaged lines")
+        ))
+    }
+}
+
+/// Puts a line into its set. The header gives its `all`.
+fn file_line(line: &Line<'_>, sets: &mut BTreeMap<Option<String>, RecordSet>) -> Result<Option<bool>> {
+    file::check_version(line.bytes)?;
+    let Label { kind, scope, project, .. } = line.parse()?;
+    project.as_deref().map_or(Ok(()), check_name)?;
+    match (kind.as_str(), scope.as_deref(), project.is_some()) {
+        ("export" | "project", ..) => match line.parse()? {
+            Heading::Export { all } => return Ok(Some(all)),
+            Heading::Project { aliases, .. } => {
+                aliases.iter().try_for_each(|alias| check_name(alias))?;
+                set_of(sets, project).owner.as_mut().context("it names no project")?.aliases.extend(aliases);
+            }
+        },
+        ("digest", Some("project"), true) => {
+            let record = clean_record(line)?;
+            set_of(sets, project).digests.push(record);
+        }
+        (_, Some("project"), true) | (_, Some("global"), false) => {
+            let record = clean_record(line)?;
+            set_of(sets, project).memories.push(record);
+        }
+        _ => bail!("it is neither global nor of a named project"),
+    }
+    Ok(None)
+}
+
+fn set_of(sets: &mut BTreeMap<Option<String>, RecordSet>, project: Option<String>) -> &mut RecordSet {
+    sets.entry(project).or_insert_with_key(|project| RecordSet {
+        owner: project.clone().map(|id| ProjectNames { id, aliases: BTreeSet::new() }),
+        ..RecordSet::default()
+    })
+}
+
+fn clean_record<T: Portable + DeserializeOwned>(line: &Line<'_>) -> Result<Record<T>> {
+    let mut record = line.parse()?;
+    make_fit(&mut record)?;
+    Ok(record)
+}
+
+/// The same on the way out as on the way in, so that no store sends what another would call damaged.
+fn make_fit<T: Portable>(record: &mut Record<T>) -> Result<()> {
+    record.body.clean();
+    ensure!(!record.body.is_blank(), "the text is blank");
+    check_name(record.id.as_str())
+}
+
+fn check_name(name: &str) -> Result<()> {
+    ensure!((1..=NAME_BYTES).contains(&name.trim().len()), "an id must have 1 to {NAME_BYTES} bytes");
+    Ok(())
+}
+
+impl RecordSet {
+    pub fn empty(project: Option<&Project>) -> Self {
+        Self { owner: project.map(ProjectNames::of), ..Self::default() }
+    }
+
+    /// All that a project has to send, or with `None` all that is global.
+    pub fn pack(store: &Store, project: Option<&Project>) -> Result<Self> {
+        // A log may have been edited by hand.
+        fn cleaned<T: Portable>(mut records: Vec<Record<T>>) -> Vec<Record<T>> {
+            T::drop_void(&mut records);
+            records.retain_mut(|record| make_fit(record).is_ok());
+            records
+        }
+        Ok(Self {
+            owner: project.map(ProjectNames::of),
+            memories: cleaned(super::log_of(store, project).file().read()?),
+            digests: cleaned(project.map_or(Ok(Vec::new()), |project| project.digest_log().read())?),
+        })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.memories.is_empty() && self.digests.is_empty()
+    }
+
+    pub fn write(&self, out: &mut impl Write) -> Result<()> {
+        if let Some(ProjectNames { id, aliases }) = self.owner.clone() {
+            Heading::Project { project: id, aliases }.write(out)?;
+        }
+        self.write_records(out, &self.memories)?;
+        self.write_records(out, &self.digests)
+    }
+
+    fn write_records<T: Serialize>(&self, out: &mut impl Write, records: &[Record<T>]) -> Result<()> {
+        #[derive(Serialize)]
+        struct Labelled<'a, T> {
+            v: u32,
+            id: &'a RecordId,
+            at: Timestamp,
+            scope: Scope,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            project: Option<&'a str>,
+            #[serde(flatten)]
+            body: &'a T,
+        }
+        let project = self.owner.as_ref().map(|owner| owner.id.as_str());
+        let scope = project.map_or(Scope::Global, |_| Scope::Project);
+        records.iter().try_for_each(|Record { id, at, body, .. }| {
+            write_line(out, &Labelled { v: FORMAT, id, at: *at, scope, project, body })
+        })
+    }
+}

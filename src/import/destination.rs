@@ -1,0 +1,223 @@
+//! One project that an import adds to, and what it holds already.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use rustc_hash::FxHashSet;
+
+use crate::base::id::{MemoryId, SessionId};
+use crate::base::text;
+use crate::base::time::Timestamp;
+use crate::context::{Context, Memories, indexing};
+use crate::digest::filter::TranscriptFilter;
+use crate::digest::replay::Turn;
+use crate::digest::{Digest, Tally};
+use crate::memory::erase::{Eraser, MARK};
+use crate::memory::{Entry, FactKind, Scope, SessionKey, Source, erase};
+use crate::project::checkout;
+use crate::project::checkout::Checkout;
+use crate::store::Project;
+use crate::turn::record::TurnRecord;
+use crate::turn::{Outgoing, exchange};
+
+/// The project that a recorded folder belongs to, and the root that its paths are relative to.
+pub struct SessionProject {
+    pub project: Project,
+    pub root: PathBuf,
+}
+
+impl SessionProject {
+    /// The folder may be gone, or on another machine. Then the remote, if one was recorded, finds the project.
+    pub fn of(context: &Context, folder: &Path, remote: Option<&str>) -> Result<Self> {
+        let (store, now) = (&context.store, context.now);
+        let checkout = folder.is_absolute().then(|| Checkout::of(folder));
+        if let Some(checkout) =
+            checkout.filter(|checkout| folder.exists() || (checkout.is_git && remote.is_none()))
+        {
+            return Ok(Self { project: store.project_of(&checkout, now)?, root: checkout.root });
+        }
+        let by_path = store.projects()?.into_iter().find(|project| project.info.path == folder);
+        let id = remote
+            .and_then(|url| checkout::remote_id(url, folder))
+            .or(by_path.map(|project| project.info.id));
+        let project =
+            store.project_with_id(&id.unwrap_or_else(|| folder.to_string_lossy().into_owned()), now)?;
+        Ok(Self { project, root: folder.to_owned() })
+    }
+}
+
+pub struct Destination<'a> {
+    memories: Memories<'a>,
+    eraser: Eraser,
+    digests: BTreeMap<String, Digest>,
+    /// `memories` does not see what this import has added.
+    added: FxHashSet<(MemoryId, SessionKey)>,
+    unwritten: Vec<Outgoing>,
+    unwritten_digests: Vec<Digest>,
+}
+
+pub enum Staged {
+    New,
+    Forgotten,
+    Nothing,
+}
+
+/// What the hooks saw of a session. They may have been installed in the middle of it.
+#[derive(Default)]
+pub struct Captured {
+    since: Option<Timestamp>,
+    openings: FxHashSet<String>,
+    /// They have not written its digest yet, and will.
+    pub is_live: bool,
+    pub has_forgotten_text: bool,
+}
+
+impl Captured {
+    fn is_any(&self) -> bool {
+        self.since.is_some()
+    }
+
+    /// Hooks and transcripts may word an answer differently, so turns are known by their times and prompts.
+    pub fn holds(&self, turn: &Turn) -> bool {
+        self.is_any()
+            && (turn.at >= self.since || self.openings.contains(&opening(&exchange::clean(&turn.prompt))))
+    }
+
+    fn note(&mut self, at: Timestamp, prompt: &str) {
+        self.since = Some(self.since.map_or(at, |since| since.min(at)));
+        self.openings.insert(opening(prompt));
+    }
+}
+
+fn opening(prompt: &str) -> String {
+    text::gist(prompt.split("\n\n").next().unwrap_or_default(), 200)
+}
+
+impl<'a> Destination<'a> {
+    pub fn open(context: &'a Context, home: &SessionProject) -> Result<Self> {
+        let memories = Memories::open(context, home.project.clone(), home.root.clone())?;
+        Ok(Self {
+            eraser: memories.eraser()?,
+            memories,
+            digests: home.project.digests()?,
+            added: FxHashSet::default(),
+            unwritten: Vec::new(),
+            unwritten_digests: Vec::new(),
+        })
+    }
+
+    pub fn has_imported(&self, session_uid: &str, stamp: &str) -> bool {
+        self.digests.get(session_uid).is_some_and(|digest| digest.imported_from.as_deref() == Some(stamp))
+    }
+
+    pub fn has_forgotten(&self, session: &SessionId) -> bool {
+        self.memories.has_forgotten(session)
+    }
+
+    /// Takes out of a session's digest all that has been forgotten.
+    pub fn erase_tally(&self, tally: &mut Tally, session: &SessionId, session_uid: &str) {
+        TranscriptFilter::new(&self.eraser, session).erase_tally(tally);
+        // A marker of the first release cannot know its text again, but the last digest shows that there was some.
+        let had_mark = self.digests.get(session_uid).is_some_and(|known| {
+            [&known.first_prompt, &known.last_assistant]
+                .into_iter()
+                .flatten()
+                .any(|quote| quote.is_empty() || quote.contains(MARK))
+        });
+        if had_mark {
+            tally.unquote();
+        }
+    }
+
+    pub fn captured(&self, session: &SessionId) -> Result<Captured> {
+        let (folder, mut captured) = (self.memories.context.store.session(session), Captured::default());
+        let turns = folder.turns().read()?;
+        captured.has_forgotten_text = TranscriptFilter::has_erased(&turns);
+        for record in turns {
+            if let TurnRecord::Exchange(exchange) = record.body {
+                captured.note(record.at, &exchange.prompt);
+            }
+        }
+        // These outlive the session's logs.
+        for doc in self.memories.of_session(session.into()) {
+            let memory = self.memories.memory(doc)?;
+            if memory.content.source == Source::Hook && memory.content.session.as_ref() == Some(session) {
+                captured.note(memory.state.created, memory.content.prompt());
+            }
+        }
+        if let Some(state) = folder.state()? {
+            state.turns.prompts().for_each(|prompt| captured.note(state.last_activity_at, &prompt.text));
+            captured.is_live = state.is_unfinished() && captured.is_any();
+        }
+        Ok(captured)
+    }
+
+    pub fn stage_turn(&mut self, turn: &Turn, session: &SessionId, root: &Path) -> Staged {
+        let Some(answer) = &turn.answer else { return Staged::Nothing };
+        let inside = |path: &String| {
+            Path::new(path)
+                .strip_prefix(root)
+                .map_or(path.clone(), |path| path.to_string_lossy().into_owned())
+        };
+        let edited: Vec<String> = turn.edited.iter().map(inside).collect();
+        let (prompt, answer) = (exchange::clean(&turn.prompt), exchange::clean(answer));
+        let content = exchange::content(&prompt, &answer, &edited, session, Source::Import);
+        if !exchange::is_worth_remembering(&content) {
+            return Staged::Nothing;
+        }
+        // Its id comes from the text as it was, so that it is known whether or not something was erased since.
+        let (memory, Some(mut entry)) = self.memories.stage(Scope::Project, content) else {
+            return Staged::Forgotten;
+        };
+        if self.has_forgotten(session) || TranscriptFilter::new(&self.eraser, session).is_forgotten(turn) {
+            return Staged::Forgotten;
+        }
+        self.eraser.erase_entry(&mut entry);
+        if matches!(&entry, Entry::Memory(content) if erase::is_emptied(&content.text)) {
+            return Staged::Forgotten;
+        }
+        if self.is_stored_by(memory, session.into()) || !self.added.insert((memory, session.into())) {
+            return Staged::Nothing;
+        }
+        let now = self.memories.context.now;
+        self.unwritten.push(self.memories.outgoing(
+            Scope::Project,
+            turn.at.map_or(now, |at| at.min(now)),
+            entry,
+        ));
+        Staged::New
+    }
+
+    fn is_stored_by(&self, memory: MemoryId, session: SessionKey) -> bool {
+        self.memories.facts(Scope::Project, memory).iter().any(|fact| {
+            fact.change.session() == Some(session) && !matches!(fact.change, FactKind::Shown { .. })
+        })
+    }
+
+    /// Whether it says more than what is stored.
+    pub fn stage_digest(&mut self, digest: Digest) -> bool {
+        let is_new = digest.event_count > 0
+            && self.digests.get(&digest.session_uid).is_none_or(|known| digest.supersedes(known));
+        self.unwritten_digests.extend(is_new.then_some(digest));
+        is_new
+    }
+
+    pub fn write(&mut self) -> Result<()> {
+        self.memories.send(std::mem::take(&mut self.unwritten))?;
+        match std::mem::take(&mut self.unwritten_digests) {
+            digests if digests.is_empty() => Ok(()),
+            digests => self.memories.project.add_digests(digests, self.memories.context.now),
+        }
+    }
+
+    /// Writes the rest, and indexes it so that the next prompt need not.
+    pub fn finish(mut self) -> Result<()> {
+        self.write()?;
+        if !self.added.is_empty() {
+            // The memories are stored whether or not the index can be written.
+            let _ = indexing::reindex(self.memories.context, &self.memories.project.memory_log());
+        }
+        Ok(())
+    }
+}

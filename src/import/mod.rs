@@ -1,0 +1,203 @@
+//! Turning past transcripts into exchanges and digests, and merging exports.
+//!
+//! Each session's exchanges are written before its digest, and nothing that is stored is stored again,
+//! so an import can be stopped at any moment and simply run once more.
+
+mod destination;
+mod plan;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context as _, Result};
+use serde::Serialize;
+
+use crate::context::Context;
+use crate::digest::DigestOrigin;
+use crate::digest::replay::{Played, Replay, Turn};
+use crate::export::Imported;
+use crate::host::transcript;
+use crate::project::checkout::Checkout;
+use crate::sessions::digest::Progress;
+use crate::{digest, export};
+use destination::{Destination, SessionProject, Staged};
+pub use plan::ImportPlan;
+use plan::PastSession;
+
+/// The most work that an interruption undoes.
+const BATCH: Duration = Duration::from_secs(1);
+
+#[derive(Debug, Default, Serialize)]
+pub struct ImportReport {
+    /// Sessions that added something.
+    pub sessions: usize,
+    pub exchanges: usize,
+    pub digests: usize,
+    /// Sessions that were stored already, by an import or by the hooks.
+    pub unchanged: usize,
+    /// Sessions that `capture.exclude` leaves out.
+    pub excluded: usize,
+    /// The ids of the projects that gained something.
+    pub projects: BTreeSet<String>,
+    /// What each export added.
+    pub exports: Vec<Imported>,
+    pub problems: Vec<Problem>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Problem {
+    /// Names the file and the cause.
+    pub message: String,
+    /// A path that was given by name could not be imported at all.
+    #[serde(skip)]
+    pub is_fatal: bool,
+}
+
+impl Problem {
+    fn new(error: &anyhow::Error, is_fatal: bool) -> Self {
+        Self { message: format!("{error:#}"), is_fatal }
+    }
+}
+
+struct Importer<'a> {
+    context: &'a Context,
+    /// By the key of the project.
+    destinations: BTreeMap<String, Destination<'a>>,
+    report: ImportReport,
+}
+
+/// `advance` is told how many more of [`ImportPlan::bytes`] are done.
+pub fn run(context: &Context, plan: ImportPlan, is_dry: bool, advance: &dyn Fn(u64)) -> Result<ImportReport> {
+    if !plan.sessions.is_empty() {
+        context.ensure_capturing()?;
+    }
+    let mut report = ImportReport { problems: plan.problems, ..ImportReport::default() };
+    // Exports first, since they may say that something in a transcript was forgotten.
+    for path in &plan.exports {
+        let imported = transcript::open(path).and_then(|stream| export::import(context, stream, is_dry));
+        match imported.with_context(|| transcript::could_not_read(path)) {
+            Ok(imported) => {
+                let damage = imported.damage.iter().map(|damage| format!("{}: {damage}", path.display()));
+                report.problems.extend(damage.map(|message| Problem { message, is_fatal: false }));
+                report.exports.push(imported);
+            }
+            Err(error) => report.problems.push(Problem::new(&error, true)),
+        }
+    }
+    let mut importer = Importer { context, destinations: BTreeMap::new(), report };
+    let mut batch_started = Instant::now();
+    for session in &plan.sessions {
+        if let Err(error) = importer.stage(session) {
+            importer.report.problems.push(Problem::new(&error, session.is_named));
+        }
+        advance(session.bytes());
+        if !is_dry && batch_started.elapsed() >= BATCH {
+            importer.destinations.values_mut().try_for_each(Destination::write)?;
+            batch_started = Instant::now();
+        }
+    }
+    if !is_dry {
+        importer.destinations.into_values().try_for_each(Destination::finish)?;
+    }
+    Ok(importer.report)
+}
+
+impl<'a> Importer<'a> {
+    fn stage(&mut self, session: &PastSession) -> Result<()> {
+        let context = self.context;
+        let folder = session.folder(context)?;
+        let home = SessionProject::of(context, &folder, session.remote())?;
+        let (uid, stamp) = (digest::session_uid(session.host, session.id.as_str()), session.stamp());
+        let exclusions = context.exclusions()?;
+        if exclusions.cover(&folder)
+            || exclusions.cover_id(&home.project.info.id)
+            || session.remote().is_some_and(|url| exclusions.cover_url(url, &folder))
+        {
+            self.report.excluded += 1;
+            return Ok(());
+        }
+        let destination = self.destination(&home)?;
+        if destination.has_imported(&uid, &stamp) || destination.has_forgotten(&session.id) {
+            self.report.unchanged += 1;
+            return Ok(());
+        }
+
+        let mut progress = Progress::new(uid.clone());
+        let turns = read(session, &mut progress, Replay::new(&home.root, &folder))?;
+        self.report.problems.extend(progress.damage().map(|message| Problem { message, is_fatal: false }));
+        let folders: BTreeSet<PathBuf> = turns.iter().map(|turn| turn.folder.clone()).collect();
+        if folders.iter().any(|folder| exclusions.cover(folder)) {
+            self.report.excluded += 1;
+            return Ok(());
+        }
+
+        let captured = self.destination(&home)?.captured(&session.id)?;
+        let mut exchanges = 0;
+        for turn in turns.iter().filter(|turn| !captured.holds(turn)) {
+            // As in the hooks, a session follows the agent into another repository, and stays put outside git.
+            let moved =
+                (turn.folder != folder && turn.folder.is_absolute()).then(|| Checkout::of(&turn.folder));
+            let moved = moved.filter(|checkout| checkout.is_git && checkout.root != home.root);
+            let elsewhere =
+                moved.map(|checkout| SessionProject::of(context, &checkout.root, None)).transpose()?;
+            let place = elsewhere.as_ref().unwrap_or(&home);
+            match self.destination(place)?.stage_turn(turn, &session.id, &place.root) {
+                Staged::New => {
+                    exchanges += 1;
+                    self.report.projects.insert(place.project.info.id.clone());
+                }
+                Staged::Forgotten => progress.tally.unquote(),
+                Staged::Nothing => {}
+            }
+        }
+        self.destination(&home)?.erase_tally(&mut progress.tally, &session.id, &uid);
+        if captured.has_forgotten_text {
+            progress.tally.unquote();
+        }
+        let repo = Some(home.project.info.name.clone());
+        let mut digest = progress.digest(DigestOrigin {
+            host: session.host,
+            id: session.id.as_str().to_owned(),
+            repo,
+            ..DigestOrigin::default()
+        });
+        digest.imported_from = Some(stamp);
+        // A session that the hooks are following gets its digest from them.
+        let is_digested = !captured.is_live && self.destination(&home)?.stage_digest(digest);
+
+        let report = &mut self.report;
+        report.exchanges += exchanges;
+        report.digests += usize::from(is_digested);
+        report.projects.extend(is_digested.then_some(home.project.info.id));
+        *if exchanges > 0 || is_digested { &mut report.sessions } else { &mut report.unchanged } += 1;
+        Ok(())
+    }
+
+    fn destination(&mut self, home: &SessionProject) -> Result<&mut Destination<'a>> {
+        use std::collections::btree_map::Entry;
+        Ok(match self.destinations.entry(home.project.key.clone()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(Destination::open(self.context, home)?),
+        })
+    }
+}
+
+/// The user's turns. A subagent's prompts are not the user's, so its file adds only to the digest.
+fn read(session: &PastSession, progress: &mut Progress, mut replay: Replay) -> Result<Vec<Turn>> {
+    let has_main = session.files.iter().any(|file| !file.header.is_subagent);
+    let mut turns = Vec::new();
+    for file in &session.files {
+        let _ = progress.read(&file.path, has_main && file.header.is_subagent, |entry| {
+            if !file.header.is_subagent
+                && let Some(Played::Turn(turn)) = replay.play(entry)
+            {
+                turns.push(turn);
+            }
+            ControlFlow::Continue(())
+        })?;
+    }
+    turns.extend(replay.finish());
+    Ok(turns)
+}

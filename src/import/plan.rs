@@ -1,0 +1,187 @@
+//! Finding the transcripts to import, and grouping them into sessions.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::BufRead;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result, bail};
+use walkdir::WalkDir;
+
+use super::Problem;
+use crate::base::id;
+use crate::base::id::{Host, SessionId};
+use crate::context::Context;
+use crate::export;
+use crate::host::setup::Machine;
+use crate::host::transcript;
+use crate::host::transcript::files::TranscriptFile;
+use crate::host::transcript::{NoMessages, files};
+
+#[derive(Default)]
+pub struct ImportPlan {
+    /// In the order in which they were last written to, so that a repeated text is credited to the first.
+    pub(super) sessions: Vec<PastSession>,
+    pub(super) exports: Vec<PathBuf>,
+    pub(super) problems: Vec<Problem>,
+}
+
+pub(super) struct PastSession {
+    pub host: Host,
+    pub id: SessionId,
+    /// At least one, with those of subagents last.
+    pub files: Vec<TranscriptFile>,
+    /// One of its files was given by name.
+    pub is_named: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Discovery {
+    ByName,
+    InFolder,
+    /// In a host's own folder, where files without a conversation are usual.
+    AtHost,
+}
+
+#[derive(Default)]
+struct FileSearch {
+    seen: BTreeSet<PathBuf>,
+    sessions: BTreeMap<(Host, SessionId), PastSession>,
+    problems: Vec<Problem>,
+}
+
+impl ImportPlan {
+    /// With no paths, it takes the hosts' own folders.
+    pub fn new(paths: &[PathBuf]) -> Result<Self> {
+        let mut search = FileSearch::default();
+        if paths.is_empty() {
+            let machine = Machine::from_environment()?;
+            let folders = Host::ALL.into_iter().flat_map(|host| files::folders(host, &machine.folder(host)));
+            folders
+                .filter(|folder| folder.is_dir())
+                .for_each(|folder| search.folder(&folder, Discovery::AtHost));
+        }
+        let (exports, paths): (Vec<_>, Vec<_>) = paths.iter().cloned().partition(|path| is_export(path));
+        for path in &paths {
+            if path.is_dir() {
+                search.folder(path, Discovery::InFolder)
+            } else {
+                search.file(path, Discovery::ByName)
+            }
+        }
+        let mut sessions: Vec<PastSession> =
+            search.sessions.into_values().flat_map(PastSession::arranged).collect();
+        sessions.sort_by_cached_key(|session| {
+            session.files[0].path.metadata().and_then(|file| file.modified()).ok()
+        });
+        Ok(Self { sessions, exports, problems: search.problems })
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.sessions.iter().map(PastSession::bytes).sum()
+    }
+}
+
+/// A transcript is read more than once, so stdin or a pipe can only be an export.
+fn is_export(path: &Path) -> bool {
+    let is_stream = path == "-" || path.metadata().is_ok_and(|facts| !facts.is_file() && !facts.is_dir());
+    is_stream || transcript::open(path).is_ok_and(|mut file| file.fill_buf().is_ok_and(export::is_export))
+}
+
+impl FileSearch {
+    fn folder(&mut self, folder: &Path, found: Discovery) {
+        for entry in WalkDir::new(folder).sort_by_file_name() {
+            match entry {
+                Ok(entry)
+                    if files::is_candidate(entry.path(), found == Discovery::AtHost)
+                        && entry.path().is_file() =>
+                {
+                    self.file(entry.path(), found);
+                }
+                Ok(_) => {}
+                Err(error) => {
+                    self.problems.push(Problem { message: error.to_string(), is_fatal: error.depth() == 0 })
+                }
+            }
+        }
+    }
+
+    fn file(&mut self, path: &Path, found: Discovery) {
+        if !self.seen.insert(path.canonicalize().unwrap_or_else(|_| path.to_owned())) {
+            return;
+        }
+        match self.add(path, found) {
+            Err(error) if found == Discovery::AtHost && error.is::<NoMessages>() => {}
+            Err(error) => self.problems.push(Problem::new(&error, found == Discovery::ByName)),
+            Ok(()) => {}
+        }
+    }
+
+    fn add(&mut self, path: &Path, found: Discovery) -> Result<()> {
+        let file = files::identify(path)?;
+        let id: SessionId =
+            file.session.parse().with_context(|| format!("could not read {}", path.display()))?;
+        // A folder's walk finds these itself, and Codex CLI's would have to be looked for among all its rollouts.
+        let wants_subagents =
+            found == Discovery::ByName && file.host != Host::Codex && !file.header.is_subagent;
+        let subagents = if wants_subagents { files::subagents(&file) } else { Vec::new() };
+        let new = PastSession { host: file.host, id: id.clone(), files: Vec::new(), is_named: false };
+        let session = self.sessions.entry((file.host, id)).or_insert(new);
+        session.is_named |= found == Discovery::ByName;
+        session.files.push(file);
+        subagents.iter().for_each(|subagent| self.file(&subagent.path, Discovery::InFolder));
+        Ok(())
+    }
+}
+
+impl PastSession {
+    /// Itself, or, if only its subagents were found, each of those under its own id where it has one.
+    fn arranged(mut self) -> Vec<Self> {
+        self.files.sort_by_key(|file| file.header.is_subagent);
+        if !self.files[0].header.is_subagent || self.host == Host::Claude {
+            return vec![self];
+        }
+        let alone = |file: TranscriptFile| {
+            let id = file.header.id.as_deref()?.parse().ok()?;
+            Some(Self { host: self.host, id, files: vec![file], is_named: self.is_named })
+        };
+        self.files.iter().cloned().filter_map(alone).collect()
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.files.iter().filter_map(|file| file.path.metadata().ok()).map(|file| file.len()).sum()
+    }
+
+    /// Changes when any of its files does.
+    pub fn stamp(&self) -> String {
+        let of = |file: &TranscriptFile| {
+            let facts = file.path.metadata().ok().map(|facts| (facts.len(), facts.modified().ok()));
+            format!("{:?} {facts:?}", file.path.file_name())
+        };
+        id::short_hash(&[&self.files.iter().map(of).collect::<String>()])
+    }
+
+    pub fn remote(&self) -> Option<&str> {
+        self.files[0].header.remote.as_deref()
+    }
+
+    /// The folder that it started in. Older Gemini CLI sessions give only a hash, which may be of a known one.
+    pub fn folder(&self, context: &Context) -> Result<PathBuf> {
+        let TranscriptFile { path, header, .. } = &self.files[0];
+        if let Some(folder) = &header.folder {
+            return Ok(folder.clone());
+        }
+        let projects = context.store.projects()?;
+        let mut known =
+            context.cwd.ancestors().chain(projects.iter().map(|project| project.info.path.as_path()));
+        match known
+            .find(|folder| header.folder_hash.as_ref().is_some_and(|hash| files::has_hash(folder, hash)))
+        {
+            Some(folder) => Ok(folder.to_owned()),
+            None if self.is_named => Ok(context.cwd.clone()),
+            None => bail!(
+                "{} does not say which folder it belongs to; import it by name from there",
+                path.display()
+            ),
+        }
+    }
+}

@@ -1,0 +1,220 @@
+//! Putting afterwit into the hosts' settings, and taking it out again.
+//!
+//! All of a host's files are planned before any is written, so a file that cannot be parsed leaves that
+//! host as it was. The other hosts go ahead.
+
+mod change;
+mod edit;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
+
+use crate::base::id::Host;
+use crate::host::setup::inspect::read_text;
+use crate::host::setup::trust::{HOW_TO_TRUST_HOOKS, HookStates};
+use crate::host::setup::{Machine, NAME, SettingsFile, SettingsScope};
+use crate::store::Store;
+use crate::store::installs::{Receipt, Receipts, missing_folders};
+pub use change::Effect;
+use change::FileChange;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    Install,
+    Uninstall,
+}
+
+#[derive(Debug)]
+pub struct InstallRequest {
+    pub direction: Direction,
+    /// With none, `install` takes the hosts that are present and `uninstall` takes all.
+    pub hosts: Vec<Host>,
+    pub scope: SettingsScope,
+    pub dry_run: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct InstallReport {
+    pub scope: SettingsScope,
+    pub dry_run: bool,
+    /// The data directory.
+    pub memories: PathBuf,
+    pub hosts: Vec<HostReport>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct HostReport {
+    pub host: Host,
+    pub files: Vec<FileReport>,
+    /// What is left for the person to do or know.
+    pub notes: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct FileReport {
+    pub path: PathBuf,
+    pub effect: Effect,
+    /// In a dry run only.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diff: Option<String>,
+}
+
+#[derive(Default)]
+struct InstallPlan {
+    changes: Vec<FileChange>,
+    /// Each file's receipt once the changes are made.
+    receipts: Vec<(PathBuf, Option<Receipt>)>,
+    notes: Vec<String>,
+}
+
+pub fn run(store: &Store, machine: &Machine, request: &InstallRequest) -> Result<InstallReport> {
+    let is_wanted = |host: &Host| match request.hosts.is_empty() {
+        true => request.direction == Direction::Uninstall || machine.has(*host),
+        false => request.hosts.contains(host),
+    };
+    let hosts: Vec<_> = Host::ALL.into_iter().filter(is_wanted).collect();
+    ensure!(!hosts.is_empty(), "found none of Claude Code, Codex CLI and Gemini CLI; name one with --host");
+
+    let (lock, mut receipts) = match request.dry_run {
+        true => (None, store.receipts().unwrap_or_default()),
+        false => store.lock_receipts().map(|(lock, receipts)| (Some(lock), receipts))?,
+    };
+    let mut set_up = |host| -> Result<InstallPlan> {
+        let plan = plan(machine, host, request, &receipts)?;
+        let Some(lock) = &lock else { return Ok(plan) };
+        // A receipt is stored before its change and dropped after it, so an interruption leaves none missing.
+        for change in plan.changes.iter().filter(|change| change.effect() == Effect::Created) {
+            receipts.folders.extend(change.destination().parent().map(missing_folders).unwrap_or_default());
+        }
+        receipts
+            .files
+            .extend(plan.receipts.iter().filter_map(|(path, new)| Some((path.clone(), new.clone()?))));
+        store.save_receipts(lock, &receipts)?;
+        plan.changes.iter().try_for_each(FileChange::apply)?;
+        receipts.files.retain(|path, _| !plan.receipts.contains(&(path.clone(), None)));
+        Ok(plan)
+    };
+    let hosts = hosts.into_iter().map(|host| HostReport::new(host, set_up(host), request.dry_run)).collect();
+    if let Some(lock) = lock {
+        store.close_receipts(lock, receipts)?;
+    }
+    Ok(InstallReport {
+        scope: request.scope,
+        dry_run: request.dry_run,
+        memories: store.root().to_owned(),
+        hosts,
+    })
+}
+
+fn plan(machine: &Machine, host: Host, request: &InstallRequest, receipts: &Receipts) -> Result<InstallPlan> {
+    ensure!(
+        request.scope == SettingsScope::User || !machine.scopes_coincide(host),
+        "{} is not a project: its settings are the user's own; leave out --project",
+        machine.project.display()
+    );
+    let targets: Vec<_> =
+        machine.targets(host, request.scope)?.into_iter().filter(SettingsFile::is_written).collect();
+    let mut plan = InstallPlan::default();
+    for target in &targets {
+        let before = read_text(&target.path)?;
+        let receipt = receipt_for(receipts, &target.path);
+        let edited = match request.direction {
+            Direction::Install => edit::install(target, before.as_deref(), &receipt)
+                .map(|(text, receipt)| (Some(text), Some(receipt))),
+            Direction::Uninstall => {
+                edit::uninstall(target, before.as_deref(), &receipt).map(|text| (text, None))
+            }
+        };
+        let (after, receipt) = edited.with_context(|| format!("left {} as it is", target.path.display()))?;
+        plan.receipts.push((target.path.clone(), receipt));
+        plan.changes.push(FileChange { path: target.path.clone(), before, after });
+    }
+    match request.direction {
+        Direction::Install => plan.notes = advice(machine, request.scope, &targets, &plan.changes)?,
+        Direction::Uninstall => plan.withdraw_trust(machine, &targets, receipts)?,
+    }
+    plan.changes.iter().try_for_each(FileChange::check_writable)?;
+    Ok(plan)
+}
+
+/// Entries that were added by hand or under another data directory have no receipt. Then only a link
+/// shows that a file with nothing else in it is the person's.
+fn receipt_for(receipts: &Receipts, path: &Path) -> Receipt {
+    match receipts.files.get(path) {
+        Some(receipt) => receipt.clone(),
+        None if path.is_symlink() => {
+            Receipt { existed: true, containers: [String::new()].into(), ..Receipt::default() }
+        }
+        None => Receipt::default(),
+    }
+}
+
+fn advice(
+    machine: &Machine,
+    scope: SettingsScope,
+    targets: &[SettingsFile],
+    changes: &[FileChange],
+) -> Result<Vec<String>> {
+    let mut notes = Vec::new();
+    for (target, change) in targets.iter().zip(changes) {
+        let text = change.after.as_deref().unwrap_or_default();
+        notes.extend(target.objection(text));
+        if HookStates::govern(target) {
+            let config = read_text(&HookStates::path(machine))?.unwrap_or_default();
+            if !HookStates::parse(&config).skipped(target, text)?.is_empty() {
+                notes.push(format!("Codex runs no hook until you trust it: {HOW_TO_TRUST_HOOKS}"));
+            }
+        }
+    }
+    if scope == SettingsScope::Project && targets.iter().any(|target| target.program != NAME) {
+        notes.push(format!(
+            "these files name a path of this machine; to share them, put {NAME} on the PATH first"
+        ));
+    }
+    Ok(notes)
+}
+
+impl InstallPlan {
+    /// Drops Codex's records of trust in the hooks that are going, so that no trace of them stays.
+    fn withdraw_trust(
+        &mut self,
+        machine: &Machine,
+        targets: &[SettingsFile],
+        receipts: &Receipts,
+    ) -> Result<()> {
+        let Some(index) = targets.iter().position(HookStates::govern) else { return Ok(()) };
+        let (hooks, path) =
+            (self.changes[index].before.clone().unwrap_or_default(), HookStates::path(machine));
+        let Some(before) = read_text(&path)? else { return Ok(()) };
+        let after = Some(HookStates::withdraw(&before, &targets[index], &hooks)?);
+        match targets.iter().position(|target| target.path == path) {
+            Some(config) => {
+                let receipt = receipt_for(receipts, &path);
+                self.changes[config].after = edit::uninstall(&targets[config], after.as_deref(), &receipt)?;
+            }
+            None => self.changes.push(FileChange { path, before: Some(before), after }),
+        }
+        Ok(())
+    }
+}
+
+impl HostReport {
+    fn new(host: Host, plan: Result<InstallPlan>, with_diffs: bool) -> Self {
+        let error = plan.as_ref().err().map(|error| format!("{error:#}"));
+        let InstallPlan { changes, notes, .. } = plan.unwrap_or_default();
+        let file = |change: FileChange| FileReport {
+            effect: change.effect(),
+            diff: with_diffs.then(|| change.diff()),
+            path: change.path,
+        };
+        Self { host, files: changes.into_iter().map(file).collect(), notes, error }
+    }
+
+    pub fn has_changes(&self) -> bool {
+        self.files.iter().any(|file| file.effect != Effect::Unchanged)
+    }
+}

@@ -1,0 +1,316 @@
+//! A memory's score, tier and status, folded from its facts.
+
+use chrono::TimeDelta;
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+
+use super::{Fact, FactKind, Judge, Kind, Location, Outcome, SessionKey, living};
+use crate::base::id::MemoryId;
+use crate::base::time::Timestamp;
+
+const ALWAYS: Timestamp = Timestamp::from_millis(i64::MIN);
+const NEVER: Timestamp = Timestamp::from_millis(i64::MAX);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Tier {
+    Working,
+    History,
+    Patterns,
+}
+
+/// Only an active memory is recalled unasked. `search` also finds dormant ones, and `search --all` the rest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Active,
+    Dormant,
+    Retired,
+    Replaced,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct MemoryState {
+    pub kind: Kind,
+    pub tier: Tier,
+    /// In hundredths, because 0.7 + 0.2 falls short of 0.9 in floating point.
+    pub score: u8,
+    pub worked: u32,
+    pub partial: u32,
+    pub failed: u32,
+    pub last_outcome: Option<Outcome>,
+    pub last_used: Option<Timestamp>,
+    pub accesses: u32,
+    pub last_access: Option<Timestamp>,
+    pub pinned: bool,
+    pub replaced_by: Option<MemoryId>,
+    pub created: Timestamp,
+    /// The time of the newest record about it.
+    pub updated: Timestamp,
+    /// The session that first stored it.
+    pub session: Option<SessionKey>,
+    /// The record that gave it its text.
+    pub origin: Location,
+    /// `forget` has taken something out of that text.
+    is_cut: bool,
+    /// The later records that stored the same text, perhaps with more tags.
+    pub restatements: Vec<Location>,
+    pub summary: Option<Location>,
+    /// Each outcome, with the exchange whose prompt it was earned on.
+    pub earned: Vec<(Outcome, MemoryId)>,
+    last_seen: Timestamp,
+    /// Successes since the last change of tier, in halves.
+    streak: u32,
+    /// The score that the last verdict to name it left.
+    named_score: Option<u8>,
+    /// Whether that verdict was `failed`.
+    pub is_discredited: bool,
+}
+
+impl MemoryState {
+    /// Folds facts that are in order. `None` if the memory was never stored, or is forgotten.
+    pub fn fold(facts: &[Fact]) -> Option<Self> {
+        let facts = living(facts);
+        let (first, mut state) =
+            facts.iter().enumerate().find_map(|(at, fact)| Some((at, Self::born(fact)?)))?;
+        let (mut judged_turns, mut repeaters) = (FxHashSet::default(), FxHashSet::default());
+        // Facts dated before the memory itself, by a clock that was behind, count too.
+        for fact in facts[..first].iter().chain(&facts[first + 1..]) {
+            let counts = match fact.change {
+                FactKind::Judged { turn, .. } => judged_turns.insert(turn),
+                // A session that goes round in circles has not found the text useful.
+                FactKind::Repeated { session } => state.session != Some(session) && repeaters.insert(session),
+                change => !change.is_link(),
+            };
+            if counts {
+                state.apply(fact);
+            }
+        }
+        Some(state)
+    }
+
+    fn born(fact: &Fact) -> Option<Self> {
+        let FactKind::Stored { kind, source, session, about, filed_as, is_cut } = fact.change else {
+            return None;
+        };
+        Some(Self {
+            kind,
+            tier: if source.is_explicit() { Tier::History } else { Tier::Working },
+            // A lesson drawn from a failure starts level, since it is not what failed.
+            score: match filed_as {
+                Some(Outcome::Worked) => 70,
+                Some(Outcome::Partial) => 55,
+                _ => 50,
+            },
+            worked: 0,
+            partial: 0,
+            failed: 0,
+            last_outcome: None,
+            last_used: None,
+            accesses: 0,
+            last_access: None,
+            pinned: false,
+            replaced_by: None,
+            created: fact.at,
+            updated: fact.at,
+            session,
+            origin: fact.location,
+            is_cut,
+            restatements: Vec::new(),
+            summary: None,
+            earned: filed_as.filter(|&outcome| outcome == Outcome::Worked).zip(about).into_iter().collect(),
+            last_seen: fact.at,
+            streak: 0,
+            named_score: None,
+            is_discredited: false,
+        })
+    }
+
+    fn apply(&mut self, fact: &Fact) {
+        self.updated = self.updated.max(fact.at);
+        match fact.change {
+            FactKind::Stored { kind, source, is_cut, .. } => {
+                if self.is_cut && !is_cut && source.is_explicit() {
+                    self.restatements.push(self.origin);
+                    (self.origin, self.is_cut) = (fact.location, false);
+                } else {
+                    self.restatements.push(fact.location);
+                }
+                self.access(fact.at);
+                if source.is_explicit() {
+                    self.kind = if kind == Kind::Profile { kind } else { self.kind };
+                    (self.replaced_by, self.named_score, self.is_discredited) = (None, None, false);
+                    self.promote();
+                }
+            }
+            FactKind::Repeated { .. } | FactKind::Shown { .. } => self.access(fact.at),
+            FactKind::Summarised => self.summary = Some(fact.location),
+            FactKind::Judged { outcome: Outcome::Unknown, .. }
+            | FactKind::Judged { by: Judge::Disputed, .. } => {}
+            FactKind::Judged { outcome, named, on, .. } => {
+                self.judge(outcome, fact.at);
+                if named {
+                    (self.named_score, self.is_discredited) = (Some(self.score), outcome == Outcome::Failed);
+                }
+                self.earned.extend(on.map(|exchange| (outcome, exchange)));
+            }
+            FactKind::Promoted => self.promote(),
+            FactKind::Pinned(pinned) => self.pinned = pinned,
+            FactKind::Replaced { by } => self.replaced_by = Some(by),
+            FactKind::Forgotten { .. }
+            | FactKind::KnewOf { .. }
+            | FactKind::Succeeded { .. }
+            | FactKind::Tested { .. }
+            | FactKind::Taught { .. } => {}
+        }
+    }
+
+    fn access(&mut self, at: Timestamp) {
+        self.accesses += 1;
+        self.last_access = self.last_access.max(Some(at));
+        self.last_seen = self.last_seen.max(at);
+    }
+
+    fn judge(&mut self, outcome: Outcome, at: Timestamp) {
+        let (count, points, halves) = match outcome {
+            Outcome::Worked => (&mut self.worked, 20, 2),
+            Outcome::Partial => (&mut self.partial, 5, 1),
+            Outcome::Failed => (&mut self.failed, -30, 0),
+            Outcome::Unknown => return,
+        };
+        *count += 1;
+        self.score = self.score.saturating_add_signed(points).min(100);
+        self.streak += halves;
+        (self.last_outcome, self.last_used) = (Some(outcome), Some(at));
+        self.last_seen = self.last_seen.max(at);
+        if outcome == Outcome::Worked {
+            self.access(at);
+        }
+        match self.tier {
+            Tier::Working if self.score >= 70 && self.uses() >= 2 => self.move_to(Tier::History),
+            Tier::History if self.score >= 90 && self.uses() >= 3 && self.streak >= 10 => {
+                self.move_to(Tier::Patterns)
+            }
+            Tier::Patterns if self.score < 40 => self.move_to(Tier::History),
+            _ => {}
+        }
+    }
+
+    fn promote(&mut self) {
+        if self.tier == Tier::Working {
+            self.move_to(Tier::History);
+        }
+    }
+
+    fn move_to(&mut self, tier: Tier) {
+        (self.tier, self.streak) = (tier, 0);
+    }
+
+    pub fn uses(&self) -> u32 {
+        self.worked + self.partial + self.failed
+    }
+
+    pub fn successes(&self) -> f64 {
+        f64::from(self.worked) + f64::from(self.partial) / 2.0
+    }
+
+    pub fn trust(&self) -> f64 {
+        f64::from(self.score) / 100.0
+    }
+
+    /// The 95% Wilson lower bound of successes over uses; 0.5 with no uses.
+    pub fn confidence(&self) -> f64 {
+        const Z: f64 = 1.96;
+        let uses = f64::from(self.uses());
+        if self.uses() == 0 {
+            return 0.5;
+        }
+        let rate = self.successes() / uses;
+        let spread = Z * (rate * (1.0 - rate) / uses + Z * Z / (4.0 * uses * uses)).sqrt();
+        thousandths(((rate + Z * Z / (2.0 * uses) - spread) / (1.0 + Z * Z / uses)).max(0.0))
+    }
+
+    /// How much the memory has mattered lately, from 0 to 1. With no new fact it can only fall.
+    pub fn salience(&self, importance: f64, now: Timestamp) -> f64 {
+        let days_since = |at| (now - at).as_seconds_f64().max(0.0) / 86_400.0;
+        let recency = self.last_access.map_or(0.0, |at| (-days_since(at) / 14.0).exp2());
+        let frequency = (f64::from(self.accesses) / 10.0).min(1.0);
+        thousandths(0.15 * importance + 0.15 * self.trust() + 0.40 * frequency + 0.30 * recency)
+    }
+
+    pub fn status(&self, now: Timestamp) -> Status {
+        match self.replaced_by {
+            Some(_) => Status::Replaced,
+            None if now >= self.withdrawn_from() => Status::Retired,
+            None if now >= self.dormant_from() => Status::Dormant,
+            None => Status::Active,
+        }
+    }
+
+    /// When it is retired or replaced, unless a new fact comes first.
+    pub fn withdrawn_from(&self) -> Timestamp {
+        match self.named_score.map(|named| named.max(self.score)) {
+            _ if self.replaced_by.is_some() => ALWAYS,
+            _ if self.is_kept() => NEVER,
+            Some(..10) => ALWAYS,
+            // Up to seven whole days old, it gets the benefit of the doubt.
+            Some(..20) => self.created + TimeDelta::days(8),
+            _ => NEVER,
+        }
+    }
+
+    /// When it goes dormant, unless a new fact comes first.
+    pub fn dormant_from(&self) -> Timestamp {
+        match self.tier {
+            _ if self.is_kept() => NEVER,
+            Tier::Working => self.last_seen + TimeDelta::days(30),
+            Tier::History => self.last_seen + TimeDelta::days(180),
+            Tier::Patterns => NEVER,
+        }
+    }
+
+    fn is_kept(&self) -> bool {
+        self.pinned || self.kind == Kind::Profile
+    }
+
+    /// Its verdicts in a few words, if it has any: `worked 3 of 4`, `failed`.
+    pub fn track_record(&self) -> Option<String> {
+        Some(match (self.worked, self.partial, self.failed) {
+            (0, 0, 0) => return None,
+            (1, 0, 0) => "worked".to_owned(),
+            (0, 1, 0) => "partly worked".to_owned(),
+            (0, 0, 1) => "failed".to_owned(),
+            (0, _, 0) => format!("partly worked {0} of {0}", self.uses()),
+            (0, _, failed) => format!("failed {failed} of {}", self.uses()),
+            (worked, ..) => format!("worked {worked} of {}", self.uses()),
+        })
+    }
+}
+
+pub(super) fn thousandths(value: f64) -> f64 {
+    (value * 1_000.0).round() / 1_000.0
+}
+
+impl Tier {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Working => "working",
+            Self::History => "history",
+            Self::Patterns => "patterns",
+        }
+    }
+}
+
+impl Status {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Active => "active",
+            Self::Dormant => "dormant",
+            Self::Retired => "retired",
+            Self::Replaced => "replaced",
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,199 @@
+//! A memory as commands and tools report it.
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::base::id::{MemoryId, RecordId, SessionId};
+use crate::base::text;
+use crate::base::time::Timestamp;
+use crate::context::{Context, Memories};
+use crate::memory::{Category, Entry, FactKind, Judge, Kind, Memory, Outcome, Scope, Source, Status, Tier};
+use crate::recall::Doc;
+use crate::recall::index::Records;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct MemoryItem {
+    pub id: MemoryId,
+    pub text: String,
+    pub kind: Kind,
+    pub tier: Tier,
+    pub score: f64,
+    pub uses: u32,
+    pub success_count: f64,
+    pub confidence: f64,
+    pub last_outcome: Option<Outcome>,
+    pub last_used: Option<Timestamp>,
+    /// Its verdicts in a few words.
+    pub track_record: Option<String>,
+    pub status: Status,
+    pub pinned: bool,
+    pub scope: Scope,
+    pub project: Option<String>,
+    pub source: Source,
+    pub session: Option<SessionId>,
+    pub tags: Vec<String>,
+    pub category: Option<Category>,
+    pub importance: f64,
+    pub salience: f64,
+    pub access_count: u32,
+    pub last_accessed_at: Option<Timestamp>,
+    pub created_at: Timestamp,
+    pub edited: Vec<String>,
+    /// Files that it names and that are gone, which make it possibly stale.
+    pub missing_files: Vec<String>,
+    pub replaced_by: Option<MemoryId>,
+}
+
+/// An item with its whole past.
+#[derive(Debug, Serialize)]
+pub struct Detail {
+    #[serde(flatten)]
+    pub item: MemoryItem,
+    /// The raw exchange that a summary stands in for.
+    pub original_text: Option<String>,
+    /// The exchange that a takeaway was drawn from.
+    pub about: Option<MemoryId>,
+    /// Every session that stored it.
+    pub sessions: Vec<SessionId>,
+    pub replaces: Vec<Predecessor>,
+    /// `session_end`, if that promoted it.
+    pub promoted_by: Option<&'static str>,
+    pub verdicts: Vec<PastVerdict>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Predecessor {
+    pub id: MemoryId,
+    pub text: String,
+}
+
+#[derive(Debug, Serialize)]
+pub struct PastVerdict {
+    pub at: Timestamp,
+    pub outcome: Outcome,
+    pub by: Judge,
+    pub named: bool,
+    pub session: SessionId,
+    pub turn: RecordId,
+    pub on: Option<MemoryId>,
+    /// The start of the prompt that it was earned on, if that is stored.
+    pub prompt: Option<String>,
+}
+
+impl MemoryItem {
+    pub fn of(memories: &Memories<'_>, memory: &Memory) -> Self {
+        let (state, content, now) = (&memory.state, &memory.content, memories.context.now);
+        let importance = memory.importance();
+        Self {
+            id: memory.id(),
+            text: memory.text().to_owned(),
+            kind: state.kind,
+            tier: state.tier,
+            score: state.trust(),
+            uses: state.uses(),
+            success_count: state.successes(),
+            confidence: state.confidence(),
+            last_outcome: state.last_outcome,
+            last_used: state.last_used,
+            track_record: state.track_record(),
+            status: state.status(now),
+            pinned: state.pinned,
+            scope: memory.scope,
+            project: (memory.scope == Scope::Project).then(|| memories.project.info.id.clone()),
+            source: content.source,
+            session: content.session.clone(),
+            tags: content.tags.clone(),
+            category: memory.category(),
+            importance,
+            salience: state.salience(importance, now),
+            access_count: state.accesses,
+            last_accessed_at: state.last_access,
+            created_at: state.created,
+            edited: content.edited.clone(),
+            missing_files: memories.missing_files(memory).map(str::to_owned).collect(),
+            replaced_by: state.replaced_by,
+        }
+    }
+
+    /// A memory as it is after a write.
+    pub fn reread(context: &Context, id: MemoryId) -> Result<Self> {
+        let memories = Memories::here(context)?;
+        Self::at(&memories, memories.resolve(&id.to_string())?)
+    }
+
+    pub fn at(memories: &Memories<'_>, doc: Doc) -> Result<Self> {
+        Ok(Self::of(memories, &memories.memory(doc)?))
+    }
+}
+
+/// Newest first. Retired and replaced memories are left out unless `all` is set.
+pub fn list(memories: &Memories<'_>, limit: usize, all: bool) -> Result<Vec<MemoryItem>> {
+    let is_listed = |&doc: &Doc| all || !memories.corpus().row(doc).is_withdrawn(memories.context.now);
+    memories
+        .all()
+        .into_iter()
+        .filter(is_listed)
+        .take(limit)
+        .map(|doc| MemoryItem::at(memories, doc))
+        .collect()
+}
+
+pub fn detail(memories: &Memories<'_>, doc: Doc) -> Result<Detail> {
+    let memory = memories.memory(doc)?;
+    let other = |id: MemoryId| memories.corpus().find(id).map(|doc| memories.memory(doc)).transpose();
+    let mut detail = Detail {
+        item: MemoryItem::of(memories, &memory),
+        original_text: memory.summary.as_ref().map(|_| memory.content.text.clone()),
+        about: memory.content.about,
+        sessions: Vec::new(),
+        replaces: Vec::new(),
+        promoted_by: None,
+        verdicts: Vec::new(),
+    };
+    let facts = memories.corpus().index(doc.scope).details(doc.slot).facts;
+    for fact in crate::memory::living(&facts) {
+        match fact.change {
+            FactKind::Succeeded { predecessor } => {
+                detail.replaces.extend(
+                    other(predecessor)?
+                        .map(|old| Predecessor { id: predecessor, text: old.text().to_owned() }),
+                );
+            }
+            FactKind::Promoted => detail.promoted_by = Some("session_end"),
+            FactKind::Stored { .. } | FactKind::Repeated { .. } | FactKind::Judged { .. } => {
+                match memories.snapshot(doc.scope).record(fact.location)?.body {
+                    Entry::Memory(crate::memory::Content { session: Some(session), .. })
+                    | Entry::Repeat { session, .. }
+                        if !detail.sessions.contains(&session) =>
+                    {
+                        detail.sessions.push(session);
+                    }
+                    Entry::Verdict(verdict)
+                        if detail.verdicts.iter().all(|past| past.turn != verdict.turn) =>
+                    {
+                        let prompt = verdict
+                            .on
+                            .map(other)
+                            .transpose()?
+                            .flatten()
+                            .map(|exchange| text::gist(exchange.content.prompt(), 100));
+                        let crate::memory::Verdict { outcome, by, named, session, turn, on, .. } = verdict;
+                        detail.verdicts.push(PastVerdict {
+                            at: fact.at,
+                            outcome,
+                            by,
+                            named,
+                            session,
+                            turn,
+                            on,
+                            prompt,
+                        });
+                    }
+                    _ => {}
+                }
+            }
+            _ => {}
+        }
+    }
+    Ok(detail)
+}

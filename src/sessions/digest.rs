@@ -1,0 +1,201 @@
+//! Digesting a file, and keeping a session's stored digest up to date.
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use crate::activity::call::{Call, CallResult, Status};
+use crate::activity::event::{CallEvent, Event as Logged};
+use crate::base::record::Record;
+use crate::context::{Context, Memories};
+use crate::digest;
+use crate::digest::entry::{Tokens, TranscriptEntry, TranscriptEvent};
+use crate::digest::filter::TranscriptFilter;
+use crate::digest::{Digest, DigestOrigin, Tally};
+use crate::host::transcript;
+use crate::host::transcript::files::TranscriptFile;
+use crate::host::transcript::{Counted, ForkedHistory, Transcript, files};
+use crate::project::checkout::Checkout;
+use crate::turn::SessionState;
+use crate::turn::record::TurnRecord;
+
+/// The digest of one file, counted alone, and what had to be skipped in it.
+pub fn of_file(path: &Path) -> Result<(Digest, Option<String>)> {
+    let mut tally = Tally::default();
+    let (transcript, counted) = transcript::read(path, |entry| tally.add(&entry))?;
+    let name = |path: &Path| path.file_name().map(|name| name.to_string_lossy().into_owned());
+    let header = &transcript.header;
+    let digest = tally.digest(DigestOrigin {
+        host: transcript.host(),
+        id: header.id.clone().or_else(|| name(&path.with_extension(""))).unwrap_or_default(),
+        repo: header.folder.as_deref().and_then(name),
+        model: header.model.clone(),
+        tokens: counted.tokens(),
+        unparseable_lines: transcript.skipped_lines(),
+    });
+    Ok((digest, transcript.damage_in(path)))
+}
+
+/// A session's files, its subagents' included, as far as they have been read.
+#[derive(Serialize, Deserialize)]
+pub struct Progress {
+    /// Tells `forget` whose words the tally quotes.
+    session_uid: String,
+    files: BTreeMap<PathBuf, Transcript>,
+    model: Option<String>,
+    counted: Counted,
+    pub tally: Tally,
+}
+
+impl Progress {
+    pub fn new(session_uid: String) -> Self {
+        Self {
+            session_uid,
+            files: BTreeMap::new(),
+            model: None,
+            counted: Counted::new(ForkedHistory::Skipped),
+            tally: Tally::default(),
+        }
+    }
+
+    /// Reads on in one file. Everything in it is an aside if `is_aside` is set.
+    pub fn read(
+        &mut self,
+        path: &Path,
+        is_aside: bool,
+        mut visit: impl FnMut(TranscriptEntry) -> ControlFlow<()>,
+    ) -> Result<ControlFlow<()>> {
+        let transcript = self.files.entry(path.to_owned()).or_default();
+        let flow = transcript.read_on(path, &mut self.counted, |mut entry| {
+            entry.aside |= is_aside;
+            self.tally.add(&entry);
+            visit(entry)
+        })?;
+        self.model = transcript.header.model.clone().filter(|_| !is_aside).or(self.model.take());
+        Ok(flow)
+    }
+
+    pub fn damage(&self) -> impl Iterator<Item = String> {
+        self.files.iter().filter_map(|(path, transcript)| transcript.damage_in(path))
+    }
+
+    /// `session` gives the host, the id and the repository.
+    pub fn digest(&self, session: DigestOrigin) -> Digest {
+        let unparseable_lines = self.files.values().map(Transcript::skipped_lines).sum();
+        self.tally.digest(DigestOrigin {
+            model: self.model.clone(),
+            tokens: self.counted.tokens(),
+            unparseable_lines,
+            ..session
+        })
+    }
+}
+
+/// Brings a session's stored digest up to date. False if `deadline` came first; the next call goes on from there.
+pub fn store_for_session(context: &Context, state: &SessionState, deadline: Option<Instant>) -> Result<bool> {
+    let (store, id) = (&context.store, &state.id);
+    let project = match store.project(&state.project)? {
+        Some(project) => project,
+        None => store.project_of(&Checkout::of(&state.project_path), context.now)?,
+    };
+    let source = DigestOrigin {
+        host: state.host,
+        id: id.as_str().to_owned(),
+        repo: Some(project.info.name.clone()),
+        ..DigestOrigin::default()
+    };
+    let turns = store.session(id).turns().read()?;
+    let memories = Memories::open(context, project.clone(), state.project_path.clone())?;
+
+    let is_wanted =
+        |path: &&Path| path.metadata().is_ok_and(|file| file.len() > 0) && !memories.has_forgotten(id);
+    let reading = state.transcript.as_deref().filter(is_wanted).map(|path| {
+        let mut progress = store
+            .digest_progress(id)
+            .unwrap_or_else(|| Progress::new(digest::session_uid(state.host, id.as_str())));
+        read_session(&mut progress, &files::identify(path)?, deadline).map(|flow| (progress, flow))
+    });
+    let digest = match reading {
+        Some(Ok((mut progress, flow))) => {
+            TranscriptFilter::new(&memories.eraser()?, id).erase_tally(&mut progress.tally);
+            if TranscriptFilter::has_erased(&turns) {
+                progress.tally.unquote();
+            }
+            // Only a cache: without it the next reading starts again.
+            let _ = store.save_digest_progress(id, &progress);
+            if flow.is_break() {
+                return Ok(false);
+            }
+            progress.digest(source)
+        }
+        unread => {
+            let digest = of_logs(turns, store.session(id).events().read()?, source);
+            // The hooks saw answers that the transcript does not show, so the host's format may have changed.
+            if let Some(Err(error)) = unread.filter(|_| digest.last_assistant.is_some()) {
+                store.note_trouble("session-end", id.as_str(), &error, context.now);
+            }
+            digest
+        }
+    };
+    if digest.event_count > 0 {
+        project.add_digests(vec![digest], context.now)?;
+    }
+    Ok(true)
+}
+
+fn read_session(
+    progress: &mut Progress,
+    main: &TranscriptFile,
+    deadline: Option<Instant>,
+) -> Result<ControlFlow<()>> {
+    let in_time = |_| match deadline {
+        Some(deadline) if Instant::now() >= deadline => ControlFlow::Break(()),
+        _ => ControlFlow::Continue(()),
+    };
+    // A subagent's file that cannot be read costs the digest only that subagent.
+    let is_late = progress.read(&main.path, false, in_time)?.is_break()
+        || files::subagents(main)
+            .iter()
+            .any(|file| progress.read(&file.path, true, in_time).is_ok_and(|flow| flow.is_break()));
+    Ok(if is_late { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+}
+
+/// The digest of a session that has no transcript, from what the hooks saw: all but tokens and errors' texts.
+fn of_logs(turns: Vec<Record<TurnRecord>>, events: Vec<Record<Logged>>, source: DigestOrigin) -> Digest {
+    let of_events = events.into_iter().flat_map(|record| {
+        let (aside, events) = match record.body {
+            Logged::Prompt { summary, .. } => (false, vec![TranscriptEvent::Prompt(summary)]),
+            Logged::Call(call) => (call.agent.is_some(), replayed(call)),
+        };
+        events.into_iter().map(move |event| TranscriptEntry { at: Some(record.at), aside, event })
+    });
+    let of_turns = turns.into_iter().filter_map(|record| {
+        let event = match record.body {
+            TurnRecord::Exchange(exchange) => TranscriptEvent::Answer(exchange.answer),
+            TurnRecord::Interrupted { .. } => TranscriptEvent::Interrupt,
+            _ => return None,
+        };
+        Some(TranscriptEntry { at: Some(record.at), aside: false, event })
+    });
+    let mut entries: Vec<TranscriptEntry> = of_events.chain(of_turns).collect();
+    entries.sort_by_key(|entry| entry.at);
+    let mut tally = Tally::default();
+    entries.iter().for_each(|entry| tally.add(entry));
+    tally.digest(DigestOrigin { tokens: Tokens { incomplete: true, ..Tokens::default() }, ..source })
+}
+
+fn replayed(logged: CallEvent) -> Vec<TranscriptEvent> {
+    let Some(success) = logged.success else { return Vec::new() };
+    let action = transcript::logged_action(&logged);
+    let call = Call { id: None, tool: logged.tool, action, agent: logged.agent };
+    let status = if success { Status::Succeeded } else { Status::Failed };
+    let result = CallResult { status, output: String::new(), started_agent: None };
+    vec![
+        TranscriptEvent::Call { call, input: logged.summary },
+        TranscriptEvent::Result { call_id: None, result },
+    ]
+}

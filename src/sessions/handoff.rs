@@ -1,0 +1,102 @@
+//! Saving a handoff before compaction, and showing it afterwards.
+//!
+//! Both gather it in the same way, so it does not matter if the host skips the first.
+
+use std::ops::ControlFlow;
+use std::path::Path;
+
+use anyhow::Result;
+
+use crate::activity::call::Action;
+use crate::activity::event::Event as Logged;
+use crate::base::block::Room;
+use crate::base::id::MemoryId;
+use crate::compaction::handoff::{Handoff, HandoffBuilder};
+use crate::context::{Memories, OpenSession};
+use crate::digest::filter::TranscriptFilter;
+use crate::host::transcript;
+use crate::host::transcript::{Counted, ForkedHistory, Transcript, TranscriptEvent};
+use crate::turn::record::TurnRecord;
+
+/// Of a longer transcript, only the first prompt and this much of the end are read: many contexts' worth.
+const TAIL_BYTES: u64 = 16 << 20;
+
+pub fn save(session: &mut OpenSession<'_>) -> Result<()> {
+    let handoff = gather(session)?;
+    session.folder.save_handoff(&session.lock, &handoff)
+}
+
+/// The handoff as a block, within `room`, which it uses up. The same state gives the same text.
+pub fn compose(session: &mut OpenSession<'_>, room: &mut Room) -> Result<Option<String>> {
+    Ok(gather(session)?.render(room))
+}
+
+/// The last handoff, then the transcript, then the session's logs. Any one of them is enough.
+fn gather(session: &mut OpenSession<'_>) -> Result<Handoff> {
+    let mut handoff = session.folder.handoff(&session.lock)?.unwrap_or_default();
+    let (turns, events) = (session.folder.turns().read()?, session.folder.events().read()?);
+    let memories = session.memories().ok();
+    let state = &session.state;
+
+    let saved_failure = handoff.failing.take();
+    let logged_from = events.first().map(|record| record.at);
+    let eraser = memories.as_ref().map(Memories::eraser).transpose()?.unwrap_or_default();
+    let filter = TranscriptFilter::new(&eraser, &state.id);
+    let has_erased = TranscriptFilter::has_erased(&turns);
+    let permitted = |turn| if has_erased { None } else { filter.permitted(turn) };
+    let mut builder = HandoffBuilder::new(&mut handoff, &state.project_path, logged_from, &permitted);
+    // Without the markers, nobody knows what in the transcript has been forgotten.
+    let may_read = memories.as_ref().is_some_and(|memories| !memories.has_forgotten(&state.id));
+    let was_read =
+        may_read && state.transcript.as_deref().is_some_and(|path| read_ends(path, &mut builder).is_ok());
+    builder.finish();
+    let saved_failure = saved_failure.filter(|_| !was_read && events.is_empty());
+    handoff.failing = handoff.failing.or_else(|| state.watch.failing_check()).or(saved_failure);
+
+    let summary_of = |id: MemoryId| {
+        let memories = memories.as_ref()?;
+        memories.memory(memories.corpus().find(id)?).ok()?.summary
+    };
+    for record in turns {
+        match record.body {
+            TurnRecord::Exchange(exchange) => {
+                handoff.note_turn(
+                    &exchange.prompt,
+                    Some(&exchange.answer),
+                    summary_of(exchange.doc_id).as_deref(),
+                );
+                handoff.note_edited(&exchange.edited);
+            }
+            TurnRecord::Interrupted { prompt, .. } => handoff.note_turn(&prompt, None, None),
+            TurnRecord::Verdict { .. } | TurnRecord::Injected(_) => {}
+        }
+    }
+    state.turns.prompts().for_each(|prompt| handoff.note_turn(&prompt.text, None, None));
+    for record in events {
+        let Logged::Call(call) = record.body else { continue };
+        match (transcript::logged_action(&call), call.success) {
+            (Action::Edit { .. }, Some(true)) => handoff.note_edited(&call.file_paths),
+            (Action::Read { .. }, Some(true)) => handoff.note_read(&call.file_paths),
+            (Action::Read { .. }, _) => {}
+            _ => handoff.note_named(&call.file_paths),
+        }
+    }
+    handoff.drop_forgotten(|text| filter.erase(text).is_some());
+    Ok(handoff)
+}
+
+fn read_ends(path: &Path, builder: &mut HandoffBuilder<'_>) -> Result<()> {
+    let (mut transcript, mut counted) = (Transcript::default(), Counted::new(ForkedHistory::Kept));
+    let mut read = |transcript: &mut Transcript, stops_at_prompt: bool| {
+        transcript.read_on(path, &mut counted, |entry| {
+            let stops = stops_at_prompt && matches!(entry.event, TranscriptEvent::Prompt(_));
+            builder.add(entry);
+            if stops { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })
+    };
+    if read(&mut transcript, true)?.is_break() {
+        transcript.skip_to_last(path, TAIL_BYTES)?;
+        let _ = read(&mut transcript, false)?;
+    }
+    Ok(())
+}

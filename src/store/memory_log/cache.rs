@@ -1,0 +1,251 @@
+//! The index's files: checking them against the log, completing them in memory, and rebuilding them.
+
+use std::fs::{self, File};
+use std::io::{BufReader, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
+use std::time::{Duration, SystemTime};
+
+use anyhow::{Context, Result};
+use xxhash_rust::xxh3::Xxh3;
+
+use super::MemoryLog;
+use crate::base::json::Lines;
+use crate::base::record::Record;
+use crate::base::time::Timestamp;
+use crate::base::{json, text};
+use crate::memory::{Entry, Location};
+use crate::recall::index::{Index, Layer, LayerBuilder, Provenance, Records};
+use crate::store::file::{NewerFormat, Survive};
+use crate::store::lock::Lock;
+use crate::store::{file, log};
+
+const LAYER_FILES: [&str; 2] = ["base", "delta"];
+/// Each reader indexes the records past the files itself, at about 0.05 ms a kilobyte.
+const TAIL_BYTES: u64 = 6 << 10;
+/// What a reader indexes when it cannot afford all that is missing. Its answer is partial anyway, so it is quick.
+const GLIMPSE_BYTES: u64 = 32 << 10;
+/// The delta is rebuilt every few turns, so past this size it is folded into the base.
+const DELTA_BYTES: u64 = 1 << 20;
+
+/// A log as it was when opened, and its index.
+#[derive(Default)]
+pub struct Snapshot {
+    pub index: Index,
+    log: Option<LogFile>,
+    /// The index files are missing, stale or well behind the log.
+    pub is_behind: bool,
+}
+
+struct LogFile {
+    file: File,
+    length: u64,
+    epoch: Option<u64>,
+}
+
+impl MemoryLog {
+    /// Opens the log, taking no lock. If more than `most_unindexed` bytes of records are in no index
+    /// file, only the newest few of those are read.
+    pub fn snapshot(&self, now: Timestamp, most_unindexed: u64) -> Result<Snapshot> {
+        let path = self.file().path().to_owned();
+        let Some(file) = file::if_present(File::open(&path), &path)? else { return Ok(Snapshot::default()) };
+        let attempt = || -> Result<Snapshot> {
+            // Layers first, so that they cannot be ahead of the length that is then measured.
+            let layers = self.map_layers();
+            let log = self.measure(file)?;
+            let (mut index, is_trusted) = log.valid_part(layers);
+            let is_behind = !is_trusted || log.length - index.log_end() > TAIL_BYTES;
+            if index.log_end() < log.length {
+                let start = match log.length - index.log_end() {
+                    unindexed if unindexed <= most_unindexed => index.log_end(),
+                    _ => log.length - GLIMPSE_BYTES.min(most_unindexed),
+                };
+                index.push(log.layer(&index, start..log.length, LayerUse::Reading, now)?);
+            }
+            Ok(Snapshot { index, log: Some(log), is_behind })
+        };
+        let snapshot = attempt().with_context(|| format!("could not read {}", path.display()))?;
+        let damaged: u64 = snapshot.index.layers().iter().map(|layer| layer.header.provenance.damaged).sum();
+        if damaged > 0 {
+            let lines = text::count(damaged as usize, "damaged line", "damaged lines");
+            crate::store::warn(format_args!("skipped {lines} of {}; see `afterwit doctor`", path.display()));
+        }
+        Ok(snapshot)
+    }
+
+    /// The right to rebuild this log's caches, unless another process is at it.
+    pub fn try_lock_cache(&self) -> Result<Option<Lock>> {
+        Lock::try_acquire(&self.cache)
+    }
+
+    pub fn lock_cache(&self) -> Result<Lock> {
+        self.store.lock(&self.cache)
+    }
+
+    /// Brings the index files up to the end of the log, checking them in full.
+    pub fn reindex(&self, _cache: &Lock, now: Timestamp) -> Result<()> {
+        let path = self.file().path().to_owned();
+        if !path.exists() {
+            return Ok(());
+        }
+        let log = {
+            let lock = self.lock()?;
+            self.noting_append(&lock, || Ok(()))?;
+            self.measure(File::open(&path)?)?
+        };
+        let is_current = |(layer, _): &(Layer, bool)| {
+            Some(layer.header.provenance.epoch) == log.epoch && layer.is_intact()
+        };
+        let layers: Vec<_> = self.map_layers().into_iter().take_while(is_current).collect();
+        let (mut index, is_trusted) = log.valid_part(layers);
+        if is_trusted && index.log_end() == log.length {
+            return Ok(());
+        }
+        index.truncate(1);
+        if !is_trusted || log.length - index.log_end() > DELTA_BYTES.min(index.log_end()) {
+            index.truncate(0);
+        }
+        let layer = log.layer(&index, index.log_end()..log.length, LayerUse::Keeping, now);
+        let layer = layer.with_context(|| format!("could not index {}", path.display()))?;
+        let level = index.layers().len();
+        file::replace(&self.cache.join(LAYER_FILES[level]), Survive::PowerLoss, |writer| {
+            writer.write_all(layer.bytes())?;
+            writer.flush()?;
+            Ok(writer.get_ref().set_modified(stamp(&layer))?)
+        })?;
+        LAYER_FILES[level + 1..].iter().for_each(|name| drop(fs::remove_file(self.cache.join(name))));
+        Ok(())
+    }
+
+    /// Each layer file up to the first that is missing or cut, and whether nothing has written to it since.
+    fn map_layers(&self) -> Vec<(Layer, bool)> {
+        let map = |name: &&str| {
+            let file = File::open(self.cache.join(name)).ok()?;
+            // SAFETY: index files are only ever replaced by rename, so the mapped bytes do not change.
+            let layer = Layer::open(unsafe { memmap2::Mmap::map(&file) }.ok()?)?;
+            let is_untouched = file
+                .metadata()
+                .and_then(|metadata| metadata.modified())
+                .is_ok_and(|time| time == stamp(&layer));
+            Some((layer, is_untouched))
+        };
+        LAYER_FILES.iter().map_while(map).collect()
+    }
+
+    fn measure(&self, file: File) -> Result<LogFile> {
+        let metadata = file.metadata()?;
+        Ok(LogFile { length: metadata.len(), epoch: self.epoch(&metadata), file })
+    }
+}
+
+/// The time set on a layer's file. Any write changes it, which tells readers to check the whole file.
+fn stamp(layer: &Layer) -> SystemTime {
+    // Even seconds, which every file system keeps exactly, and earlier than any write can be.
+    let seconds = (layer.header.provenance.built_at / 2_000).clamp(1, u32::MAX.into()) * 2 - 2;
+    SystemTime::UNIX_EPOCH + Duration::from_secs(seconds as u64)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum LayerUse {
+    Reading,
+    /// For a file, which must end at the end of a line and say what it covers.
+    Keeping,
+}
+
+impl LogFile {
+    /// The layers that describe this log, and whether that was known without hashing anything.
+    fn valid_part(&self, layers: Vec<(Layer, bool)>) -> (Index, bool) {
+        let (mut index, mut is_trusted) = (Index::default(), true);
+        for (layer, is_untouched) in layers {
+            let Provenance { log_start, log_end, log_hash, epoch, below, .. } = layer.header.provenance;
+            let is_appended_only = self.epoch == Some(epoch);
+            let follows = log_start == index.log_end()
+                && below == checksum_of(&index)
+                && layer.header.first_slot == index.slots()
+                && (log_start..=self.length).contains(&log_end);
+            is_trusted &= is_untouched && is_appended_only;
+            if !(follows
+                && (is_untouched || layer.is_intact())
+                && (is_appended_only || self.hash(log_start..log_end).ok() == Some(log_hash)))
+            {
+                break;
+            }
+            index.push(layer);
+        }
+        (index, is_trusted)
+    }
+
+    fn layer(&self, below: &Index, range: Range<u64>, purpose: LayerUse, now: Timestamp) -> Result<Layer> {
+        let mut builder = LayerBuilder::new(below, now);
+        let (mut end, mut damaged) = (range.end, 0);
+        let mut lines = Lines::new(self.reader(range.clone())?, range.start);
+        while let Some(line) = lines.next_line()? {
+            if !line.ended && purpose == LayerUse::Keeping {
+                end = line.offset;
+                break;
+            }
+            match log::parse(&line) {
+                Ok(record) => {
+                    builder.add(&record, Location { offset: line.offset, length: line.bytes.len() as u32 })
+                }
+                Err(error) if error.is::<NewerFormat>() => return Err(error),
+                // An unfinished last line is being written, and a first one that follows a gap was cut by us.
+                Err(_) => {
+                    damaged += u64::from(line.ended && (line.number > 1 || range.start == below.log_end()))
+                }
+            }
+        }
+        let provenance = Provenance {
+            log_start: range.start,
+            log_end: end,
+            log_hash: if purpose == LayerUse::Keeping { self.hash(range.start..end)? } else { 0 },
+            epoch: self.epoch.unwrap_or_default(),
+            below: checksum_of(below),
+            built_at: now.millis(),
+            damaged,
+        };
+        builder.finish(self, provenance)
+    }
+
+    fn hash(&self, range: Range<u64>) -> Result<u64> {
+        let mut hasher = Xxh3::new();
+        let mut reader = self.reader(range)?;
+        loop {
+            let block = std::io::BufRead::fill_buf(&mut reader)?;
+            let length = block.len();
+            if length == 0 {
+                return Ok(hasher.digest());
+            }
+            hasher.update(block);
+            std::io::BufRead::consume(&mut reader, length);
+        }
+    }
+
+    fn reader(&self, range: Range<u64>) -> Result<BufReader<impl Read>> {
+        (&self.file).seek(SeekFrom::Start(range.start))?;
+        let length = range.end - range.start;
+        Ok(BufReader::with_capacity(length.clamp(1, 1 << 16) as usize, (&self.file).take(length)))
+    }
+}
+
+fn checksum_of(index: &Index) -> u64 {
+    index.layers().last().map_or(0, |layer| layer.header.checksum)
+}
+
+impl Records for LogFile {
+    fn record(&self, Location { offset, length }: Location) -> Result<Record<Entry>> {
+        anyhow::ensure!(
+            offset.saturating_add(length.into()) <= self.length,
+            "the index points past the log's end"
+        );
+        let mut bytes = vec![0; length as usize];
+        (&self.file).seek(SeekFrom::Start(offset))?;
+        (&self.file).read_exact(&mut bytes)?;
+        json::from_slice(&bytes).context("the index does not match the log; run `afterwit gc`")
+    }
+}
+
+impl Records for Snapshot {
+    fn record(&self, location: Location) -> Result<Record<Entry>> {
+        self.log.as_ref().context("the log is absent")?.record(location)
+    }
+}

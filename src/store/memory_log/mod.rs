@@ -1,0 +1,99 @@
+//! One `memories.jsonl` with its caches: a project's, or the global one.
+
+mod cache;
+mod last_append;
+mod merge;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use rustc_hash::FxHashSet;
+
+use super::Store;
+use super::file::Survive;
+use super::lock::Lock;
+use super::log::Log;
+use crate::base::id::{MemoryId, RecordId};
+use crate::base::json::Line;
+use crate::base::record::Record;
+use crate::base::time::Timestamp;
+use crate::base::{json, record};
+use crate::memory::{Entry, Marker};
+pub use cache::Snapshot;
+
+#[derive(Clone, Debug)]
+pub struct MemoryLog {
+    store: Store,
+    pub(super) folder: PathBuf,
+    cache: PathBuf,
+}
+
+impl Store {
+    pub fn global(&self) -> MemoryLog {
+        self.memory_log(None)
+    }
+}
+
+impl MemoryLog {
+    pub(super) fn new(store: &Store, folder: PathBuf, name: &str) -> Self {
+        Self { store: store.clone(), folder, cache: store.cache().join(name) }
+    }
+
+    pub fn file(&self) -> Log<Entry> {
+        Log::at(self.folder.join("memories.jsonl"))
+    }
+
+    /// Where the vectors of its memories are cached.
+    pub fn text_vectors(&self) -> PathBuf {
+        self.cache.join("text-vectors")
+    }
+
+    /// Where the vectors of its judged prompts are cached.
+    pub fn prompt_vectors(&self) -> PathBuf {
+        self.cache.join("prompt-vectors")
+    }
+
+    pub fn append(&self, survive: Survive, entries: Vec<(Timestamp, Entry)>) -> Result<()> {
+        if entries.is_empty() {
+            return Ok(());
+        }
+        let lock = self.lock()?;
+        self.noting_append(&lock, || self.file().append(&lock, Survive::Kill, entries))?;
+        // Others need not wait for the disk. One who rewrites the log meanwhile syncs these records too.
+        drop(lock);
+        if survive == Survive::PowerLoss { self.file().sync() } else { Ok(()) }
+    }
+
+    /// Returns once a writer that has the log now has let go of it.
+    pub fn wait_for_writer(&self) -> Result<()> {
+        self.lock().map(drop)
+    }
+
+    /// Replaces the records that hold the texts of some memories by their markers, in one step.
+    pub fn forget(&self, markers: Vec<(Timestamp, Marker)>) -> Result<()> {
+        let lock = self.lock()?;
+        let forgotten: FxHashSet<MemoryId> = markers.iter().map(|(_, marker)| marker.memory).collect();
+        let (mut id, mut records) = (self.file().next_id()?, Vec::new());
+        for (at, marker) in markers {
+            id = RecordId::after(&id, Timestamp::now());
+            records.push(Record { v: record::FORMAT, id: id.clone(), at, body: Entry::Forget(marker) });
+        }
+        let is_forgotten = |id| forgotten.contains(&id);
+        let kept =
+            |line: &Line<'_>| Ok((!holds_text_of(line.bytes, is_forgotten)).then(|| line.bytes.to_vec()));
+        self.file().rewrite(&lock, kept, &records)
+    }
+
+    fn lock(&self) -> Result<Lock> {
+        self.store.lock(&self.folder)
+    }
+}
+
+/// Whether a line of a log holds the text of one of some memories. A damaged line that names one may.
+pub(super) fn holds_text_of(line: &[u8], is_wanted: impl Fn(MemoryId) -> bool) -> bool {
+    let strings = line.split(|&byte| byte == b'"').filter(|string| string.len() == MemoryId::LENGTH);
+    let mut ids = strings.filter_map(|id| str::from_utf8(id).ok()?.parse().ok());
+    ids.any(&is_wanted)
+        && json::from_slice(line)
+            .map_or(true, |record: Record<Entry>| record.body.text_of().is_some_and(&is_wanted))
+}

@@ -1,0 +1,93 @@
+//! Which remote a sync uses, and remembering it for the next.
+
+use std::path::Path;
+
+use anyhow::{Context as _, Result, bail, ensure};
+
+use super::{SyncRequest, command};
+use crate::context::Context;
+use crate::store::Project;
+use crate::store::remote::{ChosenRemote, Scratch, SyncState, SyncTarget, Workplace};
+
+pub fn target<'a>(
+    context: &Context,
+    request: SyncRequest<'_>,
+    here: &Project,
+    state: &SyncState,
+    scratch: &'a Scratch,
+) -> Result<SyncTarget<'a>> {
+    if let Some(given) = request.remote {
+        return Workplace::at(&context.cwd, scratch)?.resolve(given, &context.cwd);
+    }
+    if request.all {
+        let choice = state.all.as_ref().context(
+            "`--all` has no sync remote yet, and never uses a project's; name one that may hold every project and your profile, as in `afterwit sync --all git@example.org:me/memory.git`",
+        )?;
+        // The repository that the user happens to be in has no say in where everything goes.
+        return recall(&Workplace::at(Path::new(&choice.folder), scratch)?, choice, true);
+    }
+    let url = here.info.sync_remote.as_deref().context(
+        "this project has no sync remote yet; name a git URL or path once, as in `afterwit sync git@example.org:me/memory.git`",
+    )?;
+    let workplace = Workplace::at(&context.cwd, scratch)?;
+    if let Some(choice) = state.choice_of(here) {
+        return recall(&workplace, choice, false);
+    }
+    // The first release took a remote's last URL for its name, whatever it was there for.
+    if let Some(name) = workplace.remote_at_odds_with(url) {
+        bail!(
+            "the remembered remote {url} is a URL of {name}, which leads elsewhere; choose once, with `{}` or `{}`",
+            command(false, Some(name)),
+            command(false, Some(url))
+        );
+    }
+    workplace.resolve(url, &context.cwd)
+}
+
+/// A remembered remote is used only while it leads where it led when the user named it.
+fn recall<'a>(workplace: &Workplace<'a>, choice: &ChosenRemote, all: bool) -> Result<SyncTarget<'a>> {
+    let target = workplace.recall(choice)?;
+    let given = target.name.as_ref().unwrap_or(&choice.url);
+    ensure!(
+        target.destination.to_string() == choice.destination,
+        "git now sends {given} to {} instead of {}, so nothing was synced; choose with `{}` or `{}`",
+        target.destination,
+        choice.destination,
+        command(all, Some(given)),
+        command(all, Some(&choice.destination))
+    );
+    Ok(target)
+}
+
+/// Makes the target the remote of `--all` or of the project, in memory. Returns the one that it replaces.
+pub fn remember(
+    target: &SyncTarget<'_>,
+    request: SyncRequest<'_>,
+    here: &mut Project,
+    state: &mut SyncState,
+) -> Option<String> {
+    let choice = target.choice();
+    let former = if request.all {
+        state.all.as_ref().map(|former| former.destination.clone())
+    } else {
+        match state.choice_of(here) {
+            Some(former) => Some(former.destination.clone()),
+            None => here.info.sync_remote.clone().filter(|url| *url != choice.url),
+        }
+    };
+    let is_named = request.remote.is_some();
+    // A project with no remote takes that of `--all`, which has just been sent its records.
+    let is_for_project = if request.all {
+        is_named && here.info.sync_remote.is_none()
+    } else {
+        is_named || state.choice_of(here).is_none()
+    };
+    if is_for_project {
+        here.info.sync_remote = Some(choice.url.clone());
+        state.projects.insert(here.key.clone(), choice.clone());
+    }
+    if request.all && is_named {
+        state.all = Some(choice.clone());
+    }
+    former.filter(|former| *former != choice.destination)
+}

@@ -1,0 +1,111 @@
+//! Forgets that have not reached a remote that was sent their log.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+
+use super::{command, quoted};
+use crate::base::record::Record;
+use crate::context::Context;
+use crate::memory::Entry;
+use crate::memory::union::Portable;
+use crate::store::Project;
+use crate::store::remote::{SyncState, log_name};
+
+#[derive(Debug, Serialize)]
+pub struct Waiting {
+    /// `None` for the global memories.
+    pub project: Option<String>,
+    pub remote: String,
+    pub forgotten: usize,
+    /// The shell command that sends them.
+    pub command: String,
+}
+
+/// The ids of the forget markers among the records.
+pub fn markers(records: &[Record<Entry>]) -> BTreeSet<String> {
+    records.iter().filter(|record| is_marker(record)).map(|record| record.id.as_str().to_owned()).collect()
+}
+
+fn is_marker(record: &Record<Entry>) -> bool {
+    matches!(record.body, Entry::Forget { .. })
+}
+
+pub fn read_log(context: &Context, project: Option<&Project>) -> Result<Vec<Record<Entry>>> {
+    let mut records = context.store.memory_log(project.map(|project| project.key.as_str())).file().read()?;
+    Entry::drop_void(&mut records);
+    Ok(records)
+}
+
+/// Whether a set on the branch holds any of our log, or what our log forgot. It may be a teammate's alone.
+pub fn was_sent(ours: &[Record<Entry>], theirs: &[Record<Entry>]) -> bool {
+    let ids: FxHashSet<_> = ours.iter().map(|record| &record.id).collect();
+    let forgotten: FxHashSet<_> =
+        ours.iter().filter(|record| is_marker(record)).flat_map(|marker| marker.body.subjects()).collect();
+    theirs.iter().any(|record| {
+        ids.contains(&record.id) || record.body.subjects().iter().any(|memory| forgotten.contains(memory))
+    })
+}
+
+/// `destination` has just been sent the logs that are `settled`.
+pub fn find(
+    context: &Context,
+    state: &SyncState,
+    here: &Project,
+    destination: &str,
+    settled: &BTreeSet<String>,
+) -> Result<Vec<Waiting>> {
+    let others = context.store.projects()?;
+    let projects = others.iter().filter(|project| project.key != here.key).chain([here]);
+    let mut waiting = Vec::new();
+    for project in projects.map(Some).chain([None]) {
+        let log = log_name(project);
+        let mut remotes = Vec::new();
+        for (remote, logs) in &state.sent {
+            if let Some(delivered) = logs.get(log)
+                && !(remote == destination && settled.contains(log))
+            {
+                remotes.push((remote, delivered));
+            }
+        }
+        if remotes.is_empty() {
+            continue;
+        }
+        let ours = markers(&read_log(context, project)?);
+        for (remote, delivered) in remotes {
+            let forgotten = ours.difference(delivered).count();
+            if forgotten > 0 {
+                waiting.push(Waiting {
+                    project: project.map(|project| project.info.id.clone()),
+                    remote: remote.clone(),
+                    forgotten,
+                    command: command_for(state, project, here, remote),
+                });
+            }
+        }
+    }
+    Ok(waiting)
+}
+
+/// Of the commands that send a log to `remote`, one that replaces no remembered remote if there is any.
+fn command_for(state: &SyncState, project: Option<&Project>, here: &Project, remote: &str) -> String {
+    let is_remote_of_all = state.all.as_ref().is_some_and(|choice| choice.destination == remote);
+    let for_all = command(true, (!is_remote_of_all).then_some(remote));
+    let Some(project) = project else { return for_all };
+    let own =
+        state.choice_of(project).map(|choice| &choice.destination).or(project.info.sync_remote.as_ref());
+    let is_its_own = own.is_some_and(|own| own == remote);
+    let for_project = command(false, (!is_its_own).then_some(remote));
+    if is_remote_of_all && !is_its_own {
+        for_all
+    } else if project.key == here.key {
+        for_project
+    } else if project.info.path.is_dir() || !is_remote_of_all && !project.info.path.as_os_str().is_empty() {
+        // Even if the folder must be restored first: `--all` would send that remote everything else too.
+        format!("cd {} && {for_project}", quoted(&project.info.path.to_string_lossy()))
+    } else {
+        for_all
+    }
+}
