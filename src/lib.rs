@@ -16,6 +16,7 @@ mod forget;
 mod hook;
 mod host;
 mod import;
+mod inject;
 mod install;
 #[doc(hidden)]
 pub mod internals;

@@ -5,7 +5,6 @@
 
 use unicode_general_category::{GeneralCategory, get_general_category};
 
-use super::id::Host;
 use super::text;
 
 const PREFIX: &str = "afterwit-";
@@ -29,37 +28,6 @@ impl BlockKind {
             Self::Handoff => "afterwit-handoff",
             Self::Drift => "afterwit-drift",
         }
-    }
-}
-
-/// What is left of a budget of characters, and of the cap above which a host cuts a hook's context.
-#[derive(Clone, Copy, Debug)]
-pub struct Room {
-    chars: usize,
-    host: Host,
-    host_units: usize,
-}
-
-impl Room {
-    pub fn new(chars: usize, host: Host) -> Self {
-        Self { chars, host, host_units: 9_800 }
-    }
-
-    /// The same room under the host's cap, with a new budget.
-    pub fn with_budget(self, chars: usize) -> Self {
-        Self { chars, ..self }
-    }
-
-    /// Makes space for `text` and a newline, if there is space.
-    pub fn take(&mut self, text: &str) -> bool {
-        // A defused `<` is one character but three bytes.
-        let units = match self.host {
-            Host::Codex => text.len() + 2 * text.matches('<').count(),
-            Host::Claude | Host::Gemini => text.encode_utf16().count(),
-        };
-        let left = self.chars.checked_sub(text::length(text) + 1).zip(self.host_units.checked_sub(units + 1));
-        (self.chars, self.host_units) = left.unwrap_or((self.chars, self.host_units));
-        left.is_some()
     }
 }
 

@@ -14,6 +14,7 @@ mod import;
 mod install;
 mod items;
 mod list;
+mod mcp;
 mod model;
 mod output;
 mod patterns;
@@ -54,8 +55,26 @@ struct Cli {
     command: Command,
 }
 
-#[derive(Subcommand)]
-enum Command {
+/// Declares `Command` from one list. Each command's arguments have a `run`, which is also given what follows `=>`.
+macro_rules! commands {
+    ($($(#[$attribute:meta])* $name:ident($arguments:ty) $(=> $extra:expr)?,)*) => {
+        #[derive(Subcommand)]
+        enum Command {
+            $($(#[$attribute])* $name($arguments),)*
+        }
+
+        impl Command {
+            fn run(self) -> Result<()> {
+                match self {
+                    $(Self::$name(arguments) => arguments.run($($extra)?),)*
+                }
+            }
+        }
+    };
+}
+
+// In the order of `--help`.
+commands! {
     Demo(demo::Args),
     Install(install::Args),
     Uninstall(uninstall::Args),
@@ -66,9 +85,9 @@ enum Command {
     List(list::Args),
     Show(show::Args),
     /// Keep a memory in every briefing, and never let it fade
-    Pin(pin::Args),
+    Pin(pin::Args) => true,
     /// Let a pinned memory take its chances again
-    Unpin(pin::Args),
+    Unpin(pin::Args) => false,
     Forget(forget::Args),
     Session(session::Args),
     Work(work::Args),
@@ -83,60 +102,19 @@ enum Command {
     Compact(compact::Args),
     Completions(completions::Args),
     RecordResponse(record_response::Args),
-    /// Serve the agent's tools over MCP, on stdin and stdout
-    Mcp,
+    Mcp(mcp::Args),
     /// Hook: show the briefing, or the handoff after compaction
-    SessionStart(hook::Args),
+    SessionStart(hook::Args) => HookEvent::SessionStart,
     /// Hook: open a turn, ask for a verdict on the last one, and recall
-    UserPromptSubmit(hook::Args),
+    UserPromptSubmit(hook::Args) => HookEvent::Prompt,
     /// Hook: note a call that starts a subagent or a skill, and tell afterwit's tools the session
-    PreToolUse(hook::Args),
+    PreToolUse(hook::Args) => HookEvent::PreToolUse,
     /// Hook: record a call, and show what fixed its error before
-    PostToolUse(hook::Args),
+    PostToolUse(hook::Args) => HookEvent::PostToolUse,
     /// Hook: store the exchange, and hold the stop once for a missing verdict
-    Stop(hook::Args),
+    Stop(hook::Args) => HookEvent::Stop,
     /// Hook: promote what proved useful, and write the digest
-    SessionEnd(hook::Args),
+    SessionEnd(hook::Args) => HookEvent::SessionEnd,
     #[command(hide = true)]
     Upkeep(upkeep::Args),
-}
-
-impl Command {
-    fn run(self) -> Result<()> {
-        match self {
-            Self::Demo(args) => args.run(),
-            Self::Remember(args) => args.run(),
-            Self::Search(args) => args.run(),
-            Self::List(args) => args.run(),
-            Self::Show(args) => args.run(),
-            Self::Forget(args) => args.run(),
-            Self::Session(args) => args.run(),
-            Self::RecordResponse(args) => args.run(),
-            Self::Upkeep(args) => args.run(),
-            Self::Pin(args) => args.run(true),
-            Self::Unpin(args) => args.run(false),
-            Self::Mcp => crate::mcp::serve(),
-            Self::SessionStart(args) => args.run(HookEvent::SessionStart),
-            Self::UserPromptSubmit(args) => args.run(HookEvent::Prompt),
-            Self::PreToolUse(args) => args.run(HookEvent::PreToolUse),
-            Self::PostToolUse(args) => args.run(HookEvent::PostToolUse),
-            Self::Stop(args) => args.run(HookEvent::Stop),
-            Self::SessionEnd(args) => args.run(HookEvent::SessionEnd),
-            Self::Install(args) => args.run(),
-            Self::Uninstall(args) => args.run(),
-            Self::Doctor(args) => args.run(),
-            Self::Model(args) => args.run(),
-            Self::Work(args) => args.run(),
-            Self::Patterns(args) => args.run(),
-            Self::Stats(args) => args.run(),
-            Self::Report(args) => args.run(),
-            Self::Import(args) => args.run(),
-            Self::Export(args) => args.run(),
-            Self::Sync(args) => args.run(),
-            Self::Gc(args) => args.run(),
-            Self::Digest(args) => args.run(),
-            Self::Compact(args) => args.run(),
-            Self::Completions(args) => args.run(),
-        }
-    }
 }

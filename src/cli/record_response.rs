@@ -11,8 +11,8 @@ use crate::base::json;
 use crate::context::Context;
 use crate::host::payload;
 use crate::memory::Outcome;
-use crate::turn::scoring::Response;
 use crate::verdict;
+use crate::verdict::Response;
 
 /// Score the last turn and the memories shown on it, and store a takeaway
 ///

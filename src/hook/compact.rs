@@ -19,9 +19,9 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
     }
     let mut session = hook.session()?;
     let saved = handoff::save(&mut session);
-    session.tolerate(saved);
+    session.errors.tolerate(saved);
     let promoted = sessions::promote(&mut session);
-    session.tolerate(promoted);
+    session.errors.tolerate(promoted);
     // It sends nothing afterwards either, so its next prompt has to do what `session-start` does for the others.
     if is_gemini {
         session.state.context.compacted(hook.context.now);

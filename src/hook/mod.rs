@@ -13,16 +13,13 @@ mod tool;
 use anyhow::Result;
 
 use crate::activity::call::Action;
-use crate::base::block::Room;
-use crate::base::id::{Host, MemoryId};
+use crate::base::id::Host;
 use crate::context::capture::STORING_TOOLS;
 use crate::context::{Context, OpenSession};
 use crate::host::call::ToolFields;
 use crate::host::payload::{self, Payload};
 use crate::host::reply::{HookEvent, Reply};
-use crate::turn::record::TurnRecord;
-use crate::turn::{Finished, Prompt};
-use crate::verdict;
+use crate::inject::{self, Moment};
 pub use driver::run;
 
 /// One event from one host.
@@ -76,8 +73,9 @@ impl<'a> Hook<'a> {
         OpenSession::enter(self.context, self.host, &self.payload.session_id, transcript)
     }
 
-    fn room(self, chars: usize) -> Room {
-        Room::new(chars, self.host)
+    /// The reply that tells the model whatever there is to tell it now.
+    fn inject(self, session: &mut OpenSession<'_>, moment: Moment<'_>) -> Reply {
+        inject::inject(session, self.host, moment).map_or(Reply::Silent, Reply::Context)
     }
 }
 
@@ -99,25 +97,4 @@ fn when_left_out(event: HookEvent, payload: &Payload) -> Reply {
 /// Gives a reply only once the state that justifies it is saved.
 fn save_and_reply(session: OpenSession<'_>, reply: Reply) -> Result<Answer> {
     Ok(Answer { trouble: session.save()?, reply })
-}
-
-/// Closes a turn that never got its answer. It makes no memory, but a handoff needs its request, and
-/// its evidence still tells on the memories that it was shown.
-fn note_interruption(session: &mut OpenSession<'_>, prompt: Option<Prompt>) {
-    let Some(Prompt { turn, text, shown, .. }) = prompt else { return };
-    let observed = session.state.watch.end_turn(true).observed;
-    session.log_turn(TurnRecord::Interrupted { turn: turn.clone(), prompt: text });
-    let (at, project) = (session.context.now, session.state.project.clone());
-    let cut_short = Finished {
-        turn,
-        at,
-        project,
-        doc_id: MemoryId::default(),
-        worth_asking: false,
-        shown,
-        observed,
-        scored: false,
-    };
-    let settled = verdict::settle(session, &cut_short);
-    session.tolerate(settled);
 }

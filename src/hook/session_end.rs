@@ -4,10 +4,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::{Answer, Hook, note_interruption, save_and_reply};
+use super::{Answer, Hook, save_and_reply};
 use crate::context::indexing;
 use crate::host::reply::Reply;
 use crate::sessions;
+use crate::sessions::turns;
 
 /// Codex CLI allows a second, and Claude Code a second and a half.
 const DIGEST_TIME: Duration = Duration::from_millis(400);
@@ -17,9 +18,9 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
     let deadline = Instant::now() + DIGEST_TIME;
     let mut session = hook.session()?;
     let interrupted = session.state.turns.abandon();
-    note_interruption(&mut session, interrupted);
+    turns::interrupt(&mut session, interrupted);
     let closed = sessions::close(&mut session);
-    session.tolerate(closed);
+    session.errors.tolerate(closed);
     let project = session.state.project.clone();
     let answer = save_and_reply(session, Reply::Silent)?;
 

@@ -7,6 +7,7 @@ use crate::activity::call::Action;
 use crate::activity::seen::Seen;
 use crate::host::call::ToolFields;
 use crate::host::reply::Reply;
+use crate::inject::Moment;
 use crate::watch;
 
 pub fn before(hook: Hook<'_>) -> Result<Answer> {
@@ -34,6 +35,9 @@ pub fn after(hook: Hook<'_>) -> Result<Answer> {
         return save_and_reply(session, Reply::Silent);
     };
     let seen = Seen::new(&call, &fields.result(&call.action), fields.change(), watch::place(&session));
-    let blocks = watch::call_finished(&mut session, &seen);
-    save_and_reply(session, Reply::context(blocks))
+    let reply = match watch::call_finished(&mut session, &seen) {
+        Some(call) => hook.inject(&mut session, Moment::Call { seen: &seen, call: &call }),
+        None => Reply::Silent,
+    };
+    save_and_reply(session, reply)
 }

@@ -58,12 +58,6 @@ impl HookEvent {
 }
 
 impl Reply {
-    /// Joins the blocks that there are.
-    pub fn context(blocks: impl IntoIterator<Item = Option<String>>) -> Self {
-        let blocks: Vec<String> = blocks.into_iter().flatten().collect();
-        if blocks.is_empty() { Self::Silent } else { Self::Context(blocks.join("\n")) }
-    }
-
     /// The text to print, if any. `notice` is shown to the person, and needs a JSON reply to ride on.
     pub fn render(
         self,

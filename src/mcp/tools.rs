@@ -9,8 +9,9 @@ use crate::activity::work::WorkType;
 use crate::base::block;
 use crate::base::id::SessionId;
 use crate::context::{Context, Memories};
+use crate::inject::notes;
 use crate::memory::Source;
-use crate::recall::{Reach, notes};
+use crate::recall::Reach;
 use crate::remember::{Filing, Note};
 use crate::watch::work;
 use crate::{remember, search, verdict};
@@ -71,15 +72,7 @@ fn parse<T: DeserializeOwned>(arguments: Map<String, Value>) -> Result<T> {
 
 fn search(memories: &Memories<'_>, SearchArguments { query, limit }: &SearchArguments) -> Result<String> {
     let found = search::search(memories, query, Reach::Search, limit.unwrap_or(RESULTS).min(MOST_RESULTS))?;
-    let line = |(memory, _): &_| {
-        notes::line(
-            memory,
-            &found.terms,
-            RESULT_CHARS,
-            memories.missing_files(memory).next(),
-            memories.context.now,
-        )
-    };
+    let line = |(memory, _): &_| notes::line(memories, memory, &found.terms, RESULT_CHARS);
     let lines: Vec<String> = found.hits.iter().map(line).collect();
     Ok(if lines.is_empty() { "No memory matches.".to_owned() } else { notes::block(&lines) })
 }
@@ -87,7 +80,7 @@ fn search(memories: &Memories<'_>, SearchArguments { query, limit }: &SearchArgu
 fn get_memory(memories: &Memories<'_>, GetMemory { id }: &GetMemory) -> Result<String> {
     let memory = memories.memory(memories.resolve(id)?)?;
     let lines = [
-        Some(notes::label(&memory, memories.missing_files(&memory).next(), memories.context.now)),
+        Some(notes::label(memories, &memory)),
         memory.state.replaced_by.map(|by| format!("Replaced by [{by}].")),
         memory.summary.as_ref().map(|summary| format!("Summary: {summary}")),
         Some(memory.content.text.clone()),

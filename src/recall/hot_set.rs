@@ -6,13 +6,12 @@ use std::collections::BTreeSet;
 use super::index::{Flag, Listing};
 use super::{Corpus, Doc};
 use crate::base::time::Timestamp;
-use crate::memory::{Kind, Memory, MemoryState, Status, Tier};
+use crate::memory::{Kind, MemoryState, Status, Tier};
 
 /// The size to which established memories fill the hot set. Only the budget limits pins.
 const HOT_SET: usize = 10;
 /// More of a profile than this could not be shown, and would take time to read.
 const PROFILE: usize = 100;
-const GROUPS: [&str; 5] = ["identity", "preference", "goal", "project", "other"];
 
 /// Every pinned memory, then the established ones that are most salient.
 pub fn hot_set(corpus: Corpus<'_>, now: Timestamp) -> Vec<Doc> {
@@ -77,19 +76,4 @@ fn listed(
     let mut docs: Vec<Doc> = filed.filter(still_belongs).collect();
     docs.sort_by_cached_key(|&doc| Reverse(corpus.row(doc).seniority()));
     docs
-}
-
-/// The profile by tag. Within a group come those with three uses or more, by confidence, then the rest by importance.
-pub fn grouped(mut profile: Vec<Memory>) -> impl Iterator<Item = (&'static str, Vec<Memory>)> {
-    profile.sort_by_cached_key(|memory| {
-        let is_proven = memory.state.uses() >= 3;
-        let merit = if is_proven { memory.state.confidence() } else { memory.importance() };
-        Reverse((is_proven, (merit * 1_000.0) as u16))
-    });
-    GROUPS.into_iter().map(move |group| {
-        let belongs = |memory: &mut Memory| {
-            group == "other" || memory.content.tags.iter().any(|tag| tag.eq_ignore_ascii_case(group))
-        };
-        (group, profile.extract_if(.., belongs).collect())
-    })
 }

@@ -10,7 +10,6 @@ pub mod excerpt;
 pub mod gate;
 pub mod hot_set;
 pub mod index;
-pub mod notes;
 mod outcomes;
 mod rank;
 mod relevance;

@@ -9,7 +9,6 @@ use anyhow::Result;
 
 use crate::activity::call::Action;
 use crate::activity::event::Event as Logged;
-use crate::base::block::Room;
 use crate::base::id::MemoryId;
 use crate::compaction::handoff::{Handoff, HandoffBuilder};
 use crate::context::{Memories, OpenSession};
@@ -26,13 +25,8 @@ pub fn save(session: &mut OpenSession<'_>) -> Result<()> {
     session.folder.save_handoff(&session.lock, &handoff)
 }
 
-/// The handoff as a block, within `room`, which it uses up. The same state gives the same text.
-pub fn compose(session: &mut OpenSession<'_>, room: &mut Room) -> Result<Option<String>> {
-    Ok(gather(session)?.render(room))
-}
-
 /// The last handoff, then the transcript, then the session's logs. Any one of them is enough.
-fn gather(session: &mut OpenSession<'_>) -> Result<Handoff> {
+pub fn gather(session: &mut OpenSession<'_>) -> Result<Handoff> {
     let mut handoff = session.folder.handoff(&session.lock)?.unwrap_or_default();
     let (turns, events) = (session.folder.turns().read()?, session.folder.events().read()?);
     let memories = session.memories().ok();

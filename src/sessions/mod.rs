@@ -4,6 +4,7 @@ pub mod digest;
 mod ending;
 pub mod handoff;
 mod summary;
+pub mod turns;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};

@@ -1,5 +1,7 @@
 //! The records of a session's `turns.jsonl`, and the history that they add up to.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
@@ -52,6 +54,9 @@ pub struct Injected {
     /// The turn on which a verdict was asked.
     #[serde(default, skip_serializing_if = "is_default")]
     pub about: Option<RecordId>,
+    /// Each reason for which something was shown, with the memories that it applies to.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reasons: BTreeMap<String, Vec<MemoryId>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

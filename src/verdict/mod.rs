@@ -1,15 +1,19 @@
 //! Recording the agent's verdict on a turn, or the evidence's when the agent gives none.
 
+mod response;
+mod rules;
+
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::base::id::{MemoryId, SessionId};
+use crate::base::id::{MemoryId, RecordId, SessionId};
 use crate::context::{Context, Memories, OpenSession};
-use crate::memory::{Content, Entry, Judge, Kind, Outcome, Scope, Source, Verdict};
+use crate::memory::{Content, Entry, Judge, Kind, Outcome, Scope, Source};
 use crate::remember::checked_text;
 use crate::turn::Finished;
 use crate::turn::record::TurnRecord;
-use crate::turn::scoring::{Judgement, Response};
+pub use response::Response;
+use rules::Judgement;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Recorded {
@@ -28,8 +32,14 @@ pub struct Recorded {
 
 pub fn record_response(context: &Context, response: Response) -> Result<Recorded> {
     let response = response.checked()?;
-    let id = response.session_id.clone().map_or_else(|| newest_unscored(context), |id| Ok(Some(id)))?;
-    let mut session = id.as_ref().map(|id| OpenSession::existing(context, id)).transpose()?.flatten();
+    let id = match &response.session_id {
+        Some(id) => Some(id.clone()),
+        None => newest_unscored(context)?,
+    };
+    let mut session = match &id {
+        Some(id) => OpenSession::existing(context, id)?,
+        None => None,
+    };
     let target = session.as_ref().and_then(|session| session.state.turns.target()).cloned();
     let memories = match (&mut session, &target) {
         (Some(session), Some(target)) => memories_of(session, target)?,
@@ -41,8 +51,9 @@ pub fn record_response(context: &Context, response: Response) -> Result<Recorded
     let (mut recorded, mut entries) = (Recorded::default(), Vec::new());
     let exchange =
         target.as_ref().map(|target| target.doc_id).filter(|&id| memories.corpus().find(id).is_some());
-    if let Some((session, target)) =
-        session.as_mut().zip(target.as_ref().filter(|target| response.is_verdict() && !target.scored))
+    if let (Some(session), Some(target)) = (&mut session, &target)
+        && response.is_verdict()
+        && !target.scored
     {
         let judgement = judgement(&memories, &response, session, target)?;
         recorded.disputed = judgement.judge_of(judgement.outcome, target) == Judge::Disputed;
@@ -52,23 +63,18 @@ pub fn record_response(context: &Context, response: Response) -> Result<Recorded
         recorded.memories = judged.copied().filter(|&id| id != target.doc_id).collect();
         (recorded.scored, recorded.doc_id) = (true, Some(target.doc_id));
     }
-    if let Some((memory, summary)) = exchange.zip(response.exchange_summary.as_deref()) {
+    if let (Some(memory), Some(summary)) = (exchange, &response.exchange_summary) {
         entries.push((Scope::Project, Entry::Summary { memory, text: checked_text(summary)? }));
     }
-    let note = |source, text: &str| {
-        Ok(Content { session: id.clone(), ..Content::new(Kind::Note, source, checked_text(text)?) })
-    };
-    let filed_as = response.outcome.filter(|&outcome| outcome != Outcome::Unknown && !recorded.disputed);
-    let about = exchange.filter(|_| recorded.scored);
-    let takeaway = response
-        .key_takeaway
-        .iter()
-        .map(|text| note(Source::Takeaway, text).map(|note| Content { about, filed_as, ..note }));
-    for content in takeaway
-        .chain(response.facts.iter().map(|text| note(Source::Fact, text)))
-        .collect::<Result<Vec<_>>>()?
-    {
-        if let (id, Some(entry)) = memories.stage(Scope::Project, content) {
+    let takeaway = response.key_takeaway.iter().map(|text| (Source::Takeaway, text));
+    for (source, text) in takeaway.chain(response.facts.iter().map(|text| (Source::Fact, text))) {
+        let mut note =
+            Content { session: id.clone(), ..Content::new(Kind::Note, source, checked_text(text)?) };
+        if source == Source::Takeaway {
+            note.about = if recorded.scored { exchange } else { None };
+            note.filed_as = rules::filed_as(response.outcome, recorded.disputed);
+        }
+        if let (id, Some(entry)) = memories.stage(Scope::Project, note) {
             recorded.stored.push(id);
             entries.push((Scope::Project, entry));
         }
@@ -78,7 +84,7 @@ pub fn record_response(context: &Context, response: Response) -> Result<Recorded
     Ok(recorded)
 }
 
-/// Lets the evidence stand in for a verdict that did not come. No evidence means no verdict.
+/// Lets the evidence stand in for a verdict that did not come.
 pub fn settle(session: &mut OpenSession<'_>, turn: &Finished) -> Result<()> {
     let Some(judgement) = Judgement::observed(turn) else { return Ok(()) };
     let memories = memories_of(session, turn)?;
@@ -88,18 +94,40 @@ pub fn settle(session: &mut OpenSession<'_>, turn: &Finished) -> Result<()> {
     Ok(())
 }
 
+/// [`settle`] for a turn that made no exchange.
+pub fn settle_interrupted(
+    session: &mut OpenSession<'_>,
+    turn: RecordId,
+    shown: Vec<MemoryId>,
+    observed: Option<Outcome>,
+) -> Result<()> {
+    let (at, project, doc_id) = (session.context.now, session.state.project.clone(), MemoryId::default());
+    settle(
+        session,
+        &Finished { turn, at, project, doc_id, worth_asking: false, shown, observed, scored: false },
+    )
+}
+
+/// Records how a fix did when the agent followed it.
+pub fn judge_fix(session: &mut OpenSession<'_>, memories: &Memories<'_>, fix: MemoryId, outcome: Outcome) {
+    let Some(doc) = memories.corpus().find(fix) else { return };
+    let open = session.state.turns.prompts().next();
+    let turn = open.map_or_else(|| RecordId::new(session.context.now), |prompt| prompt.turn.clone());
+    let verdict = rules::on_fix(fix, outcome, session.state.id.clone(), turn);
+    session.store(memories, doc.scope, Entry::Verdict(verdict));
+}
+
 /// The memories of a turn's project, with whatever the session still had to write to them.
 fn memories_of<'a>(session: &mut OpenSession<'a>, turn: &Finished) -> Result<Memories<'a>> {
     session.deliver()?;
-    let elsewhere =
-        (turn.project != session.state.project).then(|| session.context.store.project(&turn.project));
-    match elsewhere.transpose()?.flatten() {
-        Some(project) => Memories::open(session.context, project.clone(), project.info.path),
-        None => session.memories(),
+    if turn.project != session.state.project
+        && let Some(project) = session.context.store.project(&turn.project)?
+    {
+        return Memories::open(session.context, project.clone(), project.info.path);
     }
+    session.memories()
 }
 
-/// The agent may name a memory that it found by itself, but not one that was recalled only after the turn.
 fn judgement(
     memories: &Memories<'_>,
     response: &Response,
@@ -111,21 +139,15 @@ fn judgement(
         Some(&shown) => Ok(shown),
         None => memories.resolve(name).map(|doc| memories.corpus().row(doc).id()),
     };
-    let is_later = |id: &MemoryId| {
-        !turn.shown.contains(id) && session.state.turns.shown_since_target().any(|later| later == id)
-    };
-    let mut related: Option<Vec<MemoryId>> =
-        response.related.as_ref().map(|names| names.iter().map(id_of).collect()).transpose()?;
-    related.iter_mut().for_each(|ids| ids.retain(|id| !is_later(id)));
     let named = response.memory_scores.iter().map(|(name, &outcome)| Ok((id_of(name)?, outcome)));
-    let own_outcomes =
-        named.filter(|named| !named.as_ref().is_ok_and(|(id, _)| is_later(id))).collect::<Result<_>>()?;
-    Ok(Judgement {
+    let mut judgement = Judgement {
         outcome: response.outcome.unwrap_or(Outcome::Unknown),
         by: Judge::Agent,
-        related,
-        own_outcomes,
-    })
+        related: response.related.as_ref().map(|names| names.iter().map(id_of).collect()).transpose()?,
+        own_outcomes: named.collect::<Result<_>>()?,
+    };
+    judgement.drop_later(turn, &Vec::from_iter(session.state.turns.shown_since_target().copied()));
+    Ok(judgement)
 }
 
 /// Logs the verdict on the turn, and returns those on the memories that exist.
@@ -136,18 +158,17 @@ fn verdict_entries(
     judgement: &Judgement,
 ) -> Vec<(Scope, Entry)> {
     let (outcome, by) = (judgement.outcome, judgement.judge_of(judgement.outcome, turn));
-    session.log_turn(TurnRecord::Verdict { turn: turn.turn.clone(), outcome, by });
+    session.logs.add_turn(TurnRecord::Verdict { turn: turn.turn.clone(), outcome, by });
     let on = memories.corpus().find(turn.doc_id).map(|_| turn.doc_id);
-    let verdicts = judgement.verdicts(turn, &session.state.id, on).into_iter();
-    let entry = |verdict: Verdict| {
-        let doc = memories.corpus().find(verdict.memory)?;
-        // A turn that was warned off some advice, and then went well, does not speak for that advice.
-        let is_unearned = !verdict.named
-            && verdict.outcome != Outcome::Failed
-            && memories.corpus().state(doc)?.is_discredited;
-        (!is_unearned).then_some((doc.scope, Entry::Verdict(verdict)))
-    };
-    verdicts.filter_map(entry).collect()
+    let mut entries = Vec::new();
+    for verdict in judgement.verdicts(turn, &session.state.id, on) {
+        if let Some(doc) = memories.corpus().find(verdict.memory)
+            && memories.corpus().state(doc).is_some_and(|state| rules::is_earned(&verdict, &state))
+        {
+            entries.push((doc.scope, Entry::Verdict(verdict)));
+        }
+    }
+    entries
 }
 
 /// For a verdict that names no session: the one in this project whose unscored turn is newest.

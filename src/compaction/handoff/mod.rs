@@ -4,7 +4,7 @@
 //! Everything is redacted and bounded on the way in, and noting a thing again only makes it the newest,
 //! so the transcript and the session's own logs can both be fed to one handoff.
 
-mod render;
+mod items;
 
 use std::path::Path;
 

@@ -1,0 +1,57 @@
+//! Noting what the model was told: in the session's log, its state, and the logs of the memories shown.
+
+use std::collections::BTreeMap;
+
+use super::Occasion;
+use super::block::Block;
+use super::offer::OfferedMemory;
+use super::sources::request;
+use crate::base::id::MemoryId;
+use crate::base::text;
+use crate::memory::{Entry, Scope};
+use crate::turn::record::{Injected, Purpose, TurnRecord};
+
+/// `block` is `None` if nothing was offered for the purpose, or nothing fitted.
+pub fn note(occasion: &mut Occasion<'_, '_>, purpose: Purpose, block: Option<&Block>) {
+    let (state, judged) = (&mut occasion.session.state, occasion.moment.judged_turn());
+    let Some(Block { text, offers }) = block else {
+        if purpose == Purpose::Request && judged.is_some() {
+            // What was never asked must not hold a stop.
+            state.turns.hold();
+        }
+        return;
+    };
+    let shown: Vec<OfferedMemory> = offers.iter().filter_map(|offer| offer.memory).collect();
+    let memories: Vec<MemoryId> = shown.iter().map(|memory| memory.id).collect();
+    let mut reasons: BTreeMap<String, Vec<MemoryId>> = BTreeMap::new();
+    for offer in offers {
+        reasons.entry(offer.reason.to_owned()).or_default().extend(offer.memory.map(|memory| memory.id));
+        state.context.explained |= offer.reason == request::EXPLAINS;
+    }
+    for memory in shown.iter().filter(|memory| memory.suffices) {
+        state.context.add(memory.id, memory.is_summary);
+    }
+    if purpose == Purpose::Recall {
+        state.turns.show(&memories);
+    }
+    // A briefing is shown whatever the session is about, so it is no access to its memories.
+    if purpose != Purpose::Briefing {
+        note_accesses(occasion, &shown);
+    }
+    let about =
+        judged.filter(|_| matches!(purpose, Purpose::Request | Purpose::Hold)).map(|it| it.turn.clone());
+    let injected = Injected { purpose, chars: text::length(text), memories, about, reasons };
+    occasion.session.logs.add_turn(TurnRecord::Injected(injected));
+}
+
+fn note_accesses(occasion: &mut Occasion<'_, '_>, shown: &[OfferedMemory]) {
+    // Whatever source offered a memory has opened them.
+    let Some(opened) = &occasion.memories else { return };
+    for scope in [Scope::Project, Scope::Global] {
+        let memories: Vec<_> = shown.iter().filter(|memory| memory.scope == scope).map(|it| it.id).collect();
+        if !memories.is_empty() {
+            let session = occasion.session.state.id.clone();
+            occasion.session.store(opened, scope, Entry::Shown { memories, session });
+        }
+    }
+}

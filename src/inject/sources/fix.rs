@@ -1,0 +1,31 @@
+//! What ended an error before, once a session.
+
+use anyhow::Result;
+
+use crate::inject::{Moment, Occasion, Offer, notes};
+use crate::turn::record::Purpose;
+
+/// Enough for the longest fix that is stored.
+const FIX_CHARS: usize = 1_200;
+
+pub fn offers(occasion: &mut Occasion<'_, '_>) -> Result<Vec<Offer>> {
+    let Moment::Call { seen, .. } = occasion.moment else { return Ok(Vec::new()) };
+    for error in seen.errors() {
+        let memories = occasion.memories()?;
+        let failures = &mut occasion.session.state.watch.failures;
+        let fixes = memories.fixes_for(&error.key)?;
+        if fixes.iter().any(|fix| failures.was_shown(fix.id())) {
+            continue;
+        }
+        if let Some(fix) = fixes.iter().max_by_key(|fix| (fix.state.score, fix.state.created)) {
+            failures.show(error, fix.id(), fix.content.as_fix().steps);
+            let text = format!(
+                "This error was seen before in this project. {}",
+                notes::line(&memories, fix, &[], FIX_CHARS)
+            );
+            // What a subagent is shown is not in the main agent's context.
+            return Ok(vec![Offer::new(Purpose::Fix, "same_error", text).of(fix, seen.agent.is_none())]);
+        }
+    }
+    Ok(Vec::new())
+}

@@ -1,0 +1,18 @@
+//! One file to each kind of thing that the model is told. A source offers nothing at a moment that is not its own.
+
+mod briefing;
+mod drift;
+mod fix;
+pub mod handoff;
+mod recall;
+pub mod request;
+
+use anyhow::Result;
+
+use super::{Occasion, Offer};
+
+type Source = fn(&mut Occasion<'_, '_>) -> Result<Vec<Offer>>;
+
+/// Where several offer to one block, their lines stand in this order.
+pub const ALL: &[Source] =
+    &[handoff::offers, request::offers, briefing::offers, recall::offers, fix::offers, drift::offers];

@@ -1,0 +1,86 @@
+//! Which memories a turn's outcome falls on, and who stands behind it.
+//!
+//! What a verdict then does to a memory's score is part of folding its facts, in `memory::state`.
+
+use std::collections::BTreeMap;
+
+use crate::base::id::{MemoryId, RecordId, SessionId};
+use crate::memory::{Judge, MemoryState, Outcome, Verdict};
+use crate::turn::Finished;
+
+/// An outcome for a turn, and for the memories that it drew on.
+#[derive(Clone, Debug)]
+pub struct Judgement {
+    pub outcome: Outcome,
+    pub by: Judge,
+    /// The memories that share the outcome. With `None`, all that were shown do.
+    pub related: Option<Vec<MemoryId>>,
+    pub own_outcomes: BTreeMap<MemoryId, Outcome>,
+}
+
+impl Judgement {
+    /// The evidence's word on a turn that the agent did not judge. No evidence means no verdict.
+    pub fn observed(turn: &Finished) -> Option<Self> {
+        Some(Self {
+            outcome: turn.observed?,
+            by: Judge::Observed,
+            related: None,
+            own_outcomes: BTreeMap::new(),
+        })
+    }
+
+    /// The agent may name a memory that it found by itself, but not one that was recalled only after the turn.
+    pub fn drop_later(&mut self, turn: &Finished, shown_since: &[MemoryId]) {
+        let counts = |id: &MemoryId| turn.shown.contains(id) || !shown_since.contains(id);
+        if let Some(related) = &mut self.related {
+            related.retain(counts);
+        }
+        self.own_outcomes.retain(|id, _| counts(id));
+    }
+
+    /// Who stands behind an outcome for this turn: nobody, if it claims a success that the evidence denies.
+    pub fn judge_of(&self, outcome: Outcome, turn: &Finished) -> Judge {
+        if outcome == Outcome::Worked && turn.observed == Some(Outcome::Failed) {
+            Judge::Disputed
+        } else {
+            self.by
+        }
+    }
+
+    /// One for the turn's own exchange and each memory concerned, except where the outcome is unknown.
+    /// `on` is the turn's exchange, if that became a memory.
+    pub fn verdicts(&self, turn: &Finished, session: &SessionId, on: Option<MemoryId>) -> Vec<Verdict> {
+        // For an id given twice, the later and more specific outcome wins.
+        let mut outcomes = BTreeMap::new();
+        for &id in self.related.as_ref().unwrap_or(&turn.shown) {
+            outcomes.insert(id, (self.outcome, self.related.is_some()));
+        }
+        outcomes.insert(turn.doc_id, (self.outcome, self.by == Judge::Agent));
+        for (&id, &outcome) in &self.own_outcomes {
+            outcomes.insert(id, (outcome, true));
+        }
+        let mut verdicts = Vec::new();
+        for (memory, (outcome, named)) in outcomes {
+            if outcome != Outcome::Unknown {
+                let (by, session, turn) = (self.judge_of(outcome, turn), session.clone(), turn.turn.clone());
+                verdicts.push(Verdict { memory, outcome, by, named, session, turn, on });
+            }
+        }
+        verdicts
+    }
+}
+
+/// A turn that was warned off some advice, and then went well, does not speak for that advice.
+pub fn is_earned(verdict: &Verdict, memory: &MemoryState) -> bool {
+    verdict.named || verdict.outcome == Outcome::Failed || !memory.is_discredited
+}
+
+/// The outcome that a takeaway starts with.
+pub fn filed_as(outcome: Option<Outcome>, is_disputed: bool) -> Option<Outcome> {
+    outcome.filter(|&outcome| outcome != Outcome::Unknown && !is_disputed)
+}
+
+/// A fix that was followed is judged by itself, whatever becomes of the turn.
+pub fn on_fix(memory: MemoryId, outcome: Outcome, session: SessionId, turn: RecordId) -> Verdict {
+    Verdict { memory, outcome, by: Judge::Observed, named: true, session, turn, on: None }
+}
