@@ -107,8 +107,8 @@ fn only_inject_writes_a_block_or_records_one() {
     for (path, module) in sources().into_iter().filter(|(_, module)| module[0] != "inject") {
         let source = std::fs::read_to_string(&path).unwrap();
         let product = source.split("#[cfg(test)]\nmod tests {").next().unwrap();
-        let is_exempt = module.iter().any(|part| part == "tests") || module == ["turn", "record"];
-        for call in ["block::wrap(", "Injected {"] {
+        let is_exempt = module.iter().any(|part| part == "tests");
+        for call in ["block::wrap(", "add_turn(TurnRecord::Injected"] {
             assert!(is_exempt || !product.contains(call), "{} has {call}", path.display());
         }
     }
