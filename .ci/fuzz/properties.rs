@@ -112,7 +112,7 @@ pub fn payloads(data: &[u8]) {
     for line in data.split(|&byte| byte == b'\n').take(12) {
         let [host, event, json @ ..] = line else { continue };
         let pick = |digit: &u8, count| usize::from(digit.wrapping_sub(b'0')) % count;
-        let (host, event) = (Host::ALL[pick(host, 3)], EVENTS[pick(event, 7)]);
+        let (host, event) = (HOSTS[pick(host, HOSTS.len())], EVENTS[pick(event, 7)]);
         let payload = read_object(json).and_then(Payload::parse);
         // A made-up path must not lead the fuzzer to this machine's files.
         let Some(payload) = payload.ok().filter(|payload| payload.transcript().is_none()) else { continue };

@@ -40,36 +40,38 @@ pub fn short_hash(parts: &[&str]) -> String {
     encode(hash(parts), 12)
 }
 
-/// A coding agent that runs the hooks.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, clap::ValueEnum,
-)]
-#[serde(rename_all = "lowercase")]
-pub enum Host {
-    #[default]
-    Claude,
-    Codex,
-    Gemini,
+/// A coding agent's name, as records store it. What the agent can do is for `host` to say.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct HostId([u8; 16]);
+
+impl HostId {
+    pub fn as_str(&self) -> &str {
+        str::from_utf8(&self.0).unwrap_or_default().trim_end_matches('\0')
+    }
 }
 
-impl Host {
-    pub const ALL: [Self; 3] = [Self::Claude, Self::Codex, Self::Gemini];
+impl FromStr for HostId {
+    type Err = anyhow::Error;
 
-    /// As in `--host`.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Claude => "claude",
-            Self::Codex => "codex",
-            Self::Gemini => "gemini",
-        }
+    fn from_str(name: &str) -> anyhow::Result<Self> {
+        let mut padded = [0; 16];
+        let is_word =
+            (1..=padded.len()).contains(&name.len()) && name.bytes().all(|byte| byte.is_ascii_lowercase());
+        ensure!(is_word, "{:?} is not the name of a host", text::head(name, 40));
+        padded[..name.len()].copy_from_slice(name.as_bytes());
+        Ok(Self(padded))
     }
+}
 
-    pub fn title(self) -> &'static str {
-        match self {
-            Self::Claude => "Claude Code",
-            Self::Codex => "Codex CLI",
-            Self::Gemini => "Gemini CLI",
-        }
+impl Serialize for HostId {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.as_str())
+    }
+}
+
+impl<'de> Deserialize<'de> for HostId {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        json::parsed(deserializer)
     }
 }
 

@@ -72,7 +72,9 @@ impl Args {
 
     fn compact(&self, file: &Path) -> Result<()> {
         let (session, damage) = transcript::conversation::read(file)?;
-        damage.iter().for_each(|damage| complain(damage));
+        if let Some(damage) = damage {
+            complain(&damage);
+        }
         let compaction =
             compaction::compact(session, Limits { keep: self.keep, max_tokens: self.max_tokens });
         self.format.print(&CompactReport::of(&compaction), |out, report| match report.removed_message_count {

@@ -8,10 +8,10 @@ use serde_json::{Value, json};
 
 use super::output::{FAINT, GOOD, ID, STRONG};
 use crate::base::config::Config;
-use crate::base::id::Host;
 use crate::base::time::Timestamp;
 use crate::context::{Caller, Context};
 use crate::hook::Hook;
+use crate::host;
 use crate::host::payload::Payload;
 use crate::host::reply::{HookEvent, Reply};
 use crate::search::item::MemoryItem;
@@ -96,7 +96,7 @@ impl Stage {
     fn hook(&mut self, event: HookEvent, mut fields: Value) -> Result<()> {
         fields["session_id"] = self.session.into();
         let payload = Payload::parse(fields.to_string().into_bytes())?;
-        let answer = Hook { context: &self.context, host: Host::Claude, payload: &payload }.handle(event)?;
+        let answer = Hook { context: &self.context, host: host::DEFAULT, payload: &payload }.handle(event)?;
         if let Reply::Context(text) | Reply::Hold(text) = answer.reply {
             for (number, line) in text.lines().enumerate() {
                 writeln!(self.out, "{FAINT}{:10}{line}{FAINT:#}", if number == 0 { "afterwit" } else { "" })?;

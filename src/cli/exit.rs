@@ -10,8 +10,8 @@ use clap::Parser;
 use clap::error::ErrorKind;
 
 use super::{Cli, hook};
-use crate::base::id::Host;
 use crate::base::text;
+use crate::host;
 use crate::host::reply::HookEvent;
 
 pub fn main() -> ExitCode {
@@ -36,10 +36,8 @@ pub fn main() -> ExitCode {
 fn installed_hook(args: &[OsString]) -> Option<(HookEvent, hook::Args)> {
     use HookEvent::{PostToolUse, PreToolUse, Prompt, SessionEnd, SessionStart, Stop};
     let (command, host) = match args {
-        [_, command] => (command, Host::default()),
-        [_, command, flag, name] if flag == "--host" => {
-            (command, Host::ALL.into_iter().find(|host| name == host.name())?)
-        }
+        [_, command] => (command, host::DEFAULT),
+        [_, command, flag, name] if flag == "--host" => (command, host::named(name.to_str()?)?),
         _ => return None,
     };
     let events = [SessionStart, Prompt, PreToolUse, PostToolUse, Stop, SessionEnd];

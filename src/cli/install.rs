@@ -6,8 +6,8 @@ use anstyle::Style;
 use anyhow::{Result, ensure};
 
 use super::output::{BAD, FAINT, Format, GOOD, ID, STRONG};
-use crate::base::id::Host;
 use crate::base::text::printable;
+use crate::host::Host;
 use crate::host::setup::{Machine, SettingsScope};
 use crate::install;
 use crate::install::{Direction, Effect, FileReport, HostReport, InstallReport, InstallRequest};
@@ -28,7 +28,7 @@ pub struct Args {
 pub struct Options {
     /// Only this host; may be repeated
     #[arg(long, value_enum)]
-    host: Vec<Host>,
+    host: Vec<&'static dyn Host>,
     /// Edit the settings of this repository instead of your own
     #[arg(long)]
     project: bool,
@@ -42,7 +42,9 @@ pub struct Options {
 impl Args {
     pub fn run(self) -> Result<()> {
         self.options.run(Direction::Install, |out, report| {
-            report.hosts.iter().try_for_each(|host| write_host(out, host, report.dry_run))?;
+            for host in &report.hosts {
+                write_host(out, host, report.dry_run)?;
+            }
             if !report.dry_run && report.hosts.iter().any(HostReport::has_changes) {
                 writeln!(out, "Memory starts with the next session. `afterwit doctor` checks the setup.")?;
             }
@@ -72,8 +74,13 @@ pub fn write_host(out: &mut dyn Write, host: &HostReport, dry_run: bool) -> io::
         return Ok(());
     }
     writeln!(out, "{STRONG}{}{STRONG:#}", host.host.title())?;
-    host.files.iter().try_for_each(|file| write_file(out, file, dry_run))?;
-    host.notes.iter().try_for_each(|note| writeln!(out, "  {ID}note{ID:#}       {}", printable(note)))
+    for file in &host.files {
+        write_file(out, file, dry_run)?;
+    }
+    for note in &host.notes {
+        writeln!(out, "  {ID}note{ID:#}       {}", printable(note))?;
+    }
+    Ok(())
 }
 
 fn write_file(out: &mut dyn Write, file: &FileReport, dry_run: bool) -> io::Result<()> {

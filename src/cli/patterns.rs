@@ -42,7 +42,7 @@ fn render(out: &mut dyn Write, findings: &[Recurrence]) -> io::Result<()> {
     let row = |finding: &Recurrence| match finding {
         Recurrence::Signal { content, session_count, pattern } => {
             let kind = if pattern.polarity == Polarity::Problem { "problem" } else { "success" };
-            let hosts: Vec<_> = pattern.flavors.iter().map(|host| host.name()).collect();
+            let hosts: Vec<_> = pattern.flavors.iter().map(|host| host.as_str()).collect();
             [kind.to_owned(), session_count.to_string(), hosts.join(","), text::gist(content, 100)]
         }
         Recurrence::Memory(memory) => {

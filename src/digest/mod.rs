@@ -16,7 +16,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::id::Host;
+use crate::base::id::HostId;
 use crate::base::time::Timestamp;
 pub use ending::SessionOutcome;
 pub use step::StepKind;
@@ -27,7 +27,7 @@ pub use tally::Tally;
 pub struct Digest {
     /// `<flavor>:<the host's id>`
     pub session_uid: String,
-    pub flavor: Host,
+    pub flavor: HostId,
     pub repo: Option<String>,
     /// No host records one; it is kept for digests that other tools annotate.
     pub domain: Option<String>,
@@ -92,7 +92,7 @@ pub struct ErrorSnippet {
 /// What a digest says that its session's entries do not.
 #[derive(Clone, Debug, Default)]
 pub struct DigestOrigin {
-    pub host: Host,
+    pub host: HostId,
     pub id: String,
     pub repo: Option<String>,
     pub model: Option<String>,
@@ -100,8 +100,8 @@ pub struct DigestOrigin {
     pub unparseable_lines: usize,
 }
 
-pub fn session_uid(host: Host, id: &str) -> String {
-    format!("{}:{id}", host.name())
+pub fn session_uid(host: HostId, id: &str) -> String {
+    format!("{}:{id}", host.as_str())
 }
 
 /// The host's own id in a [`session_uid`].

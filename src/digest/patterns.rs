@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::{Digest, SessionOutcome};
-use crate::base::id::Host;
+use crate::base::id::HostId;
 
 const STORM_RETRIES: u64 = 3;
 const REPEATED_ERRORS: u64 = 3;
@@ -55,7 +55,7 @@ pub struct Pattern {
     pub magnitude: u64,
     pub sessions: BTreeSet<String>,
     pub repos: BTreeSet<String>,
-    pub flavors: BTreeSet<Host>,
+    pub flavors: BTreeSet<HostId>,
     pub cross_flavor: bool,
     /// The input and output tokens of those sessions.
     pub cost_impact: u64,

@@ -3,11 +3,10 @@
 use anyhow::Result;
 
 use super::Finding;
-use crate::base::id::Host;
 use crate::context::capture;
-use crate::host::setup::inspect::{Fault, Inspection, Route, inspect};
-use crate::host::setup::trust::HOW_TO_TRUST_HOOKS;
+use crate::host::setup::inspect::{Fault, Inspection, LostVariables, Route, inspect};
 use crate::host::setup::{Machine, SettingsScope};
+use crate::host::{self, Host};
 use crate::store::Store;
 
 pub fn check(store: &Store, machine: &Machine) -> Result<Vec<Finding>> {
@@ -15,7 +14,7 @@ pub fn check(store: &Store, machine: &Machine) -> Result<Vec<Finding>> {
     let receipts = store.receipts().unwrap_or_default();
     let mut findings = Vec::new();
     let mut is_installed = false;
-    for host in Host::ALL {
+    for &host in host::ALL {
         let inspection = inspect(machine, host, |path| receipts.files.contains_key(path))?;
         is_installed |= !inspection.routes.is_empty();
         if machine.has(host) || !inspection.routes.is_empty() {
@@ -32,28 +31,16 @@ pub fn check(store: &Store, machine: &Machine) -> Result<Vec<Finding>> {
 }
 
 /// Where a host keeps afterwit's variables from its hooks. It is a warning when that would matter now.
-fn lost_variables(host: Host) -> Option<Finding> {
-    let (message, remedy, matters) = match host {
-        Host::Claude => return None,
-        Host::Codex => (
-            "its hooks get AFTERWIT_DISABLE and AFTERWIT_HOME from the run that started its daemon",
-            "to set them for one run, use `codex --no-daemon` or `codex exec`",
-            capture::is_disabled(),
-        ),
-        Host::Gemini => (
-            "in GitHub Actions it hides AFTERWIT_DISABLE and AFTERWIT_HOME from its hooks",
-            "to pass them on, list them in its setting `security.environmentVariableRedaction.allowed`",
-            std::env::var_os("GITHUB_SHA").is_some(),
-        ),
-    };
-    Some(if matters {
+fn lost_variables(host: &dyn Host) -> Option<Finding> {
+    let LostVariables { message, remedy, matters_now } = host.lost_variables(capture::is_disabled())?;
+    Some(if matters_now {
         Finding::warning("environment", message, remedy)
     } else {
         Finding::ok("environment", format!("{message}; {remedy}"))
     })
 }
 
-fn describe(host: Host, Inspection { routes, faults }: Inspection) -> Vec<Finding> {
+fn describe(host: &dyn Host, Inspection { routes, faults }: Inspection) -> Vec<Finding> {
     let mut findings: Vec<_> = faults.into_iter().map(|fault| explain(host, fault)).collect();
     let places = routes.iter().map(|route| match route {
         Route::Settings(SettingsScope::User) => "your settings",
@@ -85,7 +72,7 @@ fn describe(host: Host, Inspection { routes, faults }: Inspection) -> Vec<Findin
     findings
 }
 
-fn explain(host: Host, fault: Fault) -> Finding {
+fn explain(host: &dyn Host, fault: Fault) -> Finding {
     let install = |scope| run("install", host, scope);
     match fault {
         Fault::Unreadable(cause) => Finding::problem("settings", cause, "correct that file"),
@@ -117,14 +104,14 @@ fn explain(host: Host, fault: Fault) -> Finding {
             format!("`{setting}` in {} {effect}", file.display()),
             format!("change or remove `{setting}`"),
         ),
-        Fault::HooksUntrusted { events } => {
+        Fault::HooksUntrusted { events, remedy } => {
             let message = format!("hooks are not trusted, or are switched off: {}", events.join(", "));
-            Finding::problem("trust", message, HOW_TO_TRUST_HOOKS)
+            Finding::problem("trust", message, remedy)
         }
-        Fault::FolderUntrusted => Finding::warning(
+        Fault::FolderUntrusted { remedy } => Finding::warning(
             "trust",
             "this folder is not trusted, so the MCP server does not start here",
-            "start `gemini` here and trust the folder, or use /permissions",
+            remedy,
         ),
         Fault::BinaryMissing { route, program } => {
             let message = format!("the hooks run {program}, and there is no such binary");
@@ -137,14 +124,14 @@ fn explain(host: Host, fault: Fault) -> Finding {
     }
 }
 
-fn point_here(host: Host, route: Route) -> String {
+fn point_here(host: &dyn Host, route: Route) -> String {
     match route {
         Route::Settings(scope) => run("install", host, scope),
         Route::Plugin => "put this binary first on the PATH, where the plugin looks for it".to_owned(),
     }
 }
 
-fn run(command: &str, host: Host, scope: SettingsScope) -> String {
+fn run(command: &str, host: &dyn Host, scope: SettingsScope) -> String {
     let flag = if scope == SettingsScope::Project { " --project" } else { "" };
     format!("run `afterwit {command} --host {}{flag}`", host.name())
 }

@@ -6,8 +6,8 @@ mod store;
 
 use serde::Serialize;
 
-use crate::base::id::Host;
 use crate::context::Context;
+use crate::host::Host;
 use crate::host::setup::Machine;
 
 #[derive(Debug, Serialize)]
@@ -20,7 +20,7 @@ pub struct Diagnosis {
 pub struct Finding {
     pub level: Level,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub host: Option<Host>,
+    pub host: Option<&'static dyn Host>,
     /// What was checked, in a word that scripts can rely on.
     pub check: &'static str,
     pub message: String,

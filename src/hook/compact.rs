@@ -6,15 +6,12 @@
 use anyhow::Result;
 
 use super::{Answer, Hook, save_and_reply};
-use crate::base::id::Host;
 use crate::host::reply::Reply;
 use crate::sessions;
 use crate::sessions::handoff;
 
 pub fn handle(hook: Hook<'_>) -> Result<Answer> {
-    let is_gemini = hook.host == Host::Gemini;
-    // Gemini CLI sends `auto` before every request, whether or not it compresses anything.
-    if is_gemini && hook.payload.trigger.as_deref() != Some("manual") {
+    if !hook.host.will_compact(hook.payload) {
         return Ok(Reply::Silent.into());
     }
     let mut session = hook.session()?;
@@ -22,8 +19,8 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
     session.errors.tolerate(saved);
     let promoted = sessions::promote(&mut session);
     session.errors.tolerate(promoted);
-    // It sends nothing afterwards either, so its next prompt has to do what `session-start` does for the others.
-    if is_gemini {
+    // With no event afterwards, the next prompt has to do what `session-start` would.
+    if !hook.host.protocol().restarts_after_compaction {
         session.state.context.compacted(hook.context.now);
     }
     save_and_reply(session, Reply::Silent)

@@ -6,10 +6,10 @@ use std::time::Duration;
 use anyhow::{Context as _, Result, ensure};
 
 use super::{Answer, Hook};
-use crate::base::id::Host;
 use crate::base::limits::PATH_BYTES;
 use crate::base::time::Timestamp;
 use crate::context::{Caller, Context, capture};
+use crate::host::Host;
 use crate::host::payload::{self, Payload};
 use crate::host::reply::{HookEvent, Reply};
 use crate::store::{Store, health};
@@ -26,7 +26,7 @@ fn patience(event: HookEvent) -> Duration {
 }
 
 /// `Err` makes the host show the person a line. `Ok(Some(_))` is trouble that they have heard of already.
-pub fn run(event: HookEvent, host: Host) -> Result<Option<anyhow::Error>> {
+pub fn run(event: HookEvent, host: &'static dyn Host) -> Result<Option<anyhow::Error>> {
     // Read first, or the host would see a broken pipe.
     let input = payload::read_object(io::stdin().lock());
     if capture::is_disabled() {
@@ -36,7 +36,7 @@ pub fn run(event: HookEvent, host: Host) -> Result<Option<anyhow::Error>> {
     let payload = input
         .and_then(Payload::parse)
         .inspect_err(|error| _ = store.note_trouble(event.command(), "", error, now))?;
-    if payload.is_ephemeral(host) {
+    if host.is_ephemeral(&payload) {
         if let Some(text) = super::when_left_out(event, &payload).render(host, event, &payload, None)? {
             writeln!(io::stdout(), "{text}")?;
         }
@@ -61,7 +61,13 @@ pub fn run(event: HookEvent, host: Host) -> Result<Option<anyhow::Error>> {
     }
 }
 
-fn answer(event: HookEvent, host: Host, payload: &Payload, store: Store, now: Timestamp) -> Result<Answer> {
+fn answer(
+    event: HookEvent,
+    host: &'static dyn Host,
+    payload: &Payload,
+    store: Store,
+    now: Timestamp,
+) -> Result<Answer> {
     let config = store.config().context(capture::PAUSED)?;
     let cwd = match payload.cwd.clone().filter(|cwd| cwd.is_absolute()) {
         Some(cwd) => cwd,

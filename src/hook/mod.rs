@@ -13,9 +13,9 @@ mod tool;
 use anyhow::Result;
 
 use crate::activity::call::Action;
-use crate::base::id::Host;
 use crate::context::capture::STORING_TOOLS;
 use crate::context::{Context, OpenSession};
+use crate::host::Host;
 use crate::host::call::ToolFields;
 use crate::host::payload::{self, Payload};
 use crate::host::reply::{HookEvent, Reply};
@@ -26,7 +26,7 @@ pub use driver::run;
 #[derive(Clone, Copy)]
 pub struct Hook<'a> {
     pub context: &'a Context,
-    pub host: Host,
+    pub host: &'static dyn Host,
     pub payload: &'a Payload,
 }
 
@@ -70,7 +70,7 @@ impl<'a> Hook<'a> {
     fn session(self) -> Result<OpenSession<'a>> {
         // A subagent's events may name its own transcript.
         let transcript = self.payload.transcript().filter(|_| self.payload.agent_id.is_none());
-        OpenSession::enter(self.context, self.host, &self.payload.session_id, transcript)
+        OpenSession::enter(self.context, self.host.id(), &self.payload.session_id, transcript)
     }
 
     /// The reply that tells the model whatever there is to tell it now.

@@ -5,7 +5,7 @@ use anyhow::{Context as _, Result};
 use super::{Answer, Hook, save_and_reply};
 use crate::activity::event::Event;
 use crate::base::config::Mode;
-use crate::base::id::{Host, RecordId};
+use crate::base::id::RecordId;
 use crate::context::OpenSession;
 use crate::host::reply::Reply;
 use crate::inject::Moment;
@@ -50,11 +50,11 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
 
 /// A host that starts no session after it compacts leaves the handoff to its next prompt.
 fn follows_compaction(hook: Hook<'_>, session: &mut OpenSession<'_>) -> bool {
-    if hook.host != Host::Gemini {
+    if hook.host.protocol().restarts_after_compaction {
         return false;
     }
     let model = &mut session.state.context;
-    if hook.payload.was_compressed(&mut model.searched_to) {
+    if hook.host.compacted_silently(hook.payload, &mut model.searched_to) {
         model.compacted(hook.context.now);
     }
     model.is_freshly_compacted()

@@ -36,7 +36,7 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
     // A resumed or forked conversation still holds the briefing that it began with.
     session.state.context.briefed |= payload.source == Start::Fork;
     let has_briefing = matches!(payload.source, Start::Resume | Start::Fork) && session.state.context.briefed;
-    if has_briefing || !payload.greeting_reaches_model(host) {
+    if has_briefing || !host.greeting_reaches_model(payload) {
         return save_and_reply(session, Reply::Silent);
     }
     let reply = hook.inject(&mut session, moment);

@@ -35,7 +35,7 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
     if may_hold
         && !payload.stop_hook_active
         && session.state.turns.owes_verdict()
-        && payload.is_attended(host)
+        && host.is_attended(payload)
         && let Some(owed) = session.state.turns.hold()
         && let Some(reason) = inject(&mut session, host, Moment::Stop { owed: &owed })
     {

@@ -89,8 +89,7 @@ fn shell(response: &Value) -> (Status, String) {
         // Codex CLI gives the output alone.
         return (exit_status(output).unwrap_or(Status::Unknown), output.to_owned());
     }
-    if let Some(content) = response["llmContent"].as_str() {
-        let (status, output) = tool::gemini_shell(content);
+    if let Some((status, output)) = super::ALL.iter().find_map(|host| host.shell_result(response)) {
         return (status, output.to_owned());
     }
     let output = ["stdout", "stderr"].map(|stream| response[stream].as_str().unwrap_or_default()).join("\n");

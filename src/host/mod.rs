@@ -1,9 +1,146 @@
-//! The formats of Claude Code, Codex CLI and Gemini CLI, to and from common types.
+//! The coding agents that run the hooks, and their formats, to and from common types.
+//!
+//! Each has a folder that implements [`Host`], and a place in [`ALL`]. The other modules here are what they
+//! share. Code elsewhere asks what a host can do, and never which one it is.
 
 pub mod call;
+mod claude;
+mod codex;
+mod gemini;
+mod identity;
 pub mod payload;
 pub mod prompt;
 pub mod reply;
 pub mod setup;
 pub mod tool;
 pub mod transcript;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use crate::activity::call::{Action, Status};
+use crate::base::id::HostId;
+pub use identity::{named, titles};
+use payload::Payload;
+use prompt::Additions;
+use reply::HookEvent;
+use setup::inspect::{Fault, LostVariables};
+use setup::{Machine, SettingsLayout};
+use transcript::TranscriptFormat;
+
+pub const ALL: &[&dyn Host] = &[&claude::Claude, &codex::Codex, &gemini::Gemini];
+
+/// The host of a hook line without `--host`, and of a record that names none.
+pub const DEFAULT: &dyn Host = &claude::Claude;
+
+pub trait Host: Send + Sync {
+    /// As in `--host`, and the name of its program: at most 16 lower-case letters.
+    fn name(&self) -> &'static str;
+
+    fn title(&self) -> &'static str;
+
+    fn id(&self) -> HostId {
+        self.name().parse().expect("a host's name is a short word")
+    }
+
+    fn protocol(&self) -> Protocol;
+
+    /// What it writes in the user's role.
+    fn additions(&self) -> &'static Additions;
+
+    fn settings(&self) -> &'static SettingsLayout;
+
+    fn transcripts(&self) -> &'static TranscriptFormat;
+
+    /// What a call does, if the tool is one of this host's.
+    fn action(&self, tool: &str, input: &Value) -> Option<Action>;
+
+    /// How a command ended and what it printed, if the response has a form that only this host uses.
+    fn shell_result<'a>(&self, _response: &'a Value) -> Option<(Status, &'a str)> {
+        None
+    }
+
+    fn event_name(&self, event: HookEvent) -> &'static str {
+        event.usual_name()
+    }
+
+    /// Whether a person is there. If not, the follow-up to a hold would replace the printed answer.
+    fn is_attended(&self, _payload: &Payload) -> bool {
+        false
+    }
+
+    /// Whether the person asked for no record of the session.
+    fn is_ephemeral(&self, _payload: &Payload) -> bool {
+        false
+    }
+
+    /// Whether the model gets the context of this session's start.
+    fn greeting_reaches_model(&self, _payload: &Payload) -> bool {
+        true
+    }
+
+    /// Whether a compaction really follows this event.
+    fn will_compact(&self, _payload: &Payload) -> bool {
+        true
+    }
+
+    /// Whether it compacted, with no event to say so, after byte `read_to` of its transcript, which this
+    /// moves to the end.
+    fn compacted_silently(&self, _payload: &Payload, _read_to: &mut u64) -> bool {
+        false
+    }
+
+    /// The reply that adds to the model's context.
+    fn context_reply(&self, event_name: &str, text: &str) -> Value {
+        json!({"hookSpecificOutput": {"hookEventName": event_name, "additionalContext": text}})
+    }
+
+    /// The reply that holds a stop or refuses a call.
+    fn hold_reply(&self, reason: &str) -> Value {
+        json!({"decision": "block", "reason": reason})
+    }
+
+    /// The reply that adds the session's id to a call. `None` if the host tells the server itself.
+    fn session_reply(&self, _event_name: &str, _payload: &Payload) -> Result<Option<Value>> {
+        Ok(None)
+    }
+
+    /// For `doctor`: what keeps afterwit from working in this project, though it is installed.
+    fn project_fault(&self, _machine: &Machine, _user_settings: &Value) -> Option<Fault> {
+        None
+    }
+
+    /// For `doctor`: when it keeps afterwit's variables from its hooks.
+    fn lost_variables(&self, _is_disabled: bool) -> Option<LostVariables> {
+        None
+    }
+}
+
+/// How a host runs its hooks.
+pub struct Protocol {
+    /// The size, by `measure`, above which it cuts a hook's context.
+    pub context_cap: usize,
+    pub measure: fn(&str) -> usize,
+    /// Whether the person sees the stderr of a hook that succeeded.
+    pub shows_stderr: bool,
+    /// Whether a session's start follows a compaction. If not, the next prompt carries the handoff.
+    pub restarts_after_compaction: bool,
+    /// The variable that gives its shell tool the session's id.
+    session_variable: Option<&'static str>,
+    /// The variable that names the folder in which it was started.
+    folder_variable: Option<&'static str>,
+    /// Words by which a call that was refused differs from one that failed.
+    refusals: &'static [&'static str],
+}
+
+impl Protocol {
+    const USUAL: Self = Self {
+        context_cap: 9_800,
+        measure: |text| text.encode_utf16().count(),
+        shows_stderr: false,
+        restarts_after_compaction: true,
+        session_variable: None,
+        folder_variable: None,
+        refusals: &[],
+    };
+}

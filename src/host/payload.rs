@@ -1,14 +1,15 @@
-//! What a host sends a hook. The three hosts name the common fields alike.
+//! What a host sends a hook. One type reads every host's fields, because scripts relay one host's
+//! payloads to another's hook.
 
-use std::io::{BufReader, Read, Seek, SeekFrom};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Deserializer};
+use serde_json::{Map, Value};
 
-use crate::base::id::{Host, SessionId};
-use crate::base::json::{self, Lines};
-use crate::base::limits;
+use crate::base::id::SessionId;
+use crate::base::{json, limits};
 
 #[derive(Debug, Deserialize)]
 pub struct Payload {
@@ -85,47 +86,20 @@ impl Payload {
         self.transcript_path.as_ref()?.as_deref().filter(|path| !path.as_os_str().is_empty())
     }
 
-    /// Whether the person asked for no record of the session, as with `codex exec --ephemeral`.
-    pub fn is_ephemeral(&self, host: Host) -> bool {
-        host == Host::Codex && self.transcript_path == Some(None)
+    /// Whether the host says outright that it keeps no transcript.
+    pub(super) fn denies_transcript(&self) -> bool {
+        self.transcript_path == Some(None)
     }
 
-    /// Whether a person is there. If not, the follow-up to a hold would replace the printed answer.
-    pub fn is_attended(&self, host: Host) -> bool {
-        let variable = |name| std::env::var(name).unwrap_or_default();
-        match host {
-            Host::Claude => {
-                variable("CLAUDE_CODE_SESSION_ATTENDED") != "0"
-                    && !variable("CLAUDE_CODE_ENTRYPOINT").starts_with("sdk-")
-            }
-            Host::Codex => self.transcript().and_then(rollout_source).is_none_or(|source| source != "exec"),
-            // It gives no sign either way.
-            Host::Gemini => false,
+    /// The input of the call, with the session's id added.
+    pub(super) fn input_with_session(&self) -> Result<Map<String, Value>> {
+        #[derive(Deserialize)]
+        struct Fields {
+            tool_input: Option<Map<String, Value>>,
         }
-    }
-
-    /// Whether Gemini CLI compressed the conversation after byte `read_to` of its transcript, which this
-    /// moves to the end. No event says so, but the summary is recorded as a message of the user's.
-    pub fn was_compressed(&self, read_to: &mut u64) -> bool {
-        let scan = |read_to: &mut u64| {
-            let mut file = std::fs::File::open(self.transcript()?).ok()?;
-            // A transcript that shrank was written anew.
-            let from = if *read_to > file.metadata().ok()?.len() { 0 } else { *read_to };
-            file.seek(SeekFrom::Start(from)).ok()?;
-            let (mut lines, mut found) = (Lines::new(BufReader::with_capacity(1 << 16, file), from), false);
-            while let Some(line) = lines.next_line().ok()? {
-                let has = |text: &str| memchr::memmem::find(line.bytes, text.as_bytes()).is_some();
-                found |= has("</state_snapshot>") && has(r#""type":"user","content":[{"text":"#);
-            }
-            *read_to = lines.offset();
-            Some(found)
-        };
-        scan(read_to).unwrap_or(false)
-    }
-
-    /// Gemini CLI drops the context of the session that `/clear` starts.
-    pub fn greeting_reaches_model(&self, host: Host) -> bool {
-        !(host == Host::Gemini && self.source == Start::Clear)
+        let mut input = json::from_slice::<Fields>(&self.raw)?.tool_input.unwrap_or_default();
+        input.insert("session_id".to_owned(), self.session_id.as_str().into());
+        Ok(input)
     }
 }
 
@@ -133,20 +107,12 @@ fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Option<P
     Option::deserialize(deserializer).map(Some)
 }
 
-fn rollout_source(rollout: &Path) -> Option<String> {
-    let mut lines = Lines::new(BufReader::new(std::fs::File::open(rollout).ok()?), 0);
-    let meta: serde_json::Value = lines.next_line().ok()??.parse().ok()?;
-    Some(meta["payload"]["source"].as_str().or(meta["source"].as_str())?.to_owned())
-}
-
 /// The folder that the host was started in, which stays put when the agent changes directory.
 pub fn starting_folder() -> Option<PathBuf> {
-    std::env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from)
+    super::ALL.iter().find_map(|host| std::env::var_os(host.protocol().folder_variable?)).map(PathBuf::from)
 }
 
 /// The session whose shell tool is running this command.
 pub fn session_of_shell() -> Option<SessionId> {
-    ["CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID"]
-        .into_iter()
-        .find_map(|name| std::env::var(name).ok()?.parse().ok())
+    super::ALL.iter().find_map(|host| std::env::var(host.protocol().session_variable?).ok()?.parse().ok())
 }

@@ -109,7 +109,7 @@ impl<'a> Importer<'a> {
         let context = self.context;
         let folder = session.folder(context)?;
         let home = SessionProject::of(context, &folder, session.remote())?;
-        let (uid, stamp) = (digest::session_uid(session.host, session.id.as_str()), session.stamp());
+        let (uid, stamp) = (digest::session_uid(session.host.id(), session.id.as_str()), session.stamp());
         let exclusions = context.exclusions()?;
         if exclusions.cover(&folder)
             || exclusions.cover_id(&home.project.info.id)
@@ -158,7 +158,7 @@ impl<'a> Importer<'a> {
         }
         let repo = Some(home.project.info.name.clone());
         let mut digest = progress.digest(DigestOrigin {
-            host: session.host,
+            host: session.host.id(),
             id: session.id.as_str().to_owned(),
             repo,
             ..DigestOrigin::default()

@@ -9,13 +9,14 @@ use walkdir::WalkDir;
 
 use super::Problem;
 use crate::base::id;
-use crate::base::id::{Host, SessionId};
+use crate::base::id::SessionId;
 use crate::context::Context;
 use crate::export;
 use crate::host::setup::Machine;
 use crate::host::transcript;
 use crate::host::transcript::files::TranscriptFile;
 use crate::host::transcript::{NoMessages, files};
+use crate::host::{self, Host};
 
 #[derive(Default)]
 pub struct ImportPlan {
@@ -26,7 +27,7 @@ pub struct ImportPlan {
 }
 
 pub(super) struct PastSession {
-    pub host: Host,
+    pub host: &'static dyn Host,
     pub id: SessionId,
     /// At least one, with those of subagents last.
     pub files: Vec<TranscriptFile>,
@@ -45,7 +46,7 @@ enum Discovery {
 #[derive(Default)]
 struct FileSearch {
     seen: BTreeSet<PathBuf>,
-    sessions: BTreeMap<(Host, SessionId), PastSession>,
+    sessions: BTreeMap<(&'static dyn Host, SessionId), PastSession>,
     problems: Vec<Problem>,
 }
 
@@ -55,10 +56,14 @@ impl ImportPlan {
         let mut search = FileSearch::default();
         if paths.is_empty() {
             let machine = Machine::from_environment()?;
-            let folders = Host::ALL.into_iter().flat_map(|host| files::folders(host, &machine.folder(host)));
-            folders
-                .filter(|folder| folder.is_dir())
-                .for_each(|folder| search.folder(&folder, Discovery::AtHost));
+            for &host in host::ALL {
+                for name in host.transcripts().folders {
+                    let folder = machine.folder(host).join(name);
+                    if folder.is_dir() {
+                        search.folder(&folder, Discovery::AtHost);
+                    }
+                }
+            }
         }
         let (exports, paths): (Vec<_>, Vec<_>) = paths.iter().cloned().partition(|path| is_export(path));
         for path in &paths {
@@ -120,15 +125,18 @@ impl FileSearch {
         let file = files::identify(path)?;
         let id: SessionId =
             file.session.parse().with_context(|| format!("could not read {}", path.display()))?;
-        // A folder's walk finds these itself, and Codex CLI's would have to be looked for among all its rollouts.
-        let wants_subagents =
-            found == Discovery::ByName && file.host != Host::Codex && !file.header.is_subagent;
+        // A folder's walk finds these itself, and scattered ones would take a search of every transcript.
+        let wants_subagents = found == Discovery::ByName
+            && !file.host.transcripts().scatters_subagents
+            && !file.header.is_subagent;
         let subagents = if wants_subagents { files::subagents(&file) } else { Vec::new() };
         let new = PastSession { host: file.host, id: id.clone(), files: Vec::new(), is_named: false };
         let session = self.sessions.entry((file.host, id)).or_insert(new);
         session.is_named |= found == Discovery::ByName;
         session.files.push(file);
-        subagents.iter().for_each(|subagent| self.file(&subagent.path, Discovery::InFolder));
+        for subagent in &subagents {
+            self.file(&subagent.path, Discovery::InFolder);
+        }
         Ok(())
     }
 }
@@ -137,7 +145,7 @@ impl PastSession {
     /// Itself, or, if only its subagents were found, each of those under its own id where it has one.
     fn arranged(mut self) -> Vec<Self> {
         self.files.sort_by_key(|file| file.header.is_subagent);
-        if !self.files[0].header.is_subagent || self.host == Host::Claude {
+        if !self.files[0].header.is_subagent || !self.host.transcripts().subagents_have_ids {
             return vec![self];
         }
         let alone = |file: TranscriptFile| {

@@ -91,7 +91,7 @@ fn rendered(offer: &Offer, is_first: bool) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::id::{Host, MemoryId};
+    use crate::base::id::MemoryId;
     use crate::base::text;
     use crate::compaction::handoff::Handoff;
     use crate::inject::offer::OfferedMemory;
@@ -99,7 +99,7 @@ mod tests {
     use crate::memory::Scope;
 
     fn fitted(purpose: Purpose, offers: Vec<Offer>, chars: usize, model: &ModelContext) -> String {
-        let mut budget = Budget::new(Host::default());
+        let mut budget = Budget::new(&crate::host::DEFAULT.protocol());
         budget.renew(chars);
         fit(purpose, offers, &mut budget, model).map(|block| block.text).unwrap_or_default()
     }

@@ -1,18 +1,18 @@
 //! What is left of a budget of characters, and of the cap above which a host cuts a hook's context.
 
-use crate::base::id::Host;
 use crate::base::text;
+use crate::host::Protocol;
 
 #[derive(Clone, Copy)]
 pub struct Budget {
     chars: usize,
-    host: Host,
+    measure: fn(&str) -> usize,
     host_units: usize,
 }
 
 impl Budget {
-    pub fn new(host: Host) -> Self {
-        Self { chars: 0, host, host_units: 9_800 }
+    pub fn new(host: &Protocol) -> Self {
+        Self { chars: 0, measure: host.measure, host_units: host.context_cap }
     }
 
     /// Starts the next budget under the same cap.
@@ -22,11 +22,7 @@ impl Budget {
 
     /// Spends what `text` costs, if that much is left.
     pub fn take(&mut self, text: &str) -> bool {
-        let units = match self.host {
-            Host::Codex => text.len() + 2 * text.matches('<').count(),
-            Host::Claude | Host::Gemini => text.encode_utf16().count(),
-        };
-        let chars = text::length(text);
+        let (chars, units) = (text::length(text), (self.measure)(text));
         let fits = chars <= self.chars && units <= self.host_units;
         if fits {
             self.chars -= chars;

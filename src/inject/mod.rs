@@ -17,7 +17,7 @@ use anyhow::Result;
 use crate::activity::event::CallEvent;
 use crate::activity::seen::Seen;
 use crate::base::config::BudgetSettings;
-use crate::base::id::Host;
+use crate::host::Host;
 use crate::context::{Memories, OpenSession};
 use crate::turn::record::Purpose;
 use crate::turn::{Finished, SessionState};
@@ -94,14 +94,14 @@ impl<'c> Occasion<'_, 'c> {
 }
 
 /// All that the model is to be told at this moment, if anything. A source that fails does not silence the others.
-pub fn inject(session: &mut OpenSession<'_>, host: Host, moment: Moment<'_>) -> Option<String> {
+pub fn inject(session: &mut OpenSession<'_>, host: &dyn Host, moment: Moment<'_>) -> Option<String> {
     let mut occasion = Occasion { session, moment, memories: None };
     let mut offers: Vec<Offer> = Vec::new();
     for source in sources::ALL {
         let offered = source(&mut occasion);
         offers.extend(occasion.session.errors.tolerate(offered).unwrap_or_default());
     }
-    let (mut budget, mut blocks) = (Budget::new(host), Vec::new());
+    let (mut budget, mut blocks) = (Budget::new(&host.protocol()), Vec::new());
     for (chars, purposes) in moment.budgets(&occasion.session.context.config.budget) {
         budget.renew(chars);
         for &purpose in purposes {

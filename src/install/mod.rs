@@ -11,10 +11,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
-use crate::base::id::Host;
 use crate::host::setup::inspect::read_text;
-use crate::host::setup::trust::{HOW_TO_TRUST_HOOKS, HookStates};
 use crate::host::setup::{Machine, NAME, SettingsFile, SettingsScope};
+use crate::host::{self, Host};
 use crate::store::Store;
 use crate::store::installs::{Receipt, Receipts, missing_folders};
 pub use change::Effect;
@@ -30,7 +29,7 @@ pub enum Direction {
 pub struct InstallRequest {
     pub direction: Direction,
     /// With none, `install` takes the hosts that are present and `uninstall` takes all.
-    pub hosts: Vec<Host>,
+    pub hosts: Vec<&'static dyn Host>,
     pub scope: SettingsScope,
     pub dry_run: bool,
 }
@@ -46,7 +45,7 @@ pub struct InstallReport {
 
 #[derive(Debug, Serialize)]
 pub struct HostReport {
-    pub host: Host,
+    pub host: &'static dyn Host,
     pub files: Vec<FileReport>,
     /// What is left for the person to do or know.
     pub notes: Vec<String>,
@@ -72,12 +71,13 @@ struct InstallPlan {
 }
 
 pub fn run(store: &Store, machine: &Machine, request: &InstallRequest) -> Result<InstallReport> {
-    let is_wanted = |host: &Host| match request.hosts.is_empty() {
-        true => request.direction == Direction::Uninstall || machine.has(*host),
-        false => request.hosts.contains(host),
-    };
-    let hosts: Vec<_> = Host::ALL.into_iter().filter(is_wanted).collect();
-    ensure!(!hosts.is_empty(), "found none of Claude Code, Codex CLI and Gemini CLI; name one with --host");
+    let mut hosts = host::ALL.to_vec();
+    if !request.hosts.is_empty() {
+        hosts.retain(|host| request.hosts.contains(host));
+    } else if request.direction == Direction::Install {
+        hosts.retain(|&host| machine.has(host));
+    }
+    ensure!(!hosts.is_empty(), "found none of {}; name one with --host", host::titles("and"));
 
     let (lock, mut receipts) = match request.dry_run {
         true => (None, store.receipts().unwrap_or_default()),
@@ -94,7 +94,9 @@ pub fn run(store: &Store, machine: &Machine, request: &InstallRequest) -> Result
             .files
             .extend(plan.receipts.iter().filter_map(|(path, new)| Some((path.clone(), new.clone()?))));
         store.save_receipts(lock, &receipts)?;
-        plan.changes.iter().try_for_each(FileChange::apply)?;
+        for change in &plan.changes {
+            change.apply()?;
+        }
         receipts.files.retain(|path, _| !plan.receipts.contains(&(path.clone(), None)));
         Ok(plan)
     };
@@ -110,7 +112,12 @@ pub fn run(store: &Store, machine: &Machine, request: &InstallRequest) -> Result
     })
 }
 
-fn plan(machine: &Machine, host: Host, request: &InstallRequest, receipts: &Receipts) -> Result<InstallPlan> {
+fn plan(
+    machine: &Machine,
+    host: &'static dyn Host,
+    request: &InstallRequest,
+    receipts: &Receipts,
+) -> Result<InstallPlan> {
     ensure!(
         request.scope == SettingsScope::User || !machine.scopes_coincide(host),
         "{} is not a project: its settings are the user's own; leave out --project",
@@ -137,7 +144,9 @@ fn plan(machine: &Machine, host: Host, request: &InstallRequest, receipts: &Rece
         Direction::Install => plan.notes = advice(machine, request.scope, &targets, &plan.changes)?,
         Direction::Uninstall => plan.withdraw_trust(machine, &targets, receipts)?,
     }
-    plan.changes.iter().try_for_each(FileChange::check_writable)?;
+    for change in &plan.changes {
+        change.check_writable()?;
+    }
     Ok(plan)
 }
 
@@ -163,11 +172,10 @@ fn advice(
     for (target, change) in targets.iter().zip(changes) {
         let text = change.after.as_deref().unwrap_or_default();
         notes.extend(target.objection(text));
-        if HookStates::govern(target) {
-            let config = read_text(&HookStates::path(machine))?.unwrap_or_default();
-            if !HookStates::parse(&config).skipped(target, text)?.is_empty() {
-                notes.push(format!("Codex runs no hook until you trust it: {HOW_TO_TRUST_HOOKS}"));
-            }
+        if let Some((trust, path)) = target.hook_trust(machine)
+            && !(trust.skipped)(&read_text(&path)?.unwrap_or_default(), target, text)?.is_empty()
+        {
+            notes.push(format!("{}: {}", trust.notice, trust.remedy));
         }
     }
     if scope == SettingsScope::Project && targets.iter().any(|target| target.program != NAME) {
@@ -179,18 +187,20 @@ fn advice(
 }
 
 impl InstallPlan {
-    /// Drops Codex's records of trust in the hooks that are going, so that no trace of them stays.
+    /// Drops the host's records of trust in the hooks that are going, so that no trace of them stays.
     fn withdraw_trust(
         &mut self,
         machine: &Machine,
         targets: &[SettingsFile],
         receipts: &Receipts,
     ) -> Result<()> {
-        let Some(index) = targets.iter().position(HookStates::govern) else { return Ok(()) };
-        let (hooks, path) =
-            (self.changes[index].before.clone().unwrap_or_default(), HookStates::path(machine));
+        let governed = |(target, change)| Some((target, change, SettingsFile::hook_trust(target, machine)?));
+        let Some((target, hooks, (trust, path))) = targets.iter().zip(&self.changes).find_map(governed)
+        else {
+            return Ok(());
+        };
         let Some(before) = read_text(&path)? else { return Ok(()) };
-        let after = Some(HookStates::withdraw(&before, &targets[index], &hooks)?);
+        let after = Some((trust.withdraw)(&before, target, hooks.before.as_deref().unwrap_or_default())?);
         match targets.iter().position(|target| target.path == path) {
             Some(config) => {
                 let receipt = receipt_for(receipts, &path);
@@ -203,7 +213,7 @@ impl InstallPlan {
 }
 
 impl HostReport {
-    fn new(host: Host, plan: Result<InstallPlan>, with_diffs: bool) -> Self {
+    fn new(host: &'static dyn Host, plan: Result<InstallPlan>, with_diffs: bool) -> Self {
         let error = plan.as_ref().err().map(|error| format!("{error:#}"));
         let InstallPlan { changes, notes, .. } = plan.unwrap_or_default();
         let file = |change: FileChange| FileReport {

@@ -13,6 +13,7 @@ use crate::activity::tree;
 use crate::activity::tree::Node;
 use crate::context::Context;
 use crate::digest::{Digest, SessionOutcome};
+use crate::host;
 
 const MOST_LISTED: usize = 300;
 const NODES_EACH: usize = 500;
@@ -31,6 +32,7 @@ pub struct SessionsSection<'a> {
 pub struct SessionRow<'a> {
     session: &'a ScannedSession,
     title: String,
+    host: &'a str,
     /// Named only on a page of several projects.
     project: Option<String>,
     tree: Vec<Node>,
@@ -59,6 +61,7 @@ impl<'a> SessionsSection<'a> {
             rows.push(SessionRow {
                 session,
                 title: title.unwrap_or_else(|| "A session with no prompt".to_owned()),
+                host: host::named(session.host.as_str()).map_or(session.host.as_str(), |host| host.title()),
                 project: scan.stats.project.is_none().then(|| line(project)),
                 tree,
                 nodes_left_out: (whole - kept) as u64,

@@ -30,7 +30,7 @@ pub fn of_file(path: &Path) -> Result<(Digest, Option<String>)> {
     let name = |path: &Path| path.file_name().map(|name| name.to_string_lossy().into_owned());
     let header = &transcript.header;
     let digest = tally.digest(DigestOrigin {
-        host: transcript.host(),
+        host: transcript.host().id(),
         id: header.id.clone().or_else(|| name(&path.with_extension(""))).unwrap_or_default(),
         repo: header.folder.as_deref().and_then(name),
         model: header.model.clone(),

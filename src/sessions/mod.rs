@@ -13,7 +13,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 
-use crate::base::id::{Host, SessionId};
+use crate::base::id::{HostId, SessionId};
 use crate::base::redact::redact;
 use crate::base::text;
 use crate::base::time::Timestamp;
@@ -31,7 +31,7 @@ const TOPIC_CHARS: usize = 200;
 pub struct Overview {
     pub id: SessionId,
     /// Absent for a session that is known only from its memories.
-    pub host: Option<Host>,
+    pub host: Option<HostId>,
     pub started_at: Timestamp,
     pub last_activity_at: Timestamp,
     pub topic: Option<String>,
@@ -137,7 +137,7 @@ pub fn set_topic(context: &Context, id: &SessionId, topic: &str) -> Result<Strin
     );
     let mut session = match OpenSession::existing(context, id)? {
         Some(session) => session,
-        None => OpenSession::enter(context, Host::default(), id, None)?,
+        None => OpenSession::enter(context, HostId::default(), id, None)?,
     };
     session.state.topic = Some(topic.clone());
     session.commit()?;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Turns;
 use crate::activity::watch::Watch;
-use crate::base::id::{Host, MemoryId, SessionId};
+use crate::base::id::{HostId, MemoryId, SessionId};
 use crate::base::json::is_default;
 use crate::base::time::Timestamp;
 use crate::memory::Entry;
@@ -18,7 +18,7 @@ const IN_CONTEXT: usize = 200;
 pub struct SessionState {
     pub id: SessionId,
     #[serde(default)]
-    pub host: Host,
+    pub host: HostId,
     /// The name of its project's folder in the data directory.
     pub project: String,
     /// The root of the checkout that it works in.
@@ -90,7 +90,7 @@ pub struct LeftOff {
 }
 
 impl SessionState {
-    pub fn new(id: SessionId, host: Host, project: String, project_path: PathBuf, now: Timestamp) -> Self {
+    pub fn new(id: SessionId, host: HostId, project: String, project_path: PathBuf, now: Timestamp) -> Self {
         Self {
             id,
             host,

@@ -4,6 +4,7 @@ mod capture;
 mod compaction;
 mod doctor;
 mod forget;
+mod hosts;
 mod import;
 mod input;
 mod install;

@@ -1,8 +1,8 @@
 //! A throwaway project in which the real hooks and operations run in this process, on a clock of their own.
 
 use afterwit::internals::{
-    Caller, Config, Context, Filing, Hook, HookEvent, Host, Memories, MemoryId, MemoryItem, Note, Payload,
-    Reach, Recorded, Reply, Source, Store, record_response, remember_all, search,
+    Caller, Config, Context, DEFAULT_HOST, Filing, Hook, HookEvent, Memories, MemoryId, MemoryItem, Note,
+    Payload, Reach, Recorded, Reply, Source, Store, record_response, remember_all, search,
 };
 use chrono::TimeDelta;
 use serde_json::{Value, json};
@@ -37,7 +37,7 @@ impl World {
         fields["session_id"] = session.into();
         let payload = Payload::parse(fields.to_string().into_bytes()).unwrap();
         let answer =
-            Hook { context: &self.context, host: Host::Claude, payload: &payload }.handle(event).unwrap();
+            Hook { context: &self.context, host: DEFAULT_HOST, payload: &payload }.handle(event).unwrap();
         assert!(answer.trouble.is_none(), "{:?}", answer.trouble);
         match answer.reply {
             Reply::Context(text) | Reply::Hold(text) => text,

@@ -116,7 +116,7 @@ fn list(context: &Context, limit: usize, all: bool, format: Format) -> Result<()
         let rows = listed.iter().map(|session| {
             let about =
                 session.topic.as_ref().or(session.last_prompt.as_ref()).map(|about| text::gist(about, 50));
-            let host = session.host.map_or("", |host| host.name()).to_owned();
+            let host = session.host.as_ref().map_or("", |host| host.as_str()).to_owned();
             [
                 session.id.to_string(),
                 host,

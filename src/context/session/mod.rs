@@ -10,7 +10,7 @@ use anyhow::Result;
 use chrono::TimeDelta;
 
 use super::{Caller, Context, Memories, memories};
-use crate::base::id::{Host, SessionId};
+use crate::base::id::{HostId, SessionId};
 use crate::memory::{Entry, Scope};
 use crate::project::checkout::Checkout;
 use crate::store::file::Survive;
@@ -36,7 +36,7 @@ impl<'a> OpenSession<'a> {
     /// Opens a session for a hook, creating it in the current directory's project if it is new.
     pub fn enter(
         context: &'a Context,
-        host: Host,
+        host: HostId,
         id: &SessionId,
         transcript: Option<&Path>,
     ) -> Result<Self> {

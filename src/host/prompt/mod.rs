@@ -3,46 +3,39 @@
 //! Each host has one table of [`Additions`]. Hosts do not escape what they attach, so a file may hold the
 //! marker that should end it. Where that leaves doubt, more is dropped rather than less.
 
-mod claude;
-mod codex;
 mod element;
-mod gemini;
 
+use super::Host;
 use crate::base::block;
-use crate::base::id::Host;
 
 /// What one host adds to a prompt or sends as one, in the order in which it is taken away.
-struct Additions {
+pub struct Additions {
     /// How a line starts after which there are only attachments.
-    appendices: &'static [&'static str],
+    pub appendices: &'static [&'static str],
     /// Elements that may stand anywhere beside the typed text.
-    context: &'static [&'static str],
+    pub context: &'static [&'static str],
     /// Elements that stand before the typed text, if there is any.
-    fragments: &'static [&'static str],
-    preambles: &'static [Preamble],
+    pub fragments: &'static [&'static str],
+    pub preambles: &'static [Preamble],
     /// Elements that open a message of which nothing was typed.
-    envelopes: &'static [&'static str],
+    pub envelopes: &'static [&'static str],
     /// How other such messages start. A last newline here also matches the end of the message.
-    notices: &'static [&'static str],
+    pub notices: &'static [&'static str],
     /// Elements whose content is the user's.
-    wrappers: &'static [&'static str],
+    pub wrappers: &'static [&'static str],
 }
 
 /// Sections that come before the typed text.
-struct Preamble {
+pub struct Preamble {
     /// The lines that it may start with. With none, `request` alone gives it away.
-    headings: &'static [&'static str],
+    pub headings: &'static [&'static str],
     /// The line that it ends with.
-    request: &'static str,
+    pub request: &'static str,
 }
 
 /// The typed part of a message in the user's role, or `None` if there is none.
-pub fn typed(host: Host, message: &str) -> Option<String> {
-    let additions = match host {
-        Host::Claude => &claude::ADDITIONS,
-        Host::Codex => &codex::ADDITIONS,
-        Host::Gemini => &gemini::ADDITIONS,
-    };
+pub fn typed(host: &dyn Host, message: &str) -> Option<String> {
+    let additions = host.additions();
     let mut text = block::strip(additions.before_appendix(message));
     for name in additions.context {
         text = element::remove(&text, name);

@@ -1,10 +1,14 @@
 use proptest::prelude::*;
 
 use super::*;
+use crate::host::ALL;
+use crate::host::claude::Claude;
+use crate::host::codex::Codex;
+use crate::host::gemini::Gemini;
 
 /// Each message with what was typed of it, which may be nothing.
 #[track_caller]
-fn assert_typed(host: Host, cases: &[(&str, &str)]) {
+fn assert_typed(host: &dyn Host, cases: &[(&str, &str)]) {
     for (message, expected) in cases {
         assert_eq!(typed(host, message).unwrap_or_default(), *expected, "{message}");
     }
@@ -13,7 +17,7 @@ fn assert_typed(host: Host, cases: &[(&str, &str)]) {
 #[test]
 fn claude_codes_additions_go() {
     assert_typed(
-        Host::Claude,
+        &Claude,
         &[
             ("\n<task-notification>\n<task-id>1</task-id>", ""),
             ("<task-notification>done</task-notification>\nRead the output file.", ""),
@@ -46,7 +50,7 @@ fn claude_codes_additions_go() {
 #[test]
 fn codexs_additions_go() {
     assert_typed(
-        Host::Codex,
+        &Codex,
         &[
             ("<skill>\n<name>ship</name>\nEnd with </skill> always.\n</skill>", ""),
             ("<codex_internal_context source=\"goal\">\nGo on.\n</codex_internal_context>", ""),
@@ -79,7 +83,7 @@ fn codexs_additions_go() {
 fn geminis_additions_go() {
     let start = "Sum @a\n--- Content from referenced files ---\nContent from @a:\n1";
     assert_typed(
-        Host::Gemini,
+        &Gemini,
         &[
             (&format!("{start}\n--- End of content ---"), "Sum @a"),
             (&format!("{start}\n--- End of content ---\n2\n--- End of content ---"), "Sum @a"),
@@ -114,12 +118,12 @@ fn a_prompt_that_only_looks_like_an_addition_is_kept() {
         "# AGENTS.md instructions are ignored",
         "# Background\nThe queue is slow.\n## My request:\nFind out why.",
     ] {
-        for host in Host::ALL {
+        for &host in ALL {
             assert_typed(host, &[(prompt, prompt)]);
         }
     }
     let skill = "<skill>\nShip it.\n</skill>";
-    assert_typed(Host::Claude, &[(skill, skill)]);
+    assert_typed(&Claude, &[(skill, skill)]);
 }
 
 proptest! {
@@ -127,7 +131,7 @@ proptest! {
     fn any_jumble_of_tags_only_loses_text(
         message in "(</?(ide_selection|skill|pasted_content)( a=)?>?|## My request:|[ \n>é]){0,20}",
     ) {
-        for host in Host::ALL {
+        for &host in ALL {
             let mut left = message.chars();
             let kept = typed(host, &message).unwrap_or_default();
             prop_assert!(kept.chars().all(|kept| left.any(|c| c == kept)));

@@ -1,7 +1,7 @@
 //! A hook's command line: written for a host's shell, and recognised again wherever the binary was then.
 
-use super::table::{self, NAME};
-use crate::base::id::Host;
+use super::layout::{self, NAME};
+use crate::host::{self, Host};
 
 /// Turns the shell's 126 and 127 into the one failure that no host reads as "block".
 const GUARD: &str = " || exit 1";
@@ -15,8 +15,8 @@ pub enum Syntax {
 }
 
 impl Syntax {
-    pub fn of(host: Host) -> Self {
-        if cfg!(windows) { table::row(host).windows_shell } else { Self::Posix }
+    pub fn of(host: &'static dyn Host) -> Self {
+        if cfg!(windows) { host.settings().windows_shell } else { Self::Posix }
     }
 }
 
@@ -25,7 +25,7 @@ impl Syntax {
 pub struct Invocation {
     pub program: String,
     pub command: String,
-    pub host: Host,
+    pub host: &'static dyn Host,
 }
 
 impl Invocation {
@@ -39,7 +39,7 @@ impl Invocation {
             Syntax::GitBash => quoted(&self.program.replace('\\', "/")),
             Syntax::PowerShell => format!("& '{}'", self.program.replace('\'', "''")),
         };
-        let is_guarded = table::row(self.host).blocks_on_any_failure && shell != Syntax::PowerShell;
+        let is_guarded = self.host.settings().blocks_on_any_failure && shell != Syntax::PowerShell;
         format!(
             "{program} {} --host {}{}",
             self.command,
@@ -60,14 +60,12 @@ impl Invocation {
             None => shlex::split(line)?,
         };
         let (program, command, host) = match &words[..] {
-            [program, command] => (program, command, Host::default()),
-            [program, command, flag, name] if flag == "--host" => {
-                (program, command, Host::ALL.into_iter().find(|host| host.name() == name)?)
-            }
+            [program, command] => (program, command, host::DEFAULT),
+            [program, command, flag, name] if flag == "--host" => (program, command, host::named(name)?),
             _ => return None,
         };
         let is_ours = file_name(program).starts_with(NAME) || file_name(program) == file_name(own_program);
-        let is_hook = table::hooks(host).iter().any(|hook| hook.command == command);
+        let is_hook = layout::hooks(host).iter().any(|hook| hook.command == command);
         (is_ours && is_hook).then(|| Self { program: program.clone(), command: command.clone(), host })
     }
 }
@@ -79,8 +77,11 @@ fn file_name(path: &str) -> &str {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::host::claude::Claude;
+    use crate::host::codex::Codex;
+    use crate::host::gemini::Gemini;
 
-    fn stop(program: &str, host: Host) -> Invocation {
+    fn stop(program: &str, host: &'static dyn Host) -> Invocation {
         Invocation { program: program.to_owned(), command: "stop".to_owned(), host }
     }
 
@@ -88,11 +89,11 @@ mod tests {
     fn a_windows_path_is_quoted_for_each_shell() {
         let path = r"C:\Users\Ana O'Hara (dev)\afterwit.exe";
         assert_eq!(
-            stop(path, Host::Gemini).line(Syntax::PowerShell),
+            stop(path, &Gemini).line(Syntax::PowerShell),
             r"& 'C:\Users\Ana O''Hara (dev)\afterwit.exe' stop --host gemini"
         );
         assert_eq!(
-            stop(path, Host::Claude).line(Syntax::GitBash),
+            stop(path, &Claude).line(Syntax::GitBash),
             r"'C:/Users/Ana O'\''Hara (dev)/afterwit.exe' stop --host claude"
         );
     }
@@ -100,7 +101,7 @@ mod tests {
     #[test]
     fn a_written_line_is_recognised_after_the_binary_moved() {
         for program in ["afterwit", "/Ana María (dev)/it's $5 `x`/afterwit-0.1", r"C:\a b\afterwit.exe"] {
-            for (shell, host) in [(Syntax::Posix, Host::Gemini), (Syntax::PowerShell, Host::Codex)] {
+            for (shell, host) in [(Syntax::Posix, &Gemini as &dyn Host), (Syntax::PowerShell, &Codex)] {
                 let invocation = stop(program, host);
                 assert_eq!(Invocation::parse(&invocation.line(shell), "/new/afterwit"), Some(invocation));
             }

@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::table::{self, Literal, NAME, Part};
-use super::trust::{self, HookStates};
+use super::layout::{self, Literal, NAME, Part};
 use super::{Machine, SettingsFile, SettingsScope, elements, pointer};
-use crate::base::id::Host;
+use crate::host::Host;
 use crate::store::file;
 
 #[derive(Debug, Default)]
@@ -59,8 +58,11 @@ pub enum Fault {
     },
     HooksUntrusted {
         events: Vec<String>,
+        remedy: &'static str,
     },
-    FolderUntrusted,
+    FolderUntrusted {
+        remedy: &'static str,
+    },
     BinaryMissing {
         route: Route,
         program: String,
@@ -69,6 +71,13 @@ pub enum Fault {
         route: Route,
         path: PathBuf,
     },
+}
+
+/// When a host keeps afterwit's variables from its hooks.
+pub struct LostVariables {
+    pub message: &'static str,
+    pub remedy: &'static str,
+    pub matters_now: bool,
 }
 
 struct Loaded {
@@ -83,7 +92,11 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
 }
 
 /// `was_installed` says whether `install` wrote to a file, which may have lost every entry since.
-pub fn inspect(machine: &Machine, host: Host, was_installed: impl Fn(&Path) -> bool) -> Result<Inspection> {
+pub fn inspect(
+    machine: &Machine,
+    host: &'static dyn Host,
+    was_installed: impl Fn(&Path) -> bool,
+) -> Result<Inspection> {
     let mut inspection = Inspection::default();
     let mut scopes = Vec::new();
     for scope in [SettingsScope::User, SettingsScope::Project] {
@@ -102,9 +115,9 @@ pub fn inspect(machine: &Machine, host: Host, was_installed: impl Fn(&Path) -> b
             inspection.faults.extend(file.server_faults(*scope));
         }
         let programs: BTreeSet<_> = files.iter().flat_map(Loaded::programs).collect();
-        programs
-            .iter()
-            .for_each(|program| inspection.check_binary(machine, Route::Settings(*scope), program));
+        for program in &programs {
+            inspection.check_binary(machine, Route::Settings(*scope), program);
+        }
     }
     // The most local file that mentions the plugin decides.
     if all_files().filter_map(Loaded::enables_plugin).next_back() == Some(true) {
@@ -114,9 +127,7 @@ pub fn inspect(machine: &Machine, host: Host, was_installed: impl Fn(&Path) -> b
     if !inspection.routes.is_empty() {
         inspection.faults.extend(all_files().flat_map(Loaded::obstacles));
         let user_settings = all_files().next().map_or(&Value::Null, |file| &file.document);
-        if host == Host::Gemini && !trust::gemini_trusts_project(machine, user_settings) {
-            inspection.faults.push(Fault::FolderUntrusted);
-        }
+        inspection.faults.extend(host.project_fault(machine, user_settings));
     }
     Ok(inspection)
 }
@@ -145,7 +156,7 @@ impl Inspection {
 
 impl Loaded {
     fn server(&self) -> &Value {
-        &self.document[self.target.row().servers][NAME]
+        &self.document[self.target.layout().servers][NAME]
     }
 
     fn has_entries(&self) -> bool {
@@ -169,7 +180,7 @@ impl Loaded {
             return Ok(faults);
         }
         let installed = target.installed(document);
-        let counts = table::hooks(target.host).into_iter().map(|hook| {
+        let counts = layout::hooks(target.host).into_iter().map(|hook| {
             let serving = installed.iter().filter(|found| {
                 (found.event, found.invocation.command.as_str(), found.invocation.host)
                     == (hook.event, hook.command, target.host)
@@ -184,40 +195,41 @@ impl Loaded {
         if counts.clone().any(|(_, count)| count > 1) {
             faults.push(Fault::HooksRepeated { scope, file: target.path.clone() });
         }
-        if HookStates::govern(target) {
-            let config = std::fs::read_to_string(HookStates::path(machine)).unwrap_or_default();
-            let events = HookStates::parse(&config).skipped(target, text)?;
-            faults.extend((!events.is_empty()).then_some(Fault::HooksUntrusted { events }));
+        if let Some((trust, path)) = target.hook_trust(machine) {
+            let events = (trust.skipped)(&std::fs::read_to_string(path).unwrap_or_default(), target, text)?;
+            if !events.is_empty() {
+                faults.push(Fault::HooksUntrusted { events, remedy: trust.remedy });
+            }
         }
         Ok(faults)
     }
 
     fn server_faults(&self, scope: SettingsScope) -> Vec<Fault> {
-        let (row, server, file) = (self.target.row(), self.server(), || self.target.path.clone());
+        let (layout, server, file) = (self.target.layout(), self.server(), || self.target.path.clone());
         let mut faults = Vec::new();
         let mut is_allowed =
             self.target.allowances().all(|(keys, item)| self.items(keys).any(|found| found == item));
         if self.target.has(Part::Server) {
             if server["command"].is_string() && server["args"] == self.target.server()["args"] {
                 let is_hidden = |name: &&str| !elements(&server["env_vars"]).any(|listed| listed == name);
-                let variables: Vec<_> = row.forwarded.iter().copied().filter(is_hidden).collect();
-                faults.extend((!variables.is_empty()).then(|| Fault::NotForwarded {
-                    scope,
-                    file: file(),
-                    variables,
-                }));
-                is_allowed &= row.approval.is_none_or(|(key, value)| server[key] == Value::from(value));
+                let variables: Vec<_> = layout.forwarded.iter().copied().filter(is_hidden).collect();
+                if !variables.is_empty() {
+                    faults.push(Fault::NotForwarded { scope, file: file(), variables });
+                }
+                is_allowed &= layout.approval.is_none_or(|(key, value)| server[key] == Value::from(value));
             } else {
                 faults.push(Fault::ServerMissing { scope, file: file() });
             }
         }
-        faults.extend((!is_allowed).then(|| Fault::PermissionMissing { scope, file: file() }));
+        if !is_allowed {
+            faults.push(Fault::PermissionMissing { scope, file: file() });
+        }
         faults
     }
 
     /// What the person, not afterwit, put in the way.
     fn obstacles(&self) -> impl Iterator<Item = Fault> {
-        let thrown = self.target.row().switches.iter().filter(|switch| match switch.when {
+        let thrown = self.target.layout().switches.iter().filter(|switch| match switch.when {
             Literal::Flag(flag) => {
                 self.document.pointer(&pointer(switch.keys)).is_some_and(|value| value == flag)
             }

@@ -6,7 +6,7 @@ use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode
 use jsonc_parser::errors::ParseError;
 use serde_json::Value;
 
-use super::table::{self, HookEntry, NAME, Part};
+use super::layout::{self, HookEntry, NAME, Part};
 use super::{Containers, SettingsFile, pointer};
 
 /// JSON with comments and trailing commas, as editors allow in settings. Anything looser is a mistake.
@@ -47,8 +47,10 @@ pub fn add(target: &SettingsFile, text: &str) -> Result<String> {
         add_hooks(target, &object_at(&root, &["hooks"])?)?;
     }
     if target.has(Part::Server) {
-        let server = object_at(&root, &[target.row().servers, NAME])?;
-        target.server().iter().for_each(|(key, value)| set(&server, key, value));
+        let server = object_at(&root, &[target.layout().servers, NAME])?;
+        for (key, value) in &target.server() {
+            set(&server, key, value);
+        }
     }
     for (keys, item) in target.allowances() {
         let list = list_at(&root, keys)?;
@@ -61,7 +63,7 @@ pub fn add(target: &SettingsFile, text: &str) -> Result<String> {
 
 /// Updates a hook where it stands, because Codex records its trust in every hook by position.
 fn add_hooks(target: &SettingsFile, events: &CstObject) -> Result<()> {
-    let mut missing = table::hooks(target.host);
+    let mut missing = layout::hooks(target.host);
     for (event, group, handler) in own_handlers(target, events) {
         let is_alone = group.array_value("hooks").is_some_and(|handlers| handlers.elements().len() == 1);
         let matcher = group.to_serde_value().unwrap_or_default()["matcher"].take();
@@ -95,10 +97,10 @@ pub fn remove(target: &SettingsFile, text: &str, kept: &Containers) -> Result<St
             prune(&["hooks", &event]);
         }
     }
-    let servers = root.object_value(target.row().servers).filter(|_| target.has(Part::Server));
+    let servers = root.object_value(target.layout().servers).filter(|_| target.has(Part::Server));
     if let Some(server) = servers.and_then(|servers| servers.get(NAME)) {
         server.remove();
-        prune(&[target.row().servers]);
+        prune(&[target.layout().servers]);
     }
     for (keys, item) in target.allowances() {
         let list = find(&root, keys).and_then(|node| node.as_array());

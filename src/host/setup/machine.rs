@@ -7,8 +7,8 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::SettingsFile;
-use super::table::{self, FilePlace, NAME};
-use crate::base::id::Host;
+use super::layout::{FilePlace, NAME, Part};
+use crate::host::Host;
 use crate::project::checkout;
 
 /// Whose settings are meant.
@@ -39,21 +39,21 @@ impl Machine {
     }
 
     /// Whether the host has settings here, or is on the `PATH`.
-    pub fn has(&self, host: Host) -> bool {
+    pub fn has(&self, host: &dyn Host) -> bool {
         self.folder(host).exists()
             || self.files(host, SettingsScope::User).any(|(path, _)| path.exists())
             || Self::find_program(host.name()).is_some()
     }
 
-    pub fn targets(&self, host: Host, scope: SettingsScope) -> Result<Vec<SettingsFile>> {
+    pub fn targets(&self, host: &'static dyn Host, scope: SettingsScope) -> Result<Vec<SettingsFile>> {
         let program = self.program(scope)?;
         let target = |(path, parts)| SettingsFile { host, path, program: program.clone(), parts };
         Ok(self.files(host, scope).map(target).collect())
     }
 
     /// Whether the project's settings are the user's own, as in the home directory.
-    pub fn scopes_coincide(&self, host: Host) -> bool {
-        is_same_file(&self.folder(host), &self.project.join(table::row(host).folder))
+    pub fn scopes_coincide(&self, host: &dyn Host) -> bool {
+        is_same_file(&self.folder(host), &self.project.join(host.settings().folder))
             || is_same_file(&self.home, &self.project)
     }
 
@@ -75,7 +75,7 @@ impl Machine {
     }
 
     /// The host's configuration folder.
-    pub fn folder(&self, host: Host) -> PathBuf {
+    pub fn folder(&self, host: &dyn Host) -> PathBuf {
         self.folders(host, SettingsScope::User).0
     }
 
@@ -93,12 +93,12 @@ impl Machine {
 
     fn files(
         &self,
-        host: Host,
+        host: &dyn Host,
         scope: SettingsScope,
-    ) -> impl Iterator<Item = (PathBuf, &'static [table::Part])> {
-        let row = table::row(host);
+    ) -> impl Iterator<Item = (PathBuf, &'static [Part])> + use<> {
+        let layout = host.settings();
         let (inside, beside) = self.folders(host, scope);
-        let files = if scope == SettingsScope::User { row.user_files } else { row.project_files };
+        let files = if scope == SettingsScope::User { layout.user_files } else { layout.project_files };
         files.iter().map(move |file| match file.place {
             FilePlace::Inside(name) => (inside.join(name), file.parts),
             FilePlace::Beside(name) => (beside.join(name), file.parts),
@@ -106,21 +106,21 @@ impl Machine {
     }
 
     /// What [`FilePlace::Inside`] and [`FilePlace::Beside`] stand for.
-    fn folders(&self, host: Host, scope: SettingsScope) -> (PathBuf, PathBuf) {
-        let row = table::row(host);
-        let moved = env::var_os(row.variable).and_then(|value| std::path::absolute(value).ok());
+    fn folders(&self, host: &dyn Host, scope: SettingsScope) -> (PathBuf, PathBuf) {
+        let layout = host.settings();
+        let moved = env::var_os(layout.variable).and_then(|value| std::path::absolute(value).ok());
         let base = match (scope, moved) {
             (SettingsScope::Project, _) => self.project.clone(),
-            (SettingsScope::User, Some(folder)) if row.variable_names_folder => {
+            (SettingsScope::User, Some(folder)) if layout.variable_names_folder => {
                 return (folder.clone(), folder);
             }
             (SettingsScope::User, moved) => moved.unwrap_or_else(|| self.home.clone()),
         };
-        (base.join(row.folder), base)
+        (base.join(layout.folder), base)
     }
 }
 
-pub(super) fn is_same_file(one: &Path, other: &Path) -> bool {
+pub fn is_same_file(one: &Path, other: &Path) -> bool {
     one == other || matches!((one.canonicalize(), other.canonicalize()), (Ok(one), Ok(other)) if one == other)
 }
 

@@ -4,13 +4,12 @@
 //! It adds them to the file's text and removes them again, and leaves the rest of that text as it is.
 //! [`Machine`] finds the targets, and [`inspect`] judges what they hold. Nothing here writes a file.
 
-mod command;
+pub(super) mod command;
 pub mod inspect;
-mod json;
+pub(super) mod json;
+pub(super) mod layout;
 mod machine;
-mod table;
-mod toml;
-pub mod trust;
+pub(super) mod toml;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -18,18 +17,19 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde_json::{Map, Value, json};
 
-use crate::base::id::Host;
+use crate::host::Host;
 use command::{Invocation, Syntax};
+use layout::{HookEntry, HookTrust, Literal, Part};
+pub use layout::{NAME, SettingsLayout};
+pub(super) use machine::is_same_file;
 pub use machine::{Machine, SettingsScope};
-pub use table::NAME;
-use table::{HookEntry, Literal, Part, Row};
 
 /// JSON pointers of objects and lists, `""` being the document itself.
 pub type Containers = BTreeSet<String>;
 
 #[derive(Clone, Debug)]
 pub struct SettingsFile {
-    pub host: Host,
+    pub host: &'static dyn Host,
     pub path: PathBuf,
     /// The binary, as the entries name it.
     pub program: String,
@@ -37,12 +37,12 @@ pub struct SettingsFile {
 }
 
 /// One of our hooks, as a file has it.
-struct Installed<'a> {
-    event: &'a str,
-    matcher: Option<&'a str>,
+pub(super) struct Installed<'a> {
+    pub event: &'a str,
+    pub matcher: Option<&'a str>,
     /// The index of its group under the event, and its own in that group.
-    position: (usize, usize),
-    handler: &'a Value,
+    pub position: (usize, usize),
+    pub handler: &'a Value,
     invocation: Invocation,
 }
 
@@ -67,8 +67,8 @@ impl SettingsFile {
     /// Which of the containers that [`Self::add`] needs are in the text.
     pub fn containers(&self, text: &str) -> Result<Containers> {
         let document = self.read(text)?;
-        let mut paths = vec![vec![self.row().servers]];
-        paths.extend(table::hooks(self.host).iter().map(|hook| vec!["hooks", hook.event]));
+        let mut paths = vec![vec![self.layout().servers]];
+        paths.extend(layout::hooks(self.host).iter().map(|hook| vec!["hooks", hook.event]));
         paths.extend(self.allowances().map(|(keys, _)| keys.to_vec()));
         let pointers = paths.iter().flat_map(|keys| (0..=keys.len()).map(|depth| pointer(&keys[..depth])));
         Ok(pointers
@@ -80,18 +80,24 @@ impl SettingsFile {
     pub fn objection(&self, text: &str) -> Option<String> {
         let text = text.trim_start_matches(BOM);
         let error =
-            json::parse_strictly(text, self.row().reads_comments).err().filter(|_| !self.is_toml())?;
+            json::parse_strictly(text, self.layout().reads_comments).err().filter(|_| !self.is_toml())?;
         Some(format!("{} ignores {}: {error}", self.host.title(), self.path.display()))
     }
 
+    /// The trust that the file's hooks need before the host runs them, and where it records that.
+    pub fn hook_trust(&self, machine: &Machine) -> Option<(&'static HookTrust, PathBuf)> {
+        let trust = self.layout().hook_trust.as_ref().filter(|_| self.has(Part::Hooks))?;
+        Some((trust, machine.folder(self.host).join(trust.file)))
+    }
+
     /// The file's values; null if it has none.
-    fn read(&self, text: &str) -> Result<Value> {
+    pub(super) fn read(&self, text: &str) -> Result<Value> {
         let text = text.trim_start_matches(BOM);
         if self.is_toml() { toml::read(text) } else { json::read(text) }
     }
 
-    fn row(&self) -> &'static Row {
-        table::row(self.host)
+    fn layout(&self) -> &'static SettingsLayout {
+        self.host.settings()
     }
 
     fn is_toml(&self) -> bool {
@@ -117,9 +123,9 @@ impl SettingsFile {
 
     /// The element that `hook` adds to its event's list.
     fn group(&self, hook: &HookEntry) -> Value {
-        let timeout = hook.timeout_seconds * self.row().timeout_units_per_second;
+        let timeout = hook.timeout_seconds * self.layout().timeout_units_per_second;
         let mut handlers = json!([{"type": "command", "command": self.line(hook), "timeout": timeout}]);
-        if self.row().shows_hook_names {
+        if self.layout().shows_hook_names {
             handlers[0]["name"] = NAME.into();
         }
         match hook.matcher {
@@ -131,7 +137,7 @@ impl SettingsFile {
     /// The fields of the server's entry that are ours to set. A person may add others.
     fn server(&self) -> Map<String, Value> {
         let mut fields = vec![("command", json!(self.program)), ("args", json!(["mcp"]))];
-        fields.extend(self.row().approval.map(|(key, value)| (key, value.into())));
+        fields.extend(self.layout().approval.map(|(key, value)| (key, value.into())));
         fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
     }
 
@@ -139,15 +145,22 @@ impl SettingsFile {
         Invocation::parse(handler["command"].as_str()?, &self.program)
     }
 
-    fn installed<'a>(&self, document: &'a Value) -> Vec<Installed<'a>> {
+    pub(super) fn installed<'a>(&self, document: &'a Value) -> Vec<Installed<'a>> {
         let mut found = Vec::new();
         for (event, groups) in document["hooks"].as_object().into_iter().flatten() {
             for (group_index, group) in elements(groups).enumerate() {
                 let matcher = group["matcher"].as_str();
-                found.extend(elements(&group["hooks"]).enumerate().filter_map(|(index, handler)| {
-                    let invocation = self.invocation(handler)?;
-                    Some(Installed { event, matcher, position: (group_index, index), handler, invocation })
-                }));
+                for (index, handler) in elements(&group["hooks"]).enumerate() {
+                    if let Some(invocation) = self.invocation(handler) {
+                        found.push(Installed {
+                            event,
+                            matcher,
+                            position: (group_index, index),
+                            handler,
+                            invocation,
+                        });
+                    }
+                }
             }
         }
         found
@@ -165,7 +178,7 @@ impl From<Literal> for Value {
 
 const BOM: char = '\u{feff}';
 
-fn keeping_bom(text: &str, edit: impl FnOnce(&str) -> Result<String>) -> Result<String> {
+pub(super) fn keeping_bom(text: &str, edit: impl FnOnce(&str) -> Result<String>) -> Result<String> {
     let body = text.trim_start_matches(BOM);
     Ok(text[..text.len() - body.len()].to_owned() + &edit(body)?)
 }
@@ -183,6 +196,7 @@ mod tests {
     use std::path::Path;
 
     use super::*;
+    use crate::host::claude::Claude;
 
     /// Compares a file of the repository with `expected`, or rewrites it under `UPDATE_HOOKS=1`.
     fn assert_current(path: &str, expected: &str) {
@@ -195,15 +209,15 @@ mod tests {
         assert_eq!(found, expected, "{} is stale; run the test with UPDATE_HOOKS=1", path.display());
     }
 
-    fn target(host: Host, name: &str, parts: &'static [Part]) -> SettingsFile {
+    fn target(host: &'static dyn Host, name: &str, parts: &'static [Part]) -> SettingsFile {
         SettingsFile { host, path: name.into(), program: NAME.to_owned(), parts }
     }
 
     #[test]
     fn the_hooks_folder_holds_what_install_writes() {
-        for host in Host::ALL {
-            for file in table::row(host).user_files {
-                let (table::FilePlace::Inside(name) | table::FilePlace::Beside(name)) = file.place;
+        for &host in crate::host::ALL {
+            for file in host.settings().user_files {
+                let (layout::FilePlace::Inside(name) | layout::FilePlace::Beside(name)) = file.place;
                 let path = format!("hooks/{}/{}", host.name(), name.trim_start_matches('.'));
                 assert_current(&path, &target(host, name, file.parts).add("").unwrap());
             }
@@ -212,10 +226,7 @@ mod tests {
 
     #[test]
     fn the_plugin_has_the_same_hooks_and_server() {
-        assert_current(
-            "hooks/hooks.json",
-            &target(Host::Claude, "hooks.json", &[Part::Hooks]).add("").unwrap(),
-        );
+        assert_current("hooks/hooks.json", &target(&Claude, "hooks.json", &[Part::Hooks]).add("").unwrap());
         let manifest = json!({
             "name": NAME,
             "version": env!("CARGO_PKG_VERSION"),
@@ -223,7 +234,7 @@ mod tests {
             "author": {"name": "The afterwit authors"},
             "license": env!("CARGO_PKG_LICENSE"),
         });
-        let plugin = target(Host::Claude, "plugin.json", &[Part::Server]);
+        let plugin = target(&Claude, "plugin.json", &[Part::Server]);
         assert_current(".claude-plugin/plugin.json", &plugin.add(&format!("{manifest:#}\n")).unwrap());
     }
 }

@@ -1,4 +1,4 @@
-//! Editing Codex's `config.toml` in place.
+//! Editing TOML settings in place.
 
 use anyhow::{Result, anyhow};
 use serde_json::Value;
@@ -6,7 +6,7 @@ use similar::{ChangeTag, TextDiff};
 use toml_edit::{Array, Document, DocumentMut, Item, Table, TableLike};
 
 use super::SettingsFile;
-use super::table::NAME;
+use super::layout::NAME;
 
 pub fn read(text: &str) -> Result<Value> {
     let table: toml::Table =
@@ -15,17 +15,17 @@ pub fn read(text: &str) -> Result<Value> {
 }
 
 pub fn add(target: &SettingsFile, text: &str) -> Result<String> {
-    let row = target.row();
-    let current = read(text)?[row.servers][NAME].clone();
-    edit(text, &[row.servers, NAME], |root| {
-        let Some(server) = table_at(root, &[row.servers, NAME]) else { return Ok(()) };
+    let layout = target.layout();
+    let current = read(text)?[layout.servers][NAME].clone();
+    edit(text, &[layout.servers, NAME], |root| {
+        let Some(server) = table_at(root, &[layout.servers, NAME]) else { return Ok(()) };
         for (key, value) in target.server().iter().filter(|(key, value)| current[key] != **value) {
             let value = toml::Value::try_from(value)?.to_string().parse::<toml_edit::Value>()?;
             *server.entry(key).or_insert(Item::None) = value.into();
         }
         if let Some(names) = server.entry("env_vars").or_insert(Array::new().into()).as_array_mut() {
             let is_listed = |name: &str| super::elements(&current["env_vars"]).any(|listed| listed == name);
-            names.extend(row.forwarded.iter().copied().filter(|name| !is_listed(name)));
+            names.extend(layout.forwarded.iter().copied().filter(|name| !is_listed(name)));
         }
         Ok(())
     })
@@ -33,29 +33,15 @@ pub fn add(target: &SettingsFile, text: &str) -> Result<String> {
 
 pub fn remove(target: &SettingsFile, text: &str) -> Result<String> {
     edit(text, &[], |root| {
-        if let Some(servers) = root.get_mut(target.row().servers).and_then(Item::as_table_like_mut) {
+        if let Some(servers) = root.get_mut(target.layout().servers).and_then(Item::as_table_like_mut) {
             servers.remove(NAME);
         }
         Ok(())
     })
 }
 
-/// The text without some records of `[hooks.state]`, nor that table if they were its last.
-pub fn remove_hook_states(text: &str, keys: &[String]) -> Result<String> {
-    edit(text, &[], |root| {
-        if let Some(hooks) = root.get_mut("hooks").and_then(Item::as_table_like_mut)
-            && let Some(states) = hooks.get_mut("state").and_then(Item::as_table_like_mut)
-            && keys.iter().filter_map(|key| states.remove(key)).count() > 0
-            && states.is_empty()
-        {
-            hooks.remove("state");
-        }
-        Ok(())
-    })
-}
-
 /// Applies `change`, once it is known that whatever lies along `tables` is a table.
-fn edit(text: &str, tables: &[&str], change: impl FnOnce(&mut Table) -> Result<()>) -> Result<String> {
+pub fn edit(text: &str, tables: &[&str], change: impl FnOnce(&mut Table) -> Result<()>) -> Result<String> {
     let parsed = Document::parse(text).map_err(|error| fault(text, error.span(), error.message()))?;
     let mut item = parsed.as_item();
     for key in tables {

@@ -6,14 +6,14 @@ use serde::{Deserialize, Serialize};
 use crate::digest::entry::Tokens;
 
 /// The first part of a tool call's key.
-pub(super) const CALL: &str = "call";
+pub(in crate::host) const CALL: &str = "call";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Counted {
     seen: FxHashSet<u64>,
     /// The latest usage of each reply.
     replies: FxHashMap<u64, Tokens>,
-    pub(super) copies: ForkedHistory,
+    pub(in crate::host) copies: ForkedHistory,
 }
 
 /// What becomes of the history that a fork copied from its parent.
@@ -38,16 +38,16 @@ impl Counted {
     }
 
     /// True the first time for each key.
-    pub(super) fn admit(&mut self, key: &[&str]) -> bool {
+    pub(in crate::host) fn admit(&mut self, key: &[&str]) -> bool {
         self.seen.insert(hash(key))
     }
 
-    pub(super) fn has(&self, key: &[&str]) -> bool {
+    pub(in crate::host) fn has(&self, key: &[&str]) -> bool {
         self.seen.contains(&hash(key))
     }
 
     /// Sets a reply's usage, in place of any given before. A reply with no id is a new one.
-    pub(super) fn charge(&mut self, reply: Option<&str>, tokens: Tokens) {
+    pub(in crate::host) fn charge(&mut self, reply: Option<&str>, tokens: Tokens) {
         let key = reply.map_or(self.replies.len() as u64, |reply| hash(&[reply]));
         self.replies.insert(key, tokens);
     }

@@ -9,26 +9,16 @@ use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
 use super::{Counted, SessionHeader, Transcript, TranscriptEvent};
-use crate::base::id::Host;
+use crate::host::Host;
 
 /// A transcript, by what its first records say.
 #[derive(Clone, Debug)]
 pub struct TranscriptFile {
     pub path: PathBuf,
-    pub host: Host,
+    pub host: &'static dyn Host,
     /// For a subagent's file, the session that it worked for.
     pub session: String,
     pub header: SessionHeader,
-}
-
-/// Where a host writes its transcripts, given the folder of its settings.
-pub fn folders(host: Host, settings: &Path) -> Vec<PathBuf> {
-    let names: &[&str] = match host {
-        Host::Claude => &["projects"],
-        Host::Codex => &["sessions", "archived_sessions"],
-        Host::Gemini => &["tmp"],
-    };
-    names.iter().map(|name| settings.join(name)).collect()
 }
 
 /// Whether a file is named as a transcript may be. In their own folders, the hosts keep much other JSON.
@@ -44,42 +34,33 @@ pub fn identify(path: &Path) -> Result<TranscriptFile> {
         TranscriptEvent::Folder(_) => ControlFlow::Continue(()),
         _ => ControlFlow::Break(()),
     })?;
-    let (host, mut header) = (transcript.host(), transcript.header);
-    let name = |path: Option<&Path>| Some(path?.file_stem()?.to_string_lossy().into_owned());
-    let session = match host {
-        Host::Gemini if header.is_subagent => name(path.parent()),
-        _ => header.parent.clone().or(header.id.clone()).or_else(|| name(Some(path))),
-    };
-    if host == Host::Gemini {
-        let marker = |folder: &Path| std::fs::read_to_string(folder.join(".project_root")).ok();
-        header.folder = path.ancestors().skip(2).take(2).find_map(marker).map(|root| root.trim().into());
+    let (host, header) = (transcript.host(), transcript.header);
+    let session = header.parent.clone().or(header.id.clone()).unwrap_or_else(|| stem(path));
+    let mut file = TranscriptFile { path: path.to_owned(), host, session, header };
+    if let Some(locate) = host.transcripts().locate {
+        locate(&mut file);
     }
-    Ok(TranscriptFile { path: path.to_owned(), host, session: session.unwrap_or_default(), header })
+    Ok(file)
 }
 
-/// Whether `folder` is the one that Gemini CLI recorded by its hash.
+pub fn stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// The files that may be transcripts, down to `depth` in a host's folder.
+pub fn walk(folder: &Path, depth: usize) -> Vec<PathBuf> {
+    let files = WalkDir::new(folder).max_depth(depth).sort_by_file_name().into_iter().flatten();
+    files.map(walkdir::DirEntry::into_path).filter(|path| is_candidate(path, true)).collect()
+}
+
+/// Whether `folder` is the one that a host recorded by its hash.
 pub fn has_hash(folder: &Path, hash: &str) -> bool {
     data_encoding::HEXLOWER.encode(&Sha256::digest(folder.to_string_lossy().as_bytes())) == hash
 }
 
 /// The files in which the host keeps the subagents of the session in `main`.
 pub fn subagents(main: &TranscriptFile) -> Vec<TranscriptFile> {
-    let folder = main.path.parent().unwrap_or(Path::new("."));
-    let walk = |folder: &Path, depth| {
-        let files = WalkDir::new(folder).max_depth(depth).sort_by_file_name().into_iter().flatten();
-        files.map(walkdir::DirEntry::into_path).filter(|path| is_candidate(path, true)).collect::<Vec<_>>()
-    };
-    let candidates = match main.host {
-        Host::Claude => walk(&main.path.with_extension("").join("subagents"), 3),
-        Host::Gemini => walk(&folder.join(Path::new(&main.session).file_name().unwrap_or_default()), 1),
-        // Rollouts are named by when they began, and sit in a folder for each day.
-        Host::Codex => {
-            let root = folder.ancestors().take(4).find(|root| root.ends_with("sessions"));
-            let mut later = root.map_or_else(|| walk(folder, 1), |root| walk(root, 4));
-            later.retain(|path| path.file_name() > main.path.file_name());
-            later
-        }
-    };
+    let candidates = (main.host.transcripts().subagent_files)(main);
     let files = candidates.iter().filter_map(|path| identify(path).ok());
     files.filter(|file| file.header.is_subagent && file.session == main.session).collect()
 }

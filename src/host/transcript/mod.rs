@@ -4,14 +4,12 @@
 //! knows which messages and calls were counted, so the files of one session share one. Both can be saved,
 //! hold no text of the conversation, and let a growing file be read on from where reading stopped.
 
-mod claude;
-mod codex;
 pub mod conversation;
-mod counted;
+pub(super) mod counted;
 pub mod files;
-mod gemini;
+mod format;
 mod output;
-mod wire;
+pub(super) mod wire;
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
@@ -22,13 +20,16 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
-use crate::base::id::Host;
 use crate::base::input::{self, Encoding, Unreadable};
 use crate::base::json::{self, Lines};
 use crate::base::text;
 pub use crate::digest::entry::{TranscriptEntry, TranscriptEvent};
+use crate::host::{self, Host};
 pub use counted::{Counted, ForkedHistory};
-use output::Output;
+use format::HostReader;
+pub use format::TranscriptFormat;
+pub(super) use format::{Outline, RecordReader, restore};
+pub(super) use output::Output;
 pub use wire::logged_action;
 
 /// Bytes of a transcript that is one JSON document, and so has to be held whole.
@@ -51,7 +52,7 @@ pub struct SessionHeader {
     pub model: Option<String>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Transcript {
     pub header: SessionHeader,
     format: Option<HostReader>,
@@ -68,17 +69,9 @@ pub struct Transcript {
     encoding: Encoding,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum HostReader {
-    Claude(claude::Reader),
-    Codex(codex::Reader),
-    Gemini(gemini::Reader),
-}
-
 /// A host's transcript in which nothing was said, or whose messages have a form that is not known.
 #[derive(Debug)]
-pub struct NoMessages(Host);
+pub struct NoMessages(&'static dyn Host);
 
 impl std::fmt::Display for NoMessages {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -115,13 +108,9 @@ fn name(path: &Path) -> String {
 }
 
 impl Transcript {
-    /// Claude Code until the format is known, which it is after any read that succeeded.
-    pub fn host(&self) -> Host {
-        match self.format {
-            Some(HostReader::Claude(_)) | None => Host::Claude,
-            Some(HostReader::Codex(_)) => Host::Codex,
-            Some(HostReader::Gemini(_)) => Host::Gemini,
-        }
+    /// The default until the format is known, which it is after any read that succeeded.
+    pub fn host(&self) -> &'static dyn Host {
+        self.format.as_ref().map_or(host::DEFAULT, |format| format.host)
     }
 
     pub fn skipped_lines(&self) -> usize {
@@ -186,7 +175,11 @@ impl Transcript {
         let mut out = Output::new(counted, std::mem::take(&mut self.header));
         let mut stopped = false;
         let mut deliver = |out: &mut Output| {
-            out.entries.drain(..).map(&mut visit).filter(ControlFlow::is_break).count() > 0
+            let mut stopped = false;
+            for entry in out.entries.drain(..) {
+                stopped |= visit(entry).is_break();
+            }
+            stopped
         };
         let lines_before = self.lines;
         self.is_cut = false;
@@ -211,8 +204,8 @@ impl Transcript {
             self.offset = lines.offset();
             stopped = deliver(&mut out);
         }
-        if let Some(HostReader::Gemini(reader)) = &mut self.format {
-            reader.flush(&mut out);
+        if let Some(format) = &mut self.format {
+            format.reader.flush(&mut out);
         }
         deliver(&mut out);
         self.has_messages |= out.has_messages;
@@ -226,16 +219,14 @@ impl Transcript {
             return false;
         }
         if self.format.is_none() {
-            self.format = json::from_slice(line).ok().and_then(HostSigns::format);
+            self.format = HostReader::recognising(line);
         }
         let result = match &mut self.format {
-            Some(HostReader::Claude(reader)) => json::from_slice(line).map(|record| reader.read(record, out)),
-            Some(HostReader::Codex(reader)) => json::from_slice(line).map(|record| reader.read(record, out)),
-            Some(HostReader::Gemini(reader)) => json::from_slice(line).map(|record| reader.read(record, out)),
+            Some(format) => format.reader.read_line(line, out),
             None => json::from_slice::<IgnoredAny>(line).map(drop),
         };
         // A record of a new type may use a familiar field in another way.
-        result.is_ok() || json::from_slice(line).is_ok_and(|signs: HostSigns| !signs.is_message())
+        result.is_ok() || Outline::of(line).is_some_and(|outline| !outline.is_message())
     }
 
     fn read_document(&mut self, lines: &mut Lines<impl BufRead>, out: &mut Output) -> Result<()> {
@@ -265,7 +256,7 @@ impl Transcript {
             (Some(_), Some(damage)) => bail!("it holds no whole message: {damage}"),
             (None, None) if self.lines == 0 && self.offset == 0 => bail!("it is empty"),
             (None, Some(_)) if self.offset == 0 => bail!("it is cut short, or not a transcript"),
-            (None, _) => bail!("it is not a transcript of Claude Code, Codex CLI or Gemini CLI"),
+            (None, _) => bail!("it is not a transcript of {}", host::titles("or")),
         }
     }
 }
@@ -277,41 +268,6 @@ fn anchor(file: &mut File, offset: u64) -> std::io::Result<u64> {
     file.seek(SeekFrom::Start(start))?;
     file.take(offset - start).read_to_end(&mut bytes)?;
     Ok(xxhash_rust::xxh3::xxh3_64(&bytes))
-}
-
-/// The fields by which a record gives its host away.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct HostSigns {
-    r#type: Option<String>,
-    session_id: Option<IgnoredAny>,
-    leaf_uuid: Option<IgnoredAny>,
-    message_id: Option<IgnoredAny>,
-    message: Option<IgnoredAny>,
-    messages: Option<IgnoredAny>,
-    payload: Option<IgnoredAny>,
-    start_time: Option<IgnoredAny>,
-    project_hash: Option<IgnoredAny>,
-}
-
-impl HostSigns {
-    fn format(self) -> Option<HostReader> {
-        let is_gemini = self.session_id.and(self.project_hash.or(self.start_time).or(self.messages));
-        let is_claude = self.session_id.or(self.leaf_uuid).or(self.message_id).is_some();
-        match self.r#type.as_deref() {
-            Some("session_meta" | "response_item" | "event_msg" | "turn_context") => {
-                self.payload.map(|_| HostReader::Codex(codex::Reader::default()))
-            }
-            Some(kind) if is_claude || (matches!(kind, "user" | "assistant") && self.message.is_some()) => {
-                Some(HostReader::Claude(claude::Reader::default()))
-            }
-            _ => is_gemini.map(|_| HostReader::Gemini(gemini::Reader::default())),
-        }
-    }
-
-    fn is_message(&self) -> bool {
-        matches!(self.r#type.as_deref(), Some("user" | "assistant" | "response_item" | "gemini"))
-    }
 }
 
 #[cfg(test)]

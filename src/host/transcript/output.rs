@@ -1,10 +1,9 @@
 //! Collecting what the hosts' readers find, each thing once.
 
 use super::{Counted, SessionHeader, TranscriptEntry, TranscriptEvent, counted, wire};
-use crate::base::id::Host;
 use crate::base::redact;
 use crate::base::time::Timestamp;
-use crate::host::prompt;
+use crate::host::{Host, prompt};
 
 /// Where a host's reader puts what it finds in one record.
 pub struct Output<'a> {
@@ -52,7 +51,12 @@ impl<'a> Output<'a> {
     }
 
     /// A message in the user's role, whoever wrote it. One part may be the host's and the next the user's.
-    pub fn user_message(&mut self, host: Host, id: Option<&str>, parts: impl IntoIterator<Item = String>) {
+    pub fn user_message(
+        &mut self,
+        host: &dyn Host,
+        id: Option<&str>,
+        parts: impl IntoIterator<Item = String>,
+    ) {
         let typed = wire::join(parts.into_iter().filter_map(|part| prompt::typed(host, &part)));
         self.push_once(id, typed.map_or(TranscriptEvent::Injected, TranscriptEvent::Prompt));
     }

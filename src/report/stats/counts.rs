@@ -6,13 +6,13 @@ use std::fmt;
 use serde::Serialize;
 
 use super::{VerdictResult, figures};
-use crate::base::id::Host;
 use crate::base::time::Timestamp;
 use crate::digest;
+use crate::host::{self, Host};
 use crate::memory::{Kind, Outcome, Status, Tier};
 use crate::turn::record::Purpose;
 
-/// An enum whose values things are counted by.
+/// A type whose values things are counted by.
 pub trait Class: Copy + Ord + 'static {
     const VALUES: &[Self];
 
@@ -76,8 +76,15 @@ class!(Status: Active, Dormant, Retired, Replaced);
 class!(Outcome: Worked, Partial, Failed, Unknown);
 class!(VerdictResult: Worked, Partial, Failed, Disputed, Unjudged);
 class!(Purpose: Briefing, Recall, Request, Hold, Handoff, Fix, Drift);
-class!(Host: Claude, Codex, Gemini);
 class!(digest::SessionOutcome: Success, Fail, Abandoned, Unknown);
+
+impl Class for &'static dyn Host {
+    const VALUES: &[Self] = host::ALL;
+
+    fn label(self) -> &'static str {
+        self.name()
+    }
+}
 
 /// The first and the last time that was counted. Both are `None` if nothing was.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]

@@ -10,10 +10,10 @@ mod scan;
 
 use serde::Serialize;
 
-use crate::base::id::Host;
 use crate::digest;
 use crate::digest::Digest;
 use crate::digest::entry::Tokens;
+use crate::host::{self, Host};
 use crate::memory::{Kind, MemoryState, Scope, Status, Tier};
 pub use counts::{Counts, Period};
 pub use logs::{DriftStats, LogStats, VerdictResult, Verdicts};
@@ -46,7 +46,7 @@ pub struct MemoryStats {
 pub struct SessionStats {
     pub period: Period,
     pub total: u64,
-    pub hosts: Counts<Host>,
+    pub hosts: Counts<&'static dyn Host>,
     pub outcomes: Counts<digest::SessionOutcome>,
     pub tokens: Tokens,
     pub tool_calls: u64,
@@ -76,7 +76,9 @@ impl SessionStats {
     fn add(&mut self, digest: &Digest) {
         digest.started_at.into_iter().chain(digest.ended_at).for_each(|at| self.period.include(at));
         self.total += 1;
-        self.hosts.add(digest.flavor);
+        if let Some(host) = host::named(digest.flavor.as_str()) {
+            self.hosts.add(host);
+        }
         self.outcomes.add(digest.outcome);
         self.tokens = [self.tokens, tokens_of(digest)].into_iter().sum();
         self.tool_calls = self.tool_calls.saturating_add(digest.tool_calls());

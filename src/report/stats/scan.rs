@@ -9,7 +9,7 @@ use super::logs::VerdictsByOccasion;
 use super::{DriftStats, Stats, new_tokens};
 use crate::activity::drift;
 use crate::activity::event::Event;
-use crate::base::id::{Host, MemoryId, SessionId};
+use crate::base::id::{HostId, MemoryId, SessionId};
 use crate::base::time::Timestamp;
 use crate::context::{Context, Memories};
 use crate::digest::Digest;
@@ -46,7 +46,7 @@ pub struct ScannedSession {
     pub project: usize,
     /// As in its digest.
     pub uid: String,
-    pub host: Host,
+    pub host: HostId,
     pub state: Option<SessionState>,
     pub digest: Option<Digest>,
     /// `None` if it has no logs.

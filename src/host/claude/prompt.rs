@@ -3,7 +3,7 @@
 //! A hook that is given no `--host` uses this table, and a script may relay another host's messages to it.
 //! So it also has those of theirs that such a hook has always passed over.
 
-use super::Additions;
+use crate::host::prompt::Additions;
 
 pub(super) const ADDITIONS: Additions = Additions {
     appendices: &[],

@@ -2,24 +2,75 @@
 //!
 //! A message is written again under the same id whenever it changes, and the last version is the true one.
 
+use std::io::{BufReader, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::wire::{self, ContentParts, Text};
-use super::{Output, TranscriptEvent};
+use super::Gemini;
 use crate::activity::call::Status;
-use crate::base::id::Host;
-use crate::base::json::or_default;
+use crate::base::json::{self, Lines, or_default};
 use crate::base::time::Timestamp;
 use crate::digest::entry::Tokens;
-use crate::host::{prompt, tool};
+use crate::host::prompt;
+use crate::host::transcript::files::{self, TranscriptFile};
+use crate::host::transcript::wire::{self, ContentParts, Text};
+use crate::host::transcript::{Outline, Output, RecordReader, TranscriptEvent, TranscriptFormat, restore};
 
 /// What Gemini CLI sends when it judges that the model stopped too soon.
 const NUDGE: &str = "Please continue.";
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Reader {
+pub(super) const FORMAT: TranscriptFormat = TranscriptFormat {
+    folders: &["tmp"],
+    recognises,
+    message_types: &["user", "gemini"],
+    reader: restore::<Reader>,
+    locate: Some(locate),
+    subagent_files,
+    scatters_subagents: false,
+    subagents_have_ids: true,
+};
+
+fn recognises(record: &Outline) -> bool {
+    record.r#type.is_none()
+        && record.has_any(&["sessionId"])
+        && record.has_any(&["projectHash", "startTime", "messages"])
+}
+
+/// A subagent's file is in a folder named after its session, and a marker further up names the project.
+fn locate(file: &mut TranscriptFile) {
+    if file.header.is_subagent {
+        file.session = file.path.parent().map(files::stem).unwrap_or_default();
+    }
+    let marker = |folder: &Path| std::fs::read_to_string(folder.join(".project_root")).ok();
+    file.header.folder =
+        file.path.ancestors().skip(2).take(2).find_map(marker).map(|root| root.trim().into());
+}
+
+fn subagent_files(main: &TranscriptFile) -> Vec<PathBuf> {
+    let folder = main.path.parent().unwrap_or(Path::new("."));
+    files::walk(&folder.join(Path::new(&main.session).file_name().unwrap_or_default()), 1)
+}
+
+/// Whether a summary was recorded, as a message of the user's, after byte `read_to`, which moves to the end.
+pub(super) fn has_summary_after(path: &Path, read_to: &mut u64) -> anyhow::Result<bool> {
+    let mut file = std::fs::File::open(path)?;
+    // A transcript that shrank was written anew.
+    let from = if *read_to > file.metadata()?.len() { 0 } else { *read_to };
+    file.seek(SeekFrom::Start(from))?;
+    let (mut lines, mut found) = (Lines::new(BufReader::with_capacity(1 << 16, file), from), false);
+    while let Some(line) = lines.next_line()? {
+        let has = |text: &str| memchr::memmem::find(line.bytes, text.as_bytes()).is_some();
+        found |= has("</state_snapshot>") && has(r#""type":"user","content":[{"text":"#);
+    }
+    *read_to = lines.offset();
+    Ok(found)
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+struct Reader {
     /// The latest message, held back in case the next line replaces it.
     #[serde(skip)]
     held: Option<Box<Record>>,
@@ -30,7 +81,7 @@ pub struct Reader {
 /// A header, a message, an update, or a whole document.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Record {
+struct Record {
     session_id: Option<String>,
     project_hash: Option<String>,
     kind: Option<String>,
@@ -73,8 +124,52 @@ struct Usage {
     tool: u64,
 }
 
+impl RecordReader for Reader {
+    fn read_line(&mut self, line: &[u8], out: &mut Output) -> serde_json::Result<()> {
+        json::from_slice(line).map(|record| self.read(record, out))
+    }
+
+    fn flush(&mut self, out: &mut Output) {
+        let Some(message) = self.held.take() else { return };
+        let is_summary = message.is_summary();
+        let (id, text) = (message.id.as_deref(), message.content.into_text());
+        out.at = message.timestamp;
+        if let Some(usage) = message.tokens {
+            out.counted.charge(id, usage.tokens());
+        }
+        match (message.r#type.as_deref(), text) {
+            _ if is_summary => out.push_once(id, TranscriptEvent::Compaction),
+            // One without text carries tool results, which the calls hold too.
+            (Some("user"), Some(text)) => {
+                out.has_messages = true;
+                out.user_message(&Gemini, id, as_entered(text, message.display_content.into_text()));
+            }
+            (Some("gemini"), text) => {
+                out.has_messages = true;
+                out.header.model = message.model.or(out.header.model.take());
+                if !message.thoughts.is_empty() {
+                    out.push_once(id, TranscriptEvent::Thinking);
+                }
+                out.answer(id, text.unwrap_or_default());
+                for call in message.tool_calls {
+                    call.read(out);
+                }
+            }
+            (Some("error"), Some(text)) => out.push_once(id, TranscriptEvent::Error(text)),
+            (Some("info"), Some(text)) if text == "Request cancelled." => {
+                out.push_once(id, TranscriptEvent::Interrupt)
+            }
+            _ => {}
+        }
+    }
+
+    fn save(&self) -> Value {
+        serde_json::json!(self)
+    }
+}
+
 impl Reader {
-    pub(super) fn read(&mut self, record: Record, out: &mut Output) {
+    fn read(&mut self, record: Record, out: &mut Output) {
         if record.r#type.is_some() {
             if self.is_copying && record.tokens.is_none() {
                 return;
@@ -94,44 +189,12 @@ impl Reader {
             self.read(inner, out);
         }
     }
-
-    pub(super) fn flush(&mut self, out: &mut Output) {
-        let Some(message) = self.held.take() else { return };
-        let is_summary = message.is_summary();
-        let (id, text) = (message.id.as_deref(), message.content.into_text());
-        out.at = message.timestamp;
-        if let Some(usage) = message.tokens {
-            out.counted.charge(id, usage.tokens());
-        }
-        match (message.r#type.as_deref(), text) {
-            _ if is_summary => out.push_once(id, TranscriptEvent::Compaction),
-            // One without text carries tool results, which the calls hold too.
-            (Some("user"), Some(text)) => {
-                out.has_messages = true;
-                out.user_message(Host::Gemini, id, as_entered(text, message.display_content.into_text()));
-            }
-            (Some("gemini"), text) => {
-                out.has_messages = true;
-                out.header.model = message.model.or(out.header.model.take());
-                if !message.thoughts.is_empty() {
-                    out.push_once(id, TranscriptEvent::Thinking);
-                }
-                out.answer(id, text.unwrap_or_default());
-                message.tool_calls.into_iter().for_each(|call| call.read(out));
-            }
-            (Some("error"), Some(text)) => out.push_once(id, TranscriptEvent::Error(text)),
-            (Some("info"), Some(text)) if text == "Request cancelled." => {
-                out.push_once(id, TranscriptEvent::Interrupt)
-            }
-            _ => {}
-        }
-    }
 }
 
 /// A message that the host sends to carry a turn on is displayed as the prompt which began that turn.
 fn as_entered(sent: String, displayed: Option<String>) -> Option<String> {
     let Some(displayed) = displayed else { return Some(sent) };
-    let carries_on = prompt::typed(Host::Gemini, &sent).is_none_or(|sent| sent == NUDGE);
+    let carries_on = prompt::typed(&Gemini, &sent).is_none_or(|sent| sent == NUDGE);
     (!carries_on).then_some(displayed)
 }
 
@@ -160,7 +223,7 @@ impl ToolCall {
         let response = &self.result[0]["functionResponse"]["response"];
         let text = response["error"].as_str().or(response["output"].as_str()).unwrap_or_default();
         let (status, output) = if self.name == "run_shell_command" {
-            tool::gemini_shell(text)
+            super::shell_report(text)
         } else {
             (Status::Succeeded, text)
         };

@@ -4,23 +4,55 @@
 //! show only the script, and the calls are taken from the `item_completed` events.
 
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::wire::{self, ContentParts, Text};
-use super::{ForkedHistory, Output, TranscriptEvent, counted};
+use super::Codex;
 use crate::activity::call::Status;
-use crate::base::id::Host;
+use crate::base::json;
 use crate::base::time::Timestamp;
 use crate::digest::entry::Tokens;
+use crate::host::transcript::files::{self, TranscriptFile};
+use crate::host::transcript::wire::{self, ContentParts, Text};
+use crate::host::transcript::{
+    ForkedHistory, Outline, Output, RecordReader, TranscriptEvent, TranscriptFormat, counted, restore,
+};
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Reader {
+pub(super) const FORMAT: TranscriptFormat = TranscriptFormat {
+    folders: &["sessions", "archived_sessions"],
+    recognises,
+    message_types: &["response_item"],
+    reader: restore::<Reader>,
+    locate: None,
+    subagent_files: later_rollouts,
+    scatters_subagents: true,
+    subagents_have_ids: true,
+};
+
+fn recognises(record: &Outline) -> bool {
+    matches!(record.r#type.as_deref(), Some("session_meta" | "response_item" | "event_msg" | "turn_context"))
+        && record.has_any(&["payload"])
+}
+
+/// Rollouts are named by when they began, and sit in a folder for each day.
+fn later_rollouts(main: &TranscriptFile) -> Vec<PathBuf> {
+    let folder = main.path.parent().unwrap_or(Path::new("."));
+    let mut later = match folder.ancestors().take(4).find(|root| root.ends_with("sessions")) {
+        Some(root) => files::walk(root, 4),
+        None => files::walk(folder, 1),
+    };
+    later.retain(|path| path.file_name() > main.path.file_name());
+    later
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+struct Reader {
     thread: Option<String>,
     is_fork: bool,
-    replay: Option<Replay>,
+    replay: Option<ParentCopy>,
     /// The running total of the last usage record.
     total: Option<Usage>,
     has_token_counts: bool,
@@ -34,7 +66,7 @@ pub struct Reader {
 
 /// A fork starts with a copy of its parent's records, which belongs to the parent.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-enum Replay {
+enum ParentCopy {
     /// The copy is written in one burst, so without turn ids it ends at the first later record.
     Until(Timestamp),
     /// It ends at the first turn whose id is younger than the thread's.
@@ -43,17 +75,17 @@ enum Replay {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Record {
+struct Record {
     #[serde(deserialize_with = "wire::time")]
     timestamp: Option<Timestamp>,
     r#type: String,
-    payload: Payload,
+    payload: RecordBody,
 }
 
 /// The fields of every type of payload that is read.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Payload {
+struct RecordBody {
     r#type: String,
     id: Option<String>,
     session_id: Option<String>,
@@ -74,15 +106,15 @@ struct Payload {
     input: Value,
     output: ContentParts<Text>,
     reason: Option<String>,
-    item: Option<Item>,
-    info: Option<Counts>,
+    item: Option<CompletedItem>,
+    info: Option<TokenCounts>,
     usage: Option<Usage>,
     thread_token_usage: Option<Usage>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Item {
+struct CompletedItem {
     r#type: String,
     id: String,
     status: Option<String>,
@@ -97,7 +129,7 @@ struct Item {
 }
 
 #[derive(Deserialize)]
-struct Counts {
+struct TokenCounts {
     total_token_usage: Option<Usage>,
     last_token_usage: Option<Usage>,
 }
@@ -132,8 +164,18 @@ impl Usage {
     }
 }
 
+impl RecordReader for Reader {
+    fn read_line(&mut self, line: &[u8], out: &mut Output) -> serde_json::Result<()> {
+        json::from_slice(line).map(|record| self.read(record, out))
+    }
+
+    fn save(&self) -> Value {
+        serde_json::json!(self)
+    }
+}
+
 impl Reader {
-    pub(super) fn read(&mut self, Record { timestamp, r#type, payload }: Record, out: &mut Output) {
+    fn read(&mut self, Record { timestamp, r#type, payload }: Record, out: &mut Output) {
         out.at = timestamp;
         self.follow_replay(&payload, timestamp);
         // Most records have no id, but their time does as well.
@@ -173,10 +215,10 @@ impl Reader {
         }
     }
 
-    fn begin(&mut self, meta: Payload, out: &mut Output) {
+    fn begin(&mut self, meta: RecordBody, out: &mut Output) {
         if self.thread.is_some() {
             if meta.id != self.thread && self.replay.is_none() {
-                self.replay = out.at.map(|time| Replay::Until(time + TimeDelta::seconds(1)));
+                self.replay = out.at.map(|time| ParentCopy::Until(time + TimeDelta::seconds(1)));
             }
             return;
         }
@@ -192,12 +234,12 @@ impl Reader {
         (self.thread, self.is_fork) = (meta.id, meta.forked_from_id.is_some());
     }
 
-    fn follow_replay(&mut self, payload: &Payload, at: Option<Timestamp>) {
+    fn follow_replay(&mut self, payload: &RecordBody, at: Option<Timestamp>) {
         let Some(replay) = self.replay else { return };
         let born = |id: &Option<String>| id.as_deref().and_then(birth).map(str::to_owned);
         self.replay = match (born(&payload.turn_id).zip(born(&self.thread)), replay) {
-            (Some((turn, thread)), _) => (turn < thread).then_some(Replay::UntilOwnTurn),
-            (None, Replay::Until(end)) if at > Some(end) => None,
+            (Some((turn, thread)), _) => (turn < thread).then_some(ParentCopy::UntilOwnTurn),
+            (None, ParentCopy::Until(end)) if at > Some(end) => None,
             (None, _) => Some(replay),
         };
     }
@@ -205,7 +247,10 @@ impl Reader {
     /// Totals are cumulative and often repeated, so a reply costs what the total rose by.
     fn charge(&mut self, total: Option<Usage>, last: Option<Usage>, out: &mut Output) {
         let Some(total) = total else {
-            return last.into_iter().for_each(|last| out.counted.charge(None, last.tokens()));
+            if let Some(last) = last {
+                out.counted.charge(None, last.tokens());
+            }
+            return;
         };
         let usage = match self.total.replace(total) {
             Some(earlier) if earlier == total => return,
@@ -219,11 +264,11 @@ impl Reader {
         }
     }
 
-    fn response_item(&mut self, key: Option<&str>, item: Payload, out: &mut Output) {
+    fn response_item(&mut self, key: Option<&str>, item: RecordBody, out: &mut Output) {
         out.has_messages = true;
         let id = item.call_id.as_deref();
         match (item.r#type.as_str(), item.role.as_deref(), item.name.as_deref()) {
-            ("message", Some("user"), _) => out.user_message(Host::Codex, key, item.content.into_texts()),
+            ("message", Some("user"), _) => out.user_message(&Codex, key, item.content.into_texts()),
             ("message", Some("assistant"), _) => {
                 out.answer(key, item.content.into_text().unwrap_or_default())
             }
@@ -273,7 +318,7 @@ impl Reader {
         }
     }
 
-    fn scripted_call(&mut self, item: Item, out: &mut Output) {
+    fn scripted_call(&mut self, item: CompletedItem, out: &mut Output) {
         let (tool, input) = match item.r#type.as_str() {
             _ if out.counted.has(&[counted::CALL, &item.id, ""]) => return,
             "CommandExecution" => ("exec_command".to_owned(), json!({"command": item.command})),

@@ -3,26 +3,46 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::wire::{self, ContentParts, Text};
-use super::{ForkedHistory, Output, TranscriptEvent};
+use super::Claude;
 use crate::activity::call::Status;
-use crate::base::id::Host;
-use crate::base::json::or_default;
+use crate::base::json::{self, or_default};
 use crate::base::time::Timestamp;
 use crate::digest::entry::Tokens;
 use crate::host::tool;
+use crate::host::transcript::files;
+use crate::host::transcript::wire::{self, ContentParts, Text};
+use crate::host::transcript::{
+    ForkedHistory, Outline, Output, RecordReader, TranscriptEvent, TranscriptFormat, restore,
+};
 
 /// Introduces what the user typed when rejecting a call.
 const CORRECTION: &str = "the user said:\n";
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Reader {
+pub(super) const FORMAT: TranscriptFormat = TranscriptFormat {
+    folders: &["projects"],
+    recognises,
+    message_types: &["user", "assistant"],
+    reader: restore::<Reader>,
+    locate: None,
+    subagent_files: |main| files::walk(&main.path.with_extension("").join("subagents"), 3),
+    scatters_subagents: false,
+    subagents_have_ids: false,
+};
+
+fn recognises(record: &Outline) -> bool {
+    let Some(kind) = record.r#type.as_deref() else { return false };
+    record.has_any(&["sessionId", "leafUuid", "messageId"])
+        || (FORMAT.message_types.contains(&kind) && record.has_any(&["message"]))
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+struct Reader {
     has_begun: bool,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Record {
+struct Record {
     r#type: String,
     subtype: Option<String>,
     uuid: Option<String>,
@@ -37,24 +57,24 @@ pub struct Record {
     is_meta: Option<bool>,
     is_compact_summary: Option<bool>,
     is_api_error_message: Option<bool>,
-    message: Option<Message>,
+    message: Option<ApiMessage>,
     attachment: Option<Attachment>,
     tool_use_result: ContentParts<Details>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Message {
+struct ApiMessage {
     id: Option<String>,
     model: Option<String>,
-    content: ContentParts<Block>,
+    content: ContentParts<ContentBlock>,
     stop_reason: Option<String>,
     usage: Option<Usage>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Block {
+struct ContentBlock {
     r#type: String,
     text: Option<String>,
     id: Option<String>,
@@ -65,7 +85,7 @@ struct Block {
     is_error: Option<bool>,
 }
 
-impl From<String> for Block {
+impl From<String> for ContentBlock {
     fn from(text: String) -> Self {
         Self { r#type: "text".to_owned(), text: Some(text), ..Self::default() }
     }
@@ -103,8 +123,18 @@ impl From<String> for Details {
     }
 }
 
+impl RecordReader for Reader {
+    fn read_line(&mut self, line: &[u8], out: &mut Output) -> serde_json::Result<()> {
+        json::from_slice(line).map(|record| self.read(record, out))
+    }
+
+    fn save(&self) -> Value {
+        serde_json::json!(self)
+    }
+}
+
 impl Reader {
-    pub(super) fn read(&mut self, mut record: Record, out: &mut Output) {
+    fn read(&mut self, mut record: Record, out: &mut Output) {
         let (message, is_sidechain) = (record.message.take(), record.is_sidechain == Some(true));
         if message.is_some() && !self.has_begun {
             self.has_begun = true;
@@ -122,7 +152,7 @@ impl Reader {
             ("assistant", Some(message), _) => assistant(&record, message, out),
             // A prompt typed while a tool runs has no `user` record.
             ("attachment", _, Some(attachment)) if attachment.r#type == "queued_command" => {
-                out.user_message(Host::Claude, uuid, attachment.prompt.into_texts());
+                out.user_message(&Claude, uuid, attachment.prompt.into_texts());
             }
             ("system", ..) if record.subtype.as_deref() == Some("compact_boundary") => {
                 out.push_once(uuid, TranscriptEvent::Compaction)
@@ -132,7 +162,7 @@ impl Reader {
     }
 }
 
-fn user(record: &mut Record, message: Message, out: &mut Output) {
+fn user(record: &mut Record, message: ApiMessage, out: &mut Output) {
     out.has_messages = true;
     let uuid = record.uuid.as_deref();
     let mut texts = Vec::new();
@@ -163,7 +193,7 @@ fn user(record: &mut Record, message: Message, out: &mut Output) {
         }
         Some(text) => {
             let parts = slash_command(text).map_or(texts, |command| vec![command]);
-            out.user_message(Host::Claude, uuid, parts);
+            out.user_message(&Claude, uuid, parts);
         }
     }
 }
@@ -186,7 +216,7 @@ fn slash_command(text: &str) -> Option<String> {
     Some(format!("{} {arguments}", inside("<command-name>", "</command-name>")?))
 }
 
-fn assistant(record: &Record, message: Message, out: &mut Output) {
+fn assistant(record: &Record, message: ApiMessage, out: &mut Output) {
     out.has_messages = true;
     let is_copy = record.request_session_id.is_some() && record.request_session_id != out.header.id;
     if is_copy && out.counted.copies == ForkedHistory::Skipped {

@@ -1,6 +1,6 @@
 //! What Gemini CLI writes in the user's role.
 
-use super::Additions;
+use crate::host::prompt::Additions;
 
 pub(super) const ADDITIONS: Additions = Additions {
     appendices: &[

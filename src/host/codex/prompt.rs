@@ -1,6 +1,6 @@
 //! What Codex CLI, its editor extension and its desktop app write in the user's role.
 
-use super::{Additions, Preamble};
+use crate::host::prompt::{Additions, Preamble};
 
 pub(super) const ADDITIONS: Additions = Additions {
     // What was piped to `codex exec PROMPT`.

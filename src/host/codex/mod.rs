@@ -1,0 +1,97 @@
+//! Codex CLI.
+
+mod prompt;
+mod settings;
+mod transcript;
+mod trust;
+
+use std::io::BufReader;
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::payload::Payload;
+use super::prompt::Additions;
+use super::setup::SettingsLayout;
+use super::setup::inspect::LostVariables;
+use super::transcript::TranscriptFormat;
+use super::{Host, Protocol, tool};
+use crate::activity::call::Action;
+use crate::base::json::Lines;
+
+pub struct Codex;
+
+impl Host for Codex {
+    fn name(&self) -> &'static str {
+        "codex"
+    }
+
+    fn title(&self) -> &'static str {
+        "Codex CLI"
+    }
+
+    fn protocol(&self) -> Protocol {
+        Protocol {
+            // It counts bytes, and a defused `<` has three.
+            measure: |text| text.len() + 2 * text.matches('<').count(),
+            session_variable: Some("CODEX_SESSION_ID"),
+            ..Protocol::USUAL
+        }
+    }
+
+    fn additions(&self) -> &'static Additions {
+        &prompt::ADDITIONS
+    }
+
+    fn settings(&self) -> &'static SettingsLayout {
+        &settings::LAYOUT
+    }
+
+    fn transcripts(&self) -> &'static TranscriptFormat {
+        &transcript::FORMAT
+    }
+
+    fn action(&self, name: &str, input: &Value) -> Option<Action> {
+        Some(match name {
+            "shell" | "shell_command" | "exec_command" => tool::shell(input),
+            "apply_patch" => Action::Edit { paths: patched_files(input) },
+            "spawn_agent" | "collaborationspawn_agent" => tool::delegate(input),
+            "update_plan" => tool::plan(input),
+            "request_user_input" => Action::Question,
+            _ if name.starts_with("mcp__afterwit__") => Action::Afterwit,
+            _ => return None,
+        })
+    }
+
+    fn is_attended(&self, payload: &Payload) -> bool {
+        payload.transcript().and_then(rollout_source).is_none_or(|source| source != "exec")
+    }
+
+    /// As with `codex exec --ephemeral`.
+    fn is_ephemeral(&self, payload: &Payload) -> bool {
+        payload.denies_transcript()
+    }
+
+    fn lost_variables(&self, is_disabled: bool) -> Option<LostVariables> {
+        Some(LostVariables {
+            message: "its hooks get AFTERWIT_DISABLE and AFTERWIT_HOME from the run that started its daemon",
+            remedy: "to set them for one run, use `codex --no-daemon` or `codex exec`",
+            matters_now: is_disabled,
+        })
+    }
+}
+
+fn patched_files(input: &Value) -> Vec<String> {
+    const HEADERS: [&str; 4] = ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
+    let patch =
+        input.as_str().map(str::to_owned).or_else(|| tool::field(input, &["command", "input", "patch"]));
+    let path_in =
+        |line: &str| Some(HEADERS.iter().find_map(|header| line.strip_prefix(header))?.trim().to_owned());
+    patch.unwrap_or_default().lines().filter_map(path_in).collect()
+}
+
+fn rollout_source(rollout: &Path) -> Option<String> {
+    let mut lines = Lines::new(BufReader::new(std::fs::File::open(rollout).ok()?), 0);
+    let meta: Value = lines.next_line().ok()??.parse().ok()?;
+    Some(meta["payload"]["source"].as_str().or(meta["source"].as_str())?.to_owned())
+}

@@ -1,0 +1,34 @@
+//! Where Codex CLI keeps its settings, and what they must hold.
+
+use crate::host::setup::command::Syntax;
+use crate::host::setup::layout::{
+    File, FilePlace, Literal, NAME, NO_HOOKS, NO_SERVER, Part, SettingsLayout, Switch,
+};
+
+const FILES: &[File] = &[
+    File { place: FilePlace::Inside("hooks.json"), parts: &[Part::Hooks] },
+    File { place: FilePlace::Inside("config.toml"), parts: &[Part::Server] },
+];
+
+pub(super) const LAYOUT: SettingsLayout = SettingsLayout {
+    variable: "CODEX_HOME",
+    variable_names_folder: true,
+    folder: ".codex",
+    user_files: FILES,
+    project_files: FILES,
+    reads_comments: false,
+    watched_tools: "^(mcp__afterwit__.*|(collaboration)?spawn_agent)$",
+    failure_event: None,
+    timeout_units_per_second: 1,
+    shows_hook_names: false,
+    windows_shell: Syntax::PowerShell,
+    blocks_on_any_failure: false,
+    servers: "mcp_servers",
+    approval: Some(("default_tools_approval_mode", Literal::Text("approve"))),
+    forwarded: &["AFTERWIT_HOME", "AFTERWIT_DISABLE", "XDG_DATA_HOME", "XDG_CONFIG_HOME"],
+    switches: &[
+        Switch { keys: &["features", "hooks"], when: Literal::Flag(false), effect: NO_HOOKS },
+        Switch { keys: &["mcp_servers", NAME, "enabled"], when: Literal::Flag(false), effect: NO_SERVER },
+    ],
+    hook_trust: Some(super::trust::HOOK_TRUST),
+};

@@ -1,0 +1,129 @@
+//! Gemini CLI.
+
+mod prompt;
+mod settings;
+mod transcript;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::payload::{Payload, Start};
+use super::prompt::Additions;
+use super::reply::HookEvent;
+use super::setup::inspect::{Fault, LostVariables};
+use super::setup::{Machine, SettingsLayout};
+use super::transcript::TranscriptFormat;
+use super::{Host, Protocol, tool};
+use crate::activity::call::{Action, Status};
+
+pub struct Gemini;
+
+impl Host for Gemini {
+    fn name(&self) -> &'static str {
+        "gemini"
+    }
+
+    fn title(&self) -> &'static str {
+        "Gemini CLI"
+    }
+
+    fn protocol(&self) -> Protocol {
+        Protocol { shows_stderr: true, restarts_after_compaction: false, ..Protocol::USUAL }
+    }
+
+    fn additions(&self) -> &'static Additions {
+        &prompt::ADDITIONS
+    }
+
+    fn settings(&self) -> &'static SettingsLayout {
+        &settings::LAYOUT
+    }
+
+    fn transcripts(&self) -> &'static TranscriptFormat {
+        &transcript::FORMAT
+    }
+
+    fn action(&self, name: &str, input: &Value) -> Option<Action> {
+        Some(match name {
+            "run_shell_command" => tool::shell(input),
+            "write_file" | "replace" => Action::Edit { paths: tool::paths(input) },
+            "read_file" => Action::Read { paths: tool::paths(input) },
+            "grep_search" | "search_file_content" | "glob" => tool::search(input),
+            "invoke_agent" => tool::delegate(input),
+            "activate_skill" => tool::skill(input),
+            "write_todos" => tool::plan(input),
+            "ask_user" => Action::Question,
+            _ if name.starts_with("mcp_afterwit_") => Action::Afterwit,
+            _ => return None,
+        })
+    }
+
+    fn shell_result<'a>(&self, response: &'a Value) -> Option<(Status, &'a str)> {
+        response["llmContent"].as_str().map(shell_report)
+    }
+
+    fn event_name(&self, event: HookEvent) -> &'static str {
+        match event {
+            HookEvent::Prompt => "BeforeAgent",
+            HookEvent::PreToolUse => "BeforeTool",
+            HookEvent::PostToolUse => "AfterTool",
+            HookEvent::Stop => "AfterAgent",
+            HookEvent::Compact => "PreCompress",
+            HookEvent::SessionStart | HookEvent::SessionEnd => event.usual_name(),
+        }
+    }
+
+    /// It drops the context of the session that `/clear` starts.
+    fn greeting_reaches_model(&self, payload: &Payload) -> bool {
+        payload.source != Start::Clear
+    }
+
+    /// It sends `auto` before every request, whether or not it compresses anything.
+    fn will_compact(&self, payload: &Payload) -> bool {
+        payload.trigger.as_deref() == Some("manual")
+    }
+
+    fn compacted_silently(&self, payload: &Payload, read_to: &mut u64) -> bool {
+        payload.transcript().is_some_and(|path| transcript::has_summary_after(path, read_to).unwrap_or(false))
+    }
+
+    fn session_reply(&self, event_name: &str, payload: &Payload) -> Result<Option<Value>> {
+        let input = payload.input_with_session()?;
+        Ok(Some(json!({"hookSpecificOutput": {"hookEventName": event_name, "tool_input": input}})))
+    }
+
+    fn project_fault(&self, machine: &Machine, user_settings: &Value) -> Option<Fault> {
+        if settings::trusts_project(machine, user_settings) {
+            return None;
+        }
+        Some(Fault::FolderUntrusted {
+            remedy: "start `gemini` here and trust the folder, or use /permissions",
+        })
+    }
+
+    fn lost_variables(&self, _is_disabled: bool) -> Option<LostVariables> {
+        Some(LostVariables {
+            message: "in GitHub Actions it hides AFTERWIT_DISABLE and AFTERWIT_HOME from its hooks",
+            remedy: "to pass them on, list them in its setting `security.environmentVariableRedaction.allowed`",
+            matters_now: std::env::var_os("GITHUB_SHA").is_some(),
+        })
+    }
+}
+
+/// How a command ended, which only the report to the model says, and what it printed.
+fn shell_report(report: &str) -> (Status, &str) {
+    let body = report.split_once("Output: ").map_or(report, |(_, body)| body);
+    let code =
+        body.rsplit_once("\nExit Code: ").and_then(|(_, rest)| rest.lines().next()?.parse::<i64>().ok());
+    let trailers = ["\n</untrusted_context>", "\nProcess Group PGID: ", "\nExit Code: ", "\nError: (none)"];
+    let output =
+        trailers.iter().fold(body, |body, trailer| body.rsplit_once(trailer).map_or(body, |cut| cut.0));
+    let start = crate::base::text::head(report, 100);
+    let status = match code {
+        Some(code) if code != 0 => Status::Failed,
+        None if start.contains("cancelled") => Status::Stopped,
+        None if start.contains("background") => Status::Running,
+        _ => Status::Succeeded,
+    };
+    (status, output)
+}

@@ -1,0 +1,117 @@
+//! A host's settings, as data. `install`, `uninstall`, `doctor` and the files in `hooks/` all come from it.
+
+use anyhow::Result;
+
+use super::SettingsFile;
+use super::command::Syntax;
+use crate::host::Host;
+use crate::host::reply::HookEvent;
+
+/// The name of the binary, the MCP server and the plugin.
+pub const NAME: &str = "afterwit";
+
+pub const NO_HOOKS: &str = "turns the hooks off";
+pub const NO_SERVER: &str = "turns the MCP server off";
+
+pub struct SettingsLayout {
+    /// The variable that stands in for the home directory, or for `folder` if `variable_names_folder`.
+    pub variable: &'static str,
+    pub variable_names_folder: bool,
+    pub folder: &'static str,
+    pub user_files: &'static [File],
+    pub project_files: &'static [File],
+    /// Whether the host reads JSON that has comments.
+    pub reads_comments: bool,
+    /// The tools that `pre-tool-use` must see: afterwit's own, and those that delegate or open a skill.
+    pub watched_tools: &'static str,
+    /// The event of a failed call, if it is not that of any other.
+    pub failure_event: Option<&'static str>,
+    pub timeout_units_per_second: u64,
+    /// Whether the host shows each running hook to the person, by its whole command unless it has a name.
+    pub shows_hook_names: bool,
+    pub windows_shell: Syntax,
+    /// Whether the shell's "not found" blocks the prompt, as it would once the binary is deleted.
+    pub blocks_on_any_failure: bool,
+    /// The key that holds the MCP servers.
+    pub servers: &'static str,
+    /// The field of a server that lets the agent call it unasked.
+    pub approval: Option<(&'static str, Literal)>,
+    /// Variables that the host hides from a server that does not list them in `env_vars`.
+    pub forwarded: &'static [&'static str],
+    pub switches: &'static [Switch],
+    pub hook_trust: Option<HookTrust>,
+}
+
+pub struct File {
+    pub place: FilePlace,
+    pub parts: &'static [Part],
+}
+
+pub enum FilePlace {
+    /// In the host's folder.
+    Inside(&'static str),
+    /// Next to that folder, unless the host's variable names it.
+    Beside(&'static str),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part {
+    Hooks,
+    Server,
+    /// An item of the list under some keys, without which the host asks before each call.
+    Allow(&'static [&'static str], &'static str),
+}
+
+#[derive(Clone, Copy)]
+pub struct HookEntry {
+    pub event: &'static str,
+    pub command: &'static str,
+    pub matcher: Option<&'static str>,
+    pub timeout_seconds: u64,
+}
+
+#[derive(Clone, Copy)]
+pub enum Literal {
+    Flag(bool),
+    Text(&'static str),
+}
+
+/// A setting of the person's that keeps afterwit from working: a flag, or a list with an item that holds a text.
+pub struct Switch {
+    pub keys: &'static [&'static str],
+    pub when: Literal,
+    pub effect: &'static str,
+}
+
+/// The trust that a person gives each hook inside a host. afterwit reads it, and never grants it.
+pub struct HookTrust {
+    /// The file in the host's folder that records it.
+    pub file: &'static str,
+    /// From that file's text, a file of hooks and its text: the events whose hook of ours the host will skip.
+    pub skipped: fn(&str, &SettingsFile, &str) -> Result<Vec<String>>,
+    /// From the same: the first text without its records about our hooks.
+    pub withdraw: fn(&str, &SettingsFile, &str) -> Result<String>,
+    pub notice: &'static str,
+    pub remedy: &'static str,
+}
+
+pub fn hooks(host: &dyn Host) -> Vec<HookEntry> {
+    use HookEvent::{Compact, PostToolUse, PreToolUse, Prompt, SessionEnd, SessionStart, Stop};
+    let mut hooks = Vec::new();
+    for event in [SessionStart, Prompt, PreToolUse, PostToolUse, Stop, Compact, SessionEnd] {
+        let hook = HookEntry {
+            event: host.event_name(event),
+            command: event.command(),
+            matcher: (event == PreToolUse).then_some(host.settings().watched_tools),
+            // Codex allows the end of a session no more than this.
+            timeout_seconds: if event == SessionEnd { 3 } else { 10 },
+        };
+        hooks.push(hook);
+        if event == PostToolUse
+            && let Some(event) = host.settings().failure_event
+        {
+            hooks.push(HookEntry { event, ..hook });
+        }
+    }
+    hooks
+}
