@@ -8,7 +8,7 @@ use super::exit;
 use crate::base::text;
 use crate::context::Context;
 use crate::export;
-use crate::export::{Gain, Imported};
+use crate::export::{ChangeCounts, Imported};
 
 /// Write this project's memories and digests to stdout, for `import` to merge elsewhere
 #[derive(clap::Args)]
@@ -40,23 +40,24 @@ impl Args {
 
 /// A line for each project that an export went into.
 pub fn write_imported(out: &mut dyn Write, imported: &Imported) -> io::Result<()> {
-    if imported.memory_logs.is_empty() {
+    if imported.logs.is_empty() {
         writeln!(out, "The export holds no records")?;
     }
-    imported.memory_logs.iter().try_for_each(|memory_log| {
-        let place = text::printable(memory_log.project.as_deref().unwrap_or("Global memories"));
-        writeln!(out, "{}: {}", text::one_line(&place), describe(memory_log.gain))
-    })
+    for log in &imported.logs {
+        let place = text::printable(log.project.as_deref().unwrap_or("Global memories"));
+        writeln!(out, "{}: {}", text::one_line(&place), describe(log.changes))?;
+    }
+    Ok(())
 }
 
 /// `3 memories, 1 verdict, 2 other changes`
-pub fn describe(gain: Gain) -> String {
-    let others = gain.records - gain.memories - gain.verdicts - gain.digests - gain.forgotten;
+pub fn describe(changes: ChangeCounts) -> String {
+    let others = changes.records - changes.memories - changes.verdicts - changes.digests - changes.forgotten;
     let counts = [
-        (gain.memories, "memory", "memories"),
-        (gain.verdicts, "verdict", "verdicts"),
-        (gain.digests, "digest", "digests"),
-        (gain.forgotten, "forgotten memory", "forgotten memories"),
+        (changes.memories, "memory", "memories"),
+        (changes.verdicts, "verdict", "verdicts"),
+        (changes.digests, "digest", "digests"),
+        (changes.forgotten, "forgotten memory", "forgotten memories"),
         (others, "other change", "other changes"),
     ];
     let parts: Vec<_> = counts

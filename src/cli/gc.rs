@@ -25,7 +25,9 @@ impl Args {
         let bar = progress("Embedded {pos} texts")?;
         let report = gc::run(&context, &|texts| bar.inc(texts as u64))?;
         drop(bar);
-        report.warnings.iter().for_each(|warning| complain(warning));
+        for warning in &report.warnings {
+            complain(warning);
+        }
         self.format.print(&report, render)
     }
 }

@@ -35,8 +35,11 @@ impl Args {
         drop(bar);
 
         let failure = report.problems.iter().rposition(|problem| problem.is_fatal);
-        let others = report.problems.iter().enumerate().filter(|&(position, _)| Some(position) != failure);
-        others.for_each(|(_, problem)| complain(&problem.message));
+        for (position, problem) in report.problems.iter().enumerate() {
+            if Some(position) != failure {
+                complain(&problem.message);
+            }
+        }
         self.format.print(&report, |out, report| render(out, report, self.dry_run))?;
         failure.map_or(Ok(()), |position| bail!("{}", report.problems[position].message))
     }

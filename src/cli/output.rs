@@ -39,6 +39,12 @@ impl Format {
         render(&mut page, value)?;
         Ok(anstream::stdout().write_all(&page)?)
     }
+
+    /// Prints one line for a person. Only JSON pays for `value`.
+    pub fn confirm<T: Serialize>(self, line: &str, value: impl FnOnce() -> Result<T>) -> Result<()> {
+        let value = if self.json { Some(value()?) } else { None };
+        self.print(&value, |out, _| writeln!(out, "{line}"))
+    }
 }
 
 /// Columns with no borders, under a bold header. Cells are made printable and put on one line.

@@ -20,6 +20,6 @@ impl Args {
         let context = Context::from_environment()?;
         let id = pin::pin(&Memories::here(&context)?, &self.id, pinned)?;
         let verb = if pinned { "Pinned" } else { "Unpinned" };
-        self.format.print(&MemoryItem::reread(&context, id)?, |out, _| writeln!(out, "{verb} {ID}{id}{ID:#}"))
+        self.format.confirm(&format!("{verb} {ID}{id}{ID:#}"), || MemoryItem::reread(&context, id))
     }
 }

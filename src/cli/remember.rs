@@ -54,7 +54,7 @@ impl Args {
         let Some(text) = text else { return remember_lines(&context, &filing) };
         let note = Note { text, session: payload::session_of_shell(), timestamp: None };
         let id = remember::remember(&Memories::here(&context)?, note, filing, replaces.as_deref())?;
-        format.print(&MemoryItem::reread(&context, id)?, |out, _| writeln!(out, "Remembered {ID}{id}{ID:#}"))
+        format.confirm(&format!("Remembered {ID}{id}{ID:#}"), || MemoryItem::reread(&context, id))
     }
 }
 

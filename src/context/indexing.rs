@@ -5,13 +5,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 
-use super::{Caller, Context, meaning};
+use super::{Caller, Context, embedding};
 use crate::recall::embedding::Use;
 use crate::store::MemoryLog;
 use crate::store::lock::Lock;
-
-/// Texts embedded before the index gets its turn again.
-const ROUND: usize = 500;
 
 /// A hook asks once, however many reasons it finds.
 static REQUESTED: AtomicBool = AtomicBool::new(false);
@@ -28,18 +25,19 @@ pub fn request_with_sessions(context: &Context, project: &str) {
 }
 
 fn start(context: &Context, project: &str, with_sessions: bool) {
-    let memory_log = context.store.memory_log(Some(project));
+    let log = context.store.memory_log(Some(project));
     match context.caller {
-        Caller::Inline => [memory_log, context.store.global()]
-            .iter()
-            .for_each(|memory_log| drop(update_if_free(context, memory_log))),
-        Caller::Hook if REQUESTED.swap(true, Ordering::Relaxed) && !with_sessions => {}
-        Caller::Hook | Caller::Command
-            if with_sessions || matches!(memory_log.try_lock_cache(), Ok(Some(_))) =>
-        {
-            drop(spawn(context, project, with_sessions))
+        Caller::Inline => {
+            let _ = update_if_free(context, &log);
+            let _ = update_if_free(context, &context.store.global());
         }
-        Caller::Hook | Caller::Command | Caller::Upkeep => {}
+        Caller::Hook | Caller::Command => {
+            let is_repeat = context.caller == Caller::Hook && REQUESTED.swap(true, Ordering::Relaxed);
+            if with_sessions || (!is_repeat && matches!(log.try_lock_cache(), Ok(Some(_)))) {
+                let _ = spawn(context, project, with_sessions);
+            }
+        }
+        Caller::Upkeep => {}
     }
 }
 
@@ -63,38 +61,33 @@ fn spawn(context: &Context, project: &str, with_sessions: bool) -> Result<()> {
 }
 
 /// Indexes and embeds, unless another process is at it.
-pub fn update_if_free(context: &Context, memory_log: &MemoryLog) -> Result<()> {
-    if !memory_log.file().path().exists() {
+pub fn update_if_free(context: &Context, log: &MemoryLog) -> Result<()> {
+    if !log.file().path().exists() {
         return Ok(());
     }
-    memory_log.try_lock_cache()?.map_or(Ok(()), |lock| update(context, memory_log, &lock, &|_| {}))
+    let Some(lock) = log.try_lock_cache()? else { return Ok(()) };
+    update(context, log, &lock, &|_| {})
 }
 
-pub fn update(context: &Context, memory_log: &MemoryLog, lock: &Lock, advance: &dyn Fn(usize)) -> Result<()> {
-    memory_log.reindex(lock, context.now)?;
+pub fn update(context: &Context, log: &MemoryLog, lock: &Lock, advance: &dyn Fn(usize)) -> Result<()> {
+    log.reindex(lock, context.now)?;
     // A damaged model is for `doctor` to report; the index is what matters.
     let Ok(Some(encoder)) = context.store.encoder(Use::Backlog) else { return Ok(()) };
-    while meaning::embed_some(
-        memory_log,
-        &memory_log.snapshot(context.now, u64::MAX)?,
-        &encoder,
-        ROUND,
-        advance,
-    )? > 0
-    {
-        memory_log.reindex(lock, context.now)?;
+    while embedding::embed_some(log, context.now, &encoder, advance)? > 0 {
+        log.reindex(lock, context.now)?;
     }
     Ok(())
 }
 
 /// Brings a log's index up to date now, after a large write or a rewrite. If upkeep is running, it does so.
-pub fn reindex(context: &Context, memory_log: &MemoryLog) -> Result<()> {
-    memory_log.try_lock_cache()?.map_or(Ok(()), |lock| memory_log.reindex(&lock, context.now))
+pub fn reindex(context: &Context, log: &MemoryLog) -> Result<()> {
+    let Some(lock) = log.try_lock_cache()? else { return Ok(()) };
+    log.reindex(&lock, context.now)
 }
 
 /// Takes forgotten texts out of a log's index and vectors. If upkeep is running, that is left to `gc`.
-pub fn prune(context: &Context, memory_log: &MemoryLog) -> Result<()> {
-    let Some(lock) = memory_log.try_lock_cache()? else { return Ok(()) };
-    memory_log.reindex(&lock, context.now)?;
-    meaning::prune(memory_log, &memory_log.snapshot(context.now, u64::MAX)?)
+pub fn prune(context: &Context, log: &MemoryLog) -> Result<()> {
+    let Some(lock) = log.try_lock_cache()? else { return Ok(()) };
+    log.reindex(&lock, context.now)?;
+    embedding::prune(log, context.now)
 }

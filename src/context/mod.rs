@@ -1,8 +1,8 @@
 //! The operations behind the commands, the MCP tools and the hooks. They join rules to the store, and never print.
 
 pub mod capture;
+pub mod embedding;
 pub mod indexing;
-pub mod meaning;
 mod memories;
 mod session;
 

@@ -11,11 +11,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{BufRead, Write};
+use std::mem::take;
 
 use anyhow::{Context as _, Result, bail, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::ChangeCounts;
 use super::identity::ProjectNames;
 use crate::base::id::RecordId;
 use crate::base::input::Encoding;
@@ -23,7 +25,7 @@ use crate::base::json::{Line, Lines, is_default};
 use crate::base::record::{FORMAT, Record};
 use crate::base::time::Timestamp;
 use crate::base::{input, json, text};
-use crate::memory::union::Portable;
+use crate::memory::union::{Portable, Union};
 use crate::memory::{Entry, Scope};
 use crate::store::digests::DigestRecord;
 use crate::store::file::NewerFormat;
@@ -115,12 +117,12 @@ impl Archive {
 
     /// Fails if any line is of a later format.
     pub fn read(reader: impl BufRead) -> Result<Self> {
-        let (mut sets, mut damaged, mut reaches) = (BTreeMap::new(), Vec::new(), Vec::new());
+        let (mut sets, mut damaged, mut headers_say_all) = (BTreeMap::new(), Vec::new(), Vec::new());
         let (mut lines, mut encoding) = (Lines::new(reader, 0), Encoding::default());
         while let Some(line) = lines.next_line()? {
             encoding.note(line.bytes, line.number);
-            match file_line(&line, &mut sets) {
-                Ok(all) => reaches.extend(all),
+            match add_line(&line, &mut sets) {
+                Ok(all) => headers_say_all.extend(all),
                 Err(error) if error.is::<NewerFormat>() => bail!("line {}: {error}", line.number),
                 Err(error) => {
                     let (number, fault) = (line.number, text::gist(&error.to_string(), 200));
@@ -128,7 +130,8 @@ impl Archive {
                 }
             }
         }
-        let is_of_one_project = !reaches.is_empty() && !reaches.contains(&true) && sets.len() == 1;
+        let is_of_one_project =
+            !headers_say_all.is_empty() && !headers_say_all.contains(&true) && sets.len() == 1;
         Ok(Self { is_of_one_project, sets: sets.into_values().collect(), damaged, encoding })
     }
 
@@ -154,10 +157,12 @@ impl Archive {
 }
 
 /// Puts a line into its set. The header gives its `all`.
-fn file_line(line: &Line<'_>, sets: &mut BTreeMap<Option<String>, RecordSet>) -> Result<Option<bool>> {
+fn add_line(line: &Line<'_>, sets: &mut BTreeMap<Option<String>, RecordSet>) -> Result<Option<bool>> {
     file::check_version(line.bytes)?;
     let Label { kind, scope, project, .. } = line.parse()?;
-    project.as_deref().map_or(Ok(()), check_name)?;
+    if let Some(project) = &project {
+        check_name(project)?;
+    }
     match (kind.as_str(), scope.as_deref(), project.is_some()) {
         ("export" | "project", ..) => match line.parse()? {
             Heading::Export { all } => return Ok(Some(all)),
@@ -188,12 +193,12 @@ fn set_of(sets: &mut BTreeMap<Option<String>, RecordSet>, project: Option<String
 
 fn clean_record<T: Portable + DeserializeOwned>(line: &Line<'_>) -> Result<Record<T>> {
     let mut record = line.parse()?;
-    make_fit(&mut record)?;
+    clean_and_check(&mut record)?;
     Ok(record)
 }
 
 /// The same on the way out as on the way in, so that no store sends what another would call damaged.
-fn make_fit<T: Portable>(record: &mut Record<T>) -> Result<()> {
+fn clean_and_check<T: Portable>(record: &mut Record<T>) -> Result<()> {
     record.body.clean();
     ensure!(!record.body.is_blank(), "the text is blank");
     check_name(record.id.as_str())
@@ -210,18 +215,28 @@ impl RecordSet {
     }
 
     /// All that a project has to send, or with `None` all that is global.
-    pub fn pack(store: &Store, project: Option<&Project>) -> Result<Self> {
+    pub fn read(store: &Store, project: Option<&Project>) -> Result<Self> {
         // A log may have been edited by hand.
         fn cleaned<T: Portable>(mut records: Vec<Record<T>>) -> Vec<Record<T>> {
             T::drop_void(&mut records);
-            records.retain_mut(|record| make_fit(record).is_ok());
+            records.retain_mut(|record| clean_and_check(record).is_ok());
             records
         }
-        Ok(Self {
-            owner: project.map(ProjectNames::of),
-            memories: cleaned(super::log_of(store, project).file().read()?),
-            digests: cleaned(project.map_or(Ok(Vec::new()), |project| project.digest_log().read())?),
-        })
+        let mut records = Self::empty(project);
+        records.memories = cleaned(store.log_of(project).file().read()?);
+        if let Some(project) = project {
+            records.digests = cleaned(project.digest_log().read()?);
+        }
+        Ok(records)
+    }
+
+    /// Becomes the union with the other's records.
+    pub fn merge(&mut self, other: Self) -> ChangeCounts {
+        let memories = Union::of(take(&mut self.memories), other.memories);
+        let digests = Union::of(take(&mut self.digests), other.digests);
+        let changes = ChangeCounts::of(&memories, &digests);
+        (self.memories, self.digests) = (memories.records, digests.records);
+        changes
     }
 
     pub fn is_empty(&self) -> bool {
@@ -249,7 +264,7 @@ impl RecordSet {
             body: &'a T,
         }
         let project = self.owner.as_ref().map(|owner| owner.id.as_str());
-        let scope = project.map_or(Scope::Global, |_| Scope::Project);
+        let scope = if project.is_some() { Scope::Project } else { Scope::Global };
         records.iter().try_for_each(|Record { id, at, body, .. }| {
             write_line(out, &Labelled { v: FORMAT, id, at: *at, scope, project, body })
         })

@@ -6,8 +6,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::project::remote::canonical;
-pub use crate::project::remote::is_path;
+use crate::project::remote::{canonical, is_path};
 use crate::store::Project;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -47,7 +46,7 @@ impl ProjectNames {
     }
 
     /// Whether this project has no remote, has never been joined to another, and is named as `theirs` is.
-    pub fn is_namesake_of(&self, theirs: &Self) -> bool {
+    pub fn has_folder_name_of(&self, theirs: &Self) -> bool {
         let folder = |id: &'_ str| id.rsplit(['/', '\\']).next().map(str::to_owned);
         self.aliases.is_empty()
             && is_path(&self.id)
@@ -56,7 +55,7 @@ impl ProjectNames {
     }
 
     /// Takes the other's names as aliases. False if it had them all.
-    pub fn learn(&mut self, other: &Self) -> bool {
+    pub fn add_names(&mut self, other: &Self) -> bool {
         let new: Vec<String> = other.names().filter(|name| !self.has_name(name)).cloned().collect();
         self.aliases.extend(new.iter().cloned());
         !new.is_empty()
@@ -97,11 +96,11 @@ mod tests {
     #[test]
     fn only_projects_without_a_remote_are_known_by_their_folder() {
         let here = named(&["/home/ana/app"]);
-        assert!(here.is_namesake_of(&named(&[r"C:\Users\ana\app"])));
+        assert!(here.has_folder_name_of(&named(&[r"C:\Users\ana\app"])));
         assert!(
-            !here.is_namesake_of(&named(&["/home/ana/apps"]))
-                && !here.is_namesake_of(&named(&["github/acme/app"]))
+            !here.has_folder_name_of(&named(&["/home/ana/apps"]))
+                && !here.has_folder_name_of(&named(&["github/acme/app"]))
         );
-        assert!(!named(&["/home/ana/app", "/srv/app"]).is_namesake_of(&named(&["/opt/app"])));
+        assert!(!named(&["/home/ana/app", "/srv/app"]).has_folder_name_of(&named(&["/opt/app"])));
     }
 }

@@ -4,7 +4,6 @@ use std::cmp::Reverse;
 
 use anyhow::Result;
 
-use super::{KnownProjects, places};
 use crate::base::{block, text};
 use crate::context::{Context, Memories};
 use crate::memory::{Kind, Memory, MemoryState, Scope, Tier};
@@ -17,9 +16,8 @@ const ANSWER_CHARS: usize = 400;
 
 /// Empty if nothing is proven yet.
 pub fn markdown(context: &Context, all: bool) -> Result<String> {
-    let directory = KnownProjects::open(context, [].iter())?;
-    let (here, mut sections) = (directory.here().clone(), Vec::new());
-    for place in places(directory.projects, all) {
+    let (here, mut sections) = (context.project()?, Vec::new());
+    for place in super::covered(context, all)? {
         let (scope, title) = match &place {
             Some(project) if all => {
                 (Scope::Project, format!("Lessons learned in {}", inline(&text::one_line(&project.info.id))))

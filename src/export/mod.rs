@@ -11,17 +11,15 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::context::{Context, indexing};
-use crate::store::{MemoryLog, Project, Store};
-pub use archive::is_export;
-pub(super) use archive::{Archive, RecordSet};
+use crate::store::{Project, then_global};
+pub use archive::{Archive, RecordSet, is_export};
 pub use markdown::markdown;
-pub use receive::Gain;
-pub(super) use receive::{Delivery, KnownProjects, receive};
+pub use receive::{ChangeCounts, Incoming, KnownProjects, receive};
 
 #[derive(Debug, Serialize)]
 pub struct Imported {
     #[serde(rename = "shelves")]
-    pub memory_logs: Vec<ImportedLog>,
+    pub logs: Vec<ImportedLog>,
     /// The lines that were skipped.
     pub damage: Option<String>,
 }
@@ -31,17 +29,17 @@ pub struct Imported {
 pub struct ImportedLog {
     pub project: Option<String>,
     #[serde(flatten)]
-    pub gain: Gain,
+    pub changes: ChangeCounts,
 }
 
 /// Writes the records of the project here, or with `all` those of every project and the global ones.
 pub fn export(context: &Context, all: bool, out: &mut impl Write) -> Result<()> {
-    let places = places(KnownProjects::open(context, [].iter())?.projects, all);
+    let covered = covered(context, all)?;
     archive::write_header(out, all)?;
-    for project in places {
-        let set = RecordSet::pack(&context.store, project.as_ref())?;
-        if !set.is_empty() {
-            set.write(out)?;
+    for project in covered {
+        let records = RecordSet::read(&context.store, project.as_ref())?;
+        if !records.is_empty() {
+            records.write(out)?;
         }
     }
     Ok(())
@@ -50,57 +48,60 @@ pub fn export(context: &Context, all: bool, out: &mut impl Write) -> Result<()> 
 /// Merges an export. That of one project with no remote joins the project here: its path says nothing more.
 pub fn import(context: &Context, export: impl BufRead, dry_run: bool) -> Result<Imported> {
     let archive = Archive::read_given(export)?;
-    if let Some(damage) = archive.damage().filter(|_| archive.sets.is_empty()) {
+    if archive.sets.is_empty()
+        && let Some(damage) = archive.damage()
+    {
         anyhow::bail!(
             "it holds no record of an export, and a transcript must be given by its path: {damage}"
         );
     }
     let damage = archive.damage().map(|damage| format!("skipped {damage}"));
-    let mut directory =
-        KnownProjects::open(context, archive.sets.iter().filter_map(|set| set.owner.as_ref()))?;
-    let mut deliveries = Vec::new();
-    for set in archive.sets {
-        let project = match &set.owner {
+    let mut known =
+        KnownProjects::open(context, archive.sets.iter().filter_map(|records| records.owner.as_ref()))?;
+    let mut incoming = Vec::new();
+    for records in archive.sets {
+        let project = match &records.owner {
             None => None,
             Some(theirs) if archive.is_of_one_project && theirs.has_only_paths() => {
-                Some(directory.here().clone())
+                Some(known.here().clone())
             }
             Some(theirs) => {
-                directory.admit(context, theirs)?;
-                directory.homes_of(theirs).next().cloned()
+                known.add_if_unknown(context, theirs)?;
+                known.matching(theirs).next().cloned()
             }
         };
-        deliveries.push(Delivery { project, set });
+        incoming.push(Incoming { project, records });
     }
     let ids: Vec<_> =
-        deliveries.iter().map(|to| to.project.as_ref().map(|project| project.info.id.clone())).collect();
-    let gains = if dry_run { receive::preview(context, deliveries) } else { receive(context, deliveries) }?;
-    if !dry_run {
-        embed_arrivals(context, directory.here());
-    }
-    Ok(Imported {
-        memory_logs: ids
-            .into_iter()
-            .zip(gains)
-            .map(|(project, gain)| ImportedLog { project, gain })
-            .collect(),
-        damage,
-    })
+        incoming.iter().map(|to| to.project.as_ref().map(|project| project.info.id.clone())).collect();
+    let changes = if dry_run {
+        preview(context, incoming)?
+    } else {
+        let changes = receive(context, incoming)?;
+        request_embedding(context, known.here());
+        changes
+    };
+    let logs =
+        ids.into_iter().zip(changes).map(|(project, changes)| ImportedLog { project, changes }).collect();
+    Ok(Imported { logs, damage })
+}
+
+/// What each set would add, with nothing written.
+fn preview(context: &Context, incoming: Vec<Incoming>) -> Result<Vec<ChangeCounts>> {
+    let changes =
+        |sent: Incoming| Ok(RecordSet::read(&context.store, sent.project.as_ref())?.merge(sent.records));
+    incoming.into_iter().map(changes).collect()
 }
 
 /// Other projects get their vectors when they are next used.
-pub(super) fn embed_arrivals(context: &Context, here: &Project) {
+pub fn request_embedding(context: &Context, here: &Project) {
     if context.store.model_path().exists() {
         indexing::request(context, &here.key);
     }
 }
 
-/// What a command covers, given the projects with the one here first. `None` is the global memories.
-pub(super) fn places(projects: Vec<Project>, all: bool) -> Vec<Option<Project>> {
-    let places = projects.into_iter().map(Some).chain([None]);
-    places.take(if all { usize::MAX } else { 1 }).collect()
-}
-
-fn log_of(store: &Store, project: Option<&Project>) -> MemoryLog {
-    store.memory_log(project.map(|project| project.key.as_str()))
+/// The project here, or with `all` every project and then `None` for the global memories.
+fn covered(context: &Context, all: bool) -> Result<Vec<Option<Project>>> {
+    let owners = then_global(context.project()?.with_others()?);
+    Ok(owners.take(if all { usize::MAX } else { 1 }).collect())
 }

@@ -4,14 +4,14 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::Other;
+use super::QuotingMemory;
 use crate::base::id::{MemoryId, SessionId};
 use crate::context::Context;
 use crate::memory::erase::{Copies, DISTINCTIVE_BYTES, Eraser};
 use crate::memory::quote::Phrase;
 use crate::memory::{Content, Entry, Fact, FactKind, Kind, erase};
 use crate::recall::index::Records;
-use crate::store::{Project, Scrubber};
+use crate::store::{Project, Scrubber, then_global};
 
 /// Every text that a memory has had, and the sessions that it came from.
 pub fn copies_of(memory: MemoryId, facts: &[Fact], log: &impl Records) -> Result<Copies> {
@@ -52,7 +52,7 @@ pub fn copies_of(memory: MemoryId, facts: &[Fact], log: &impl Records) -> Result
 }
 
 fn add_parts(copies: &mut Copies, content: &Content) {
-    let phrase = |text: &str| Phrase::of(text).filter(|_| !erase::is_emptied(text));
+    let phrase = |text: &str| if erase::is_emptied(text) { None } else { Phrase::of(text) };
     match content.kind {
         Kind::Exchange => {
             // "Run the tests" stands in many a sentence that quotes nothing.
@@ -89,10 +89,10 @@ pub fn erase_copies(
     }
     let scrubber = Scrubber { store, eraser, is_dry };
     // Before the log changes, while its index still holds.
-    let index = within.map(|project| project.memory_log().snapshot(context.now, u64::MAX)).transpose()?;
+    let snapshot = within.map(|project| project.memory_log().snapshot(context.now, u64::MAX)).transpose()?;
     for folder in store.sessions()? {
         let state = folder.state()?;
-        if let (Some(state), Some((project, snapshot))) = (&state, within.zip(index.as_ref())) {
+        if let (Some(state), Some(project), Some(snapshot)) = (&state, within, &snapshot) {
             let has_been_there = state.project == project.key
                 || eraser.came_from(state.id.as_str())
                 || !snapshot.index.session_slots((&state.id).into()).is_empty()
@@ -105,7 +105,7 @@ pub fn erase_copies(
     }
     let keys = match within {
         Some(project) => vec![Some(project.key.clone())],
-        None => store.projects()?.into_iter().map(|project| Some(project.key)).chain([None]).collect(),
+        None => then_global(store.projects()?.into_iter().map(|project| project.key)).collect(),
     };
     for key in keys {
         let files = scrubber.memories(&store.memory_log(key.as_deref()))?;
@@ -119,15 +119,19 @@ pub fn erase_copies(
 }
 
 /// The memories of the whole store that will still quote the text after [`erase_copies`].
-pub fn still_quoting(context: &Context, eraser: &Eraser, within: Option<&Project>) -> Result<Vec<Other>> {
-    let (here, mut others) = (context.project()?.key, Vec::new());
-    for place in context.store.projects()?.into_iter().map(Some).chain([None]) {
+pub fn still_quoting(
+    context: &Context,
+    eraser: &Eraser,
+    within: Option<&Project>,
+) -> Result<Vec<QuotingMemory>> {
+    let (here, mut quoting) = (context.project()?.key, Vec::new());
+    for place in then_global(context.store.projects()?) {
         let key = place.as_ref().map(|project| project.key.as_str());
         let is_scrubbed = within.is_none_or(|project| key == Some(&project.key));
         for id in context.store.memory_log(key).quoting(eraser, is_scrubbed)? {
             let elsewhere = place.as_ref().filter(|project| project.key != here);
-            others.push(Other { id, project: elsewhere.map(|project| project.info.id.clone()) });
+            quoting.push(QuotingMemory { id, project: elsewhere.map(|project| project.info.id.clone()) });
         }
     }
-    Ok(others)
+    Ok(quoting)
 }

@@ -33,20 +33,20 @@ pub struct ForgetRequest {
 pub struct Forgotten {
     /// The first of `memories`.
     pub id: Option<MemoryId>,
-    pub memories: Vec<Gone>,
+    pub memories: Vec<ForgottenMemory>,
     /// The sessions whose logs and digests went as a whole.
     pub sessions: Vec<SessionId>,
     /// Files in which the text stood outside the memories' own records.
     pub copies_erased: usize,
     /// The memories that were left as they are, though they quote the text.
-    pub still_quoted_by: Vec<Other>,
+    pub still_quoted_by: Vec<QuotingMemory>,
     /// The exchanges that the forgotten takeaways were drawn from.
     pub drawn_from: Vec<MemoryId>,
     pub dry_run: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Gone {
+pub struct ForgottenMemory {
     pub id: MemoryId,
     /// Unknown for one that was forgotten before.
     pub kind: Option<Kind>,
@@ -56,7 +56,7 @@ pub struct Gone {
 }
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub struct Other {
+pub struct QuotingMemory {
     /// The id of its project, if it is neither global nor of the current directory's.
     pub project: Option<String>,
     pub id: MemoryId,
@@ -77,7 +77,7 @@ pub fn forget(context: &Context, request: &ForgetRequest) -> Result<Forgotten> {
     }
     let (mut files, mut quoting) = (BTreeSet::new(), BTreeSet::new());
     for selection in selections {
-        let within = selection.project.as_ref().filter(|_| !request.everywhere);
+        let within = if request.everywhere { None } else { selection.project.as_ref() };
         quoting.extend(copies::still_quoting(context, &selection.eraser, within)?);
         let erased = erase_copies(context, &selection.eraser, within, request.is_dry)?;
         files.extend(erased.files);
@@ -102,15 +102,14 @@ fn leave_markers(
     everywhere: bool,
 ) -> Result<()> {
     let own = selection.project.as_ref().map(|project| project.key.clone());
-    // The caches hold no text, so the memories are gone even if those cannot be brought up to date.
-    let refresh = |memory_log| drop(indexing::prune(context, &memory_log));
     for key in edited.iter().filter(|&key| *key != own) {
-        let memory_log = context.store.memory_log(key.as_deref());
+        let log = context.store.memory_log(key.as_deref());
         // A marker holds for its own log's project, and travels with that. A global one holds for all.
         if everywhere {
-            memory_log.forget(selection.markers.clone())?;
+            log.forget(selection.markers.clone())?;
         }
-        refresh(memory_log);
+        // The caches hold no text, so the memories are gone even if those cannot be brought up to date.
+        let _ = indexing::prune(context, &log);
     }
     if let Some(project) = &selection.project {
         project.register()?;
@@ -118,8 +117,8 @@ fn leave_markers(
             project.remove_other_files()?;
         }
     }
-    let memory_log = context.store.memory_log(own.as_deref());
-    memory_log.forget(selection.markers)?;
-    refresh(memory_log);
+    let log = context.store.memory_log(own.as_deref());
+    log.forget(selection.markers)?;
+    let _ = indexing::prune(context, &log);
     Ok(())
 }

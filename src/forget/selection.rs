@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 
 use super::copies::copies_of;
-use super::{ForgetRequest, Gone};
+use super::{ForgetRequest, ForgottenMemory};
 use crate::base::id::{MemoryId, SessionId};
 use crate::base::text;
 use crate::base::time::Timestamp;
@@ -27,7 +27,7 @@ pub struct Selection {
     /// `None` for the global memories.
     pub project: Option<Project>,
     pub is_whole_project: bool,
-    pub memories: Vec<Gone>,
+    pub memories: Vec<ForgottenMemory>,
     pub sessions: Vec<SessionId>,
     pub drawn_from: Vec<MemoryId>,
     pub markers: Vec<(Timestamp, Marker)>,
@@ -62,11 +62,13 @@ fn by_ids(memories: &Memories<'_>, request: &ForgetRequest) -> Result<Vec<Select
         match memories.resolve(id) {
             Ok(doc) => selections[doc.scope as usize].add_with_takeaways(memories, doc, request)?,
             Err(error) => {
-                let again = id.parse().ok().filter(|_| request.everywhere);
-                let markers = again.map(|id| markers_of(memories, id)).transpose()?.unwrap_or_default();
+                let markers = match id.parse() {
+                    Ok(id) if request.everywhere => markers_of(memories, id)?,
+                    _ => Vec::new(),
+                };
                 ensure!(!markers.is_empty(), error);
                 for (scope, marker) in markers {
-                    selections[scope as usize].widen(memories, scope, marker);
+                    selections[scope as usize].forget_everywhere(memories, scope, marker);
                 }
             }
         }
@@ -79,10 +81,10 @@ fn by_ids(memories: &Memories<'_>, request: &ForgetRequest) -> Result<Vec<Select
         if other.key != memories.project.key
             && (ours.aliases.contains(&theirs.id) || theirs.aliases.contains(&ours.id))
         {
-            let twin = open(memories.context, other)?;
-            let mut selection = Selection::empty(&twin, Scope::Project);
-            for doc in ids.iter().filter_map(|&id| twin.corpus().find(id)) {
-                selection.add_with_takeaways(&twin, doc, request)?;
+            let duplicate = open(memories.context, other)?;
+            let mut selection = Selection::empty(&duplicate, Scope::Project);
+            for doc in ids.iter().filter_map(|&id| duplicate.corpus().find(id)) {
+                selection.add_with_takeaways(&duplicate, doc, request)?;
             }
             // Before the project's own, which must go last for a repeated run to find anything.
             selections.insert(0, selection);
@@ -117,7 +119,7 @@ fn whole_session(context: &Context, name: &str, request: &ForgetRequest) -> Resu
         }
         let is_digested = project.digests()?.keys().any(|uid| digest::session_of(uid) == id.as_str());
         let memories = open(context, project)?;
-        let stored = stored_by(&memories, &id);
+        let stored = first_stored_by(&memories, &id);
         if !(is_current || is_digested || stored.iter().any(|doc| doc.scope == Scope::Project)) {
             continue;
         }
@@ -137,7 +139,7 @@ fn whole_session(context: &Context, name: &str, request: &ForgetRequest) -> Resu
     Ok(selections)
 }
 
-fn stored_by(memories: &Memories<'_>, session: &SessionId) -> Vec<Doc> {
+fn first_stored_by(memories: &Memories<'_>, session: &SessionId) -> Vec<Doc> {
     let key = SessionKey::from(session);
     let mut docs = memories.of_session(key);
     docs.retain(|&doc| memories.corpus().row(doc).session() == Some(key));
@@ -157,7 +159,9 @@ fn whole_project(memories: &Memories<'_>, request: &ForgetRequest) -> Result<Sel
     for &doc in &docs {
         let content = memories.memory(doc)?.content;
         // A note may have been stored here from the shell of a session that works elsewhere.
-        sessions.extend(content.session.filter(|_| content.kind == Kind::Exchange));
+        if content.kind == Kind::Exchange {
+            sessions.extend(content.session);
+        }
     }
     let mut selection = Selection { is_whole_project: true, ..Selection::empty(memories, Scope::Project) };
     for session in sessions {
@@ -173,14 +177,15 @@ fn whole_project(memories: &Memories<'_>, request: &ForgetRequest) -> Result<Sel
 fn project_named(context: &Context, name: &str) -> Result<Project> {
     let all = context.store.projects()?;
     let folder = crate::project::resolve(&context.cwd.join(name));
-    let is_path = Path::new(name).is_absolute() || name.starts_with('.');
-    let checkout = Some(Checkout::of(&folder)).filter(|checkout| is_path && checkout.root == folder);
-    let there = checkout.map(|checkout| context.store.project_of(&checkout, context.now)).transpose()?;
+    let is_given_as_path = Path::new(name).is_absolute() || name.starts_with('.');
+    let checkout = Checkout::of(&folder);
+    let is_checkout = is_given_as_path && checkout.root == folder;
+    let there = if is_checkout { Some(context.store.project_of(&checkout, context.now)?) } else { None };
     let is_exact = |project: &&Project| project.key == name || project.info.id == name;
     let is_meant = |project: &&Project| {
         project.info.name == name
             || project.info.aliases.iter().any(|alias| alias == name)
-            || is_path && project.info.path == folder
+            || is_given_as_path && project.info.path == folder
             || there.as_ref().is_some_and(|there| there.key == project.key)
     };
     let mut found: Vec<&Project> = all.iter().filter(is_exact).collect();
@@ -241,7 +246,7 @@ impl Selection {
             };
         self.mark(memories, doc.scope, marker);
         let text = request.is_dry.then(|| text::gist(memory.text(), PREVIEW_CHARS));
-        self.memories.push(Gone { id, kind: Some(memory.state.kind), text });
+        self.memories.push(ForgottenMemory { id, kind: Some(memory.state.kind), text });
         self.drawn_from.extend(memory.content.about.filter(|&about| memories.corpus().find(about).is_some()));
         Ok(())
     }
@@ -254,10 +259,10 @@ impl Selection {
     }
 
     /// Takes a memory that is forgotten already out of notes and other projects too.
-    fn widen(&mut self, memories: &Memories<'_>, scope: Scope, marker: Marker) {
+    fn forget_everywhere(&mut self, memories: &Memories<'_>, scope: Scope, marker: Marker) {
         let marker = Marker { everywhere: true, ..marker };
         self.eraser.add_marker(&marker);
-        self.memories.push(Gone { id: marker.memory, kind: None, text: None });
+        self.memories.push(ForgottenMemory { id: marker.memory, kind: None, text: None });
         self.mark(memories, scope, marker);
     }
 

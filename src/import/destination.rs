@@ -14,7 +14,7 @@ use crate::digest::filter::TranscriptFilter;
 use crate::digest::replay::Turn;
 use crate::digest::{Digest, Tally};
 use crate::memory::erase::{Eraser, MARK};
-use crate::memory::{Entry, FactKind, Scope, SessionKey, Source, erase};
+use crate::memory::{Entry, Scope, SessionKey, Source, erase};
 use crate::project::checkout;
 use crate::project::checkout::Checkout;
 use crate::store::Project;
@@ -31,11 +31,11 @@ impl SessionProject {
     /// The folder may be gone, or on another machine. Then the remote, if one was recorded, finds the project.
     pub fn of(context: &Context, folder: &Path, remote: Option<&str>) -> Result<Self> {
         let (store, now) = (&context.store, context.now);
-        let checkout = folder.is_absolute().then(|| Checkout::of(folder));
-        if let Some(checkout) =
-            checkout.filter(|checkout| folder.exists() || (checkout.is_git && remote.is_none()))
-        {
-            return Ok(Self { project: store.project_of(&checkout, now)?, root: checkout.root });
+        if folder.is_absolute() {
+            let checkout = Checkout::of(folder);
+            if folder.exists() || (checkout.is_git && remote.is_none()) {
+                return Ok(Self { project: store.project_of(&checkout, now)?, root: checkout.root });
+            }
         }
         let by_path = store.projects()?.into_iter().find(|project| project.info.path == folder);
         let id = remote
@@ -74,13 +74,9 @@ pub struct Captured {
 }
 
 impl Captured {
-    fn is_any(&self) -> bool {
-        self.since.is_some()
-    }
-
     /// Hooks and transcripts may word an answer differently, so turns are known by their times and prompts.
     pub fn holds(&self, turn: &Turn) -> bool {
-        self.is_any()
+        self.since.is_some()
             && (turn.at >= self.since || self.openings.contains(&opening(&exchange::clean(&turn.prompt))))
     }
 
@@ -95,20 +91,22 @@ fn opening(prompt: &str) -> String {
 }
 
 impl<'a> Destination<'a> {
-    pub fn open(context: &'a Context, home: &SessionProject) -> Result<Self> {
-        let memories = Memories::open(context, home.project.clone(), home.root.clone())?;
+    pub fn open(context: &'a Context, place: &SessionProject) -> Result<Self> {
+        let memories = Memories::open(context, place.project.clone(), place.root.clone())?;
         Ok(Self {
             eraser: memories.eraser()?,
             memories,
-            digests: home.project.digests()?,
+            digests: place.project.digests()?,
             added: FxHashSet::default(),
             unwritten: Vec::new(),
             unwritten_digests: Vec::new(),
         })
     }
 
-    pub fn has_imported(&self, session_uid: &str, stamp: &str) -> bool {
-        self.digests.get(session_uid).is_some_and(|digest| digest.imported_from.as_deref() == Some(stamp))
+    pub fn has_imported(&self, session_uid: &str, fingerprint: &str) -> bool {
+        self.digests
+            .get(session_uid)
+            .is_some_and(|digest| digest.imported_from.as_deref() == Some(fingerprint))
     }
 
     pub fn has_forgotten(&self, session: &SessionId) -> bool {
@@ -147,8 +145,10 @@ impl<'a> Destination<'a> {
             }
         }
         if let Some(state) = folder.state()? {
-            state.turns.prompts().for_each(|prompt| captured.note(state.last_activity_at, &prompt.text));
-            captured.is_live = state.is_unfinished() && captured.is_any();
+            for prompt in state.turns.prompts() {
+                captured.note(state.last_activity_at, &prompt.text);
+            }
+            captured.is_live = state.is_unfinished() && captured.since.is_some();
         }
         Ok(captured)
     }
@@ -177,38 +177,34 @@ impl<'a> Destination<'a> {
         if matches!(&entry, Entry::Memory(content) if erase::is_emptied(&content.text)) {
             return Staged::Forgotten;
         }
-        if self.is_stored_by(memory, session.into()) || !self.added.insert((memory, session.into())) {
+        let facts = self.memories.facts(Scope::Project, memory);
+        let is_stored = facts.iter().any(|fact| fact.change.stored_by() == Some(session.into()));
+        if is_stored || !self.added.insert((memory, session.into())) {
             return Staged::Nothing;
         }
         let now = self.memories.context.now;
-        self.unwritten.push(self.memories.outgoing(
-            Scope::Project,
-            turn.at.map_or(now, |at| at.min(now)),
-            entry,
-        ));
+        let at = turn.at.unwrap_or(now).min(now);
+        self.unwritten.push(self.memories.outgoing(Scope::Project, at, entry));
         Staged::New
-    }
-
-    fn is_stored_by(&self, memory: MemoryId, session: SessionKey) -> bool {
-        self.memories.facts(Scope::Project, memory).iter().any(|fact| {
-            fact.change.session() == Some(session) && !matches!(fact.change, FactKind::Shown { .. })
-        })
     }
 
     /// Whether it says more than what is stored.
     pub fn stage_digest(&mut self, digest: Digest) -> bool {
-        let is_new = digest.event_count > 0
-            && self.digests.get(&digest.session_uid).is_none_or(|known| digest.supersedes(known));
-        self.unwritten_digests.extend(is_new.then_some(digest));
+        let is_new = digest.event_count > 0 && digest.adds_to(&self.digests);
+        if is_new {
+            self.unwritten_digests.push(digest);
+        }
         is_new
     }
 
     pub fn write(&mut self) -> Result<()> {
         self.memories.send(std::mem::take(&mut self.unwritten))?;
-        match std::mem::take(&mut self.unwritten_digests) {
-            digests if digests.is_empty() => Ok(()),
-            digests => self.memories.project.add_digests(digests, self.memories.context.now),
+        if self.unwritten_digests.is_empty() {
+            return Ok(());
         }
+        self.memories
+            .project
+            .add_digests(std::mem::take(&mut self.unwritten_digests), self.memories.context.now)
     }
 
     /// Writes the rest, and indexes it so that the next prompt need not.

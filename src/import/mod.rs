@@ -8,7 +8,7 @@ mod plan;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
-use std::path::PathBuf;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result};
@@ -26,7 +26,7 @@ use destination::{Destination, SessionProject, Staged};
 pub use plan::ImportPlan;
 use plan::PastSession;
 
-/// The most work that an interruption undoes.
+/// The most work that an interruption undoes. A choice.
 const BATCH: Duration = Duration::from_secs(1);
 
 #[derive(Debug, Default, Serialize)]
@@ -109,7 +109,7 @@ impl<'a> Importer<'a> {
         let context = self.context;
         let folder = session.folder(context)?;
         let home = SessionProject::of(context, &folder, session.remote())?;
-        let (uid, stamp) = (digest::session_uid(session.host.id(), session.id.as_str()), session.stamp());
+        let (uid, fingerprint) = (digest::session_uid(session.host.id(), session.id.as_str()), session.stamp());
         let exclusions = context.exclusions()?;
         if exclusions.cover(&folder)
             || exclusions.cover_id(&home.project.info.id)
@@ -119,7 +119,7 @@ impl<'a> Importer<'a> {
             return Ok(());
         }
         let destination = self.destination(&home)?;
-        if destination.has_imported(&uid, &stamp) || destination.has_forgotten(&session.id) {
+        if destination.has_imported(&uid, &fingerprint) || destination.has_forgotten(&session.id) {
             self.report.unchanged += 1;
             return Ok(());
         }
@@ -127,7 +127,7 @@ impl<'a> Importer<'a> {
         let mut progress = Progress::new(uid.clone());
         let turns = read(session, &mut progress, Replay::new(&home.root, &folder))?;
         self.report.problems.extend(progress.damage().map(|message| Problem { message, is_fatal: false }));
-        let folders: BTreeSet<PathBuf> = turns.iter().map(|turn| turn.folder.clone()).collect();
+        let folders: BTreeSet<&Path> = turns.iter().map(|turn| turn.folder.as_path()).collect();
         if folders.iter().any(|folder| exclusions.cover(folder)) {
             self.report.excluded += 1;
             return Ok(());
@@ -136,12 +136,7 @@ impl<'a> Importer<'a> {
         let captured = self.destination(&home)?.captured(&session.id)?;
         let mut exchanges = 0;
         for turn in turns.iter().filter(|turn| !captured.holds(turn)) {
-            // As in the hooks, a session follows the agent into another repository, and stays put outside git.
-            let moved =
-                (turn.folder != folder && turn.folder.is_absolute()).then(|| Checkout::of(&turn.folder));
-            let moved = moved.filter(|checkout| checkout.is_git && checkout.root != home.root);
-            let elsewhere =
-                moved.map(|checkout| SessionProject::of(context, &checkout.root, None)).transpose()?;
+            let elsewhere = moved_to(context, turn, &folder, &home)?;
             let place = elsewhere.as_ref().unwrap_or(&home);
             match self.destination(place)?.stage_turn(turn, &session.id, &place.root) {
                 Staged::New => {
@@ -163,15 +158,21 @@ impl<'a> Importer<'a> {
             repo,
             ..DigestOrigin::default()
         });
-        digest.imported_from = Some(stamp);
+        digest.imported_from = Some(fingerprint);
         // A session that the hooks are following gets its digest from them.
         let is_digested = !captured.is_live && self.destination(&home)?.stage_digest(digest);
 
         let report = &mut self.report;
         report.exchanges += exchanges;
-        report.digests += usize::from(is_digested);
-        report.projects.extend(is_digested.then_some(home.project.info.id));
-        *if exchanges > 0 || is_digested { &mut report.sessions } else { &mut report.unchanged } += 1;
+        if is_digested {
+            report.digests += 1;
+            report.projects.insert(home.project.info.id);
+        }
+        if exchanges > 0 || is_digested {
+            report.sessions += 1;
+        } else {
+            report.unchanged += 1;
+        }
         Ok(())
     }
 
@@ -182,6 +183,23 @@ impl<'a> Importer<'a> {
             Entry::Vacant(new) => new.insert(Destination::open(self.context, home)?),
         })
     }
+}
+
+/// As in the hooks, a session follows the agent into another repository, and stays put outside git.
+fn moved_to(
+    context: &Context,
+    turn: &Turn,
+    start: &Path,
+    home: &SessionProject,
+) -> Result<Option<SessionProject>> {
+    if turn.folder == start || !turn.folder.is_absolute() {
+        return Ok(None);
+    }
+    let checkout = Checkout::of(&turn.folder);
+    if !checkout.is_git || checkout.root == home.root {
+        return Ok(None);
+    }
+    SessionProject::of(context, &checkout.root, None).map(Some)
 }
 
 /// The user's turns. A subagent's prompts are not the user's, so its file adds only to the digest.

@@ -118,6 +118,11 @@ impl FactKind {
         matches!(self, Self::Forgotten { .. })
     }
 
+    /// The session that stored the memory, for the first time or again.
+    pub fn stored_by(self) -> Option<SessionKey> {
+        if let Self::Shown { .. } = self { None } else { self.session() }
+    }
+
     /// The session that stored the memory, or was shown it.
     pub fn session(self) -> Option<SessionKey> {
         match self {
@@ -150,7 +155,9 @@ pub fn facts_of(record: &Record<Entry>, location: Location, mut give: impl FnMut
         Entry::Repeat { memory, session } => say(*memory, FactKind::Repeated { session: session.into() }),
         Entry::Summary { memory, .. } => say(*memory, FactKind::Summarised),
         Entry::Shown { memories, session } => {
-            memories.iter().for_each(|&memory| say(memory, FactKind::Shown { session: session.into() }));
+            for &memory in memories {
+                say(memory, FactKind::Shown { session: session.into() });
+            }
         }
         Entry::Verdict(verdict) => {
             let (outcome, by, named, on) = (verdict.outcome, verdict.by, verdict.named, verdict.on);
@@ -175,6 +182,8 @@ pub fn facts_of(record: &Record<Entry>, location: Location, mut give: impl FnMut
 
 fn key_of(id: &RecordId) -> RecordKey {
     let mut key = [0; RecordId::LENGTH];
-    key.iter_mut().zip(id.as_str().bytes()).for_each(|(slot, byte)| *slot = byte);
+    for (slot, byte) in key.iter_mut().zip(id.as_str().bytes()) {
+        *slot = byte;
+    }
     key
 }

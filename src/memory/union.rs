@@ -26,7 +26,7 @@ pub trait Portable: Clone + PartialEq {
     }
 
     /// Cuts what has a tighter limit than any text has.
-    fn bound(&mut self) {}
+    fn apply_limits(&mut self) {}
 
     /// Drops the fields that repeat a text which has changed.
     fn drop_outdated(&mut self) {}
@@ -37,7 +37,7 @@ pub trait Portable: Clone + PartialEq {
     }
 
     /// Takes over the fields that an earlier release dropped when it passed this record on. False if there are none.
-    fn complete_from(&mut self, _twin: &Self) -> bool {
+    fn complete_from(&mut self, _duplicate: &Self) -> bool {
         false
     }
 
@@ -46,9 +46,11 @@ pub trait Portable: Clone + PartialEq {
 
     /// Makes it fit to be stored, whoever wrote it. What afterwit wrote stays as it is.
     fn clean(&mut self) {
-        edit(self, |field| Some(redact::redact(&block::strip(field)).into_owned()));
-        self.texts().into_iter().for_each(|field| cut(field, limits::TEXT_CHARS));
-        self.bound();
+        redact_texts(self);
+        for field in self.texts() {
+            cut(field, limits::TEXT_CHARS);
+        }
+        self.apply_limits();
         self.drop_outdated();
     }
 }
@@ -65,25 +67,27 @@ impl<T: Portable> Union<T> {
     pub fn of(mut records: Vec<Record<T>>, theirs: Vec<Record<T>>) -> Self {
         let ours: FxHashSet<RecordOrder> = records.iter().map(key).collect();
         let mut altered = ours.clone();
-        let mut thinned = Vec::new();
+        let mut changed = Vec::new();
         records.extend(theirs);
         records.sort_by(|a, b| (a.at, &a.id).cmp(&(b.at, &b.id)));
-        records.dedup_by(|twin, kept| {
-            let is_twin = (twin.at, &twin.id) == (kept.at, &kept.id);
-            if is_twin && twin.body != kept.body {
-                let is_thinner = thin(&mut kept.body, &mut twin.body);
-                if is_thinner {
+        records.dedup_by(|duplicate, kept| {
+            let is_duplicate = (duplicate.at, &duplicate.id) == (kept.at, &kept.id);
+            if is_duplicate && duplicate.body != kept.body {
+                let has_lost_text = apply_erasures(&mut kept.body, &mut duplicate.body);
+                if has_lost_text {
                     kept.body.drop_outdated();
                 }
-                if kept.body.complete_from(&twin.body) || is_thinner {
-                    thinned.push(key(kept));
+                if kept.body.complete_from(&duplicate.body) || has_lost_text {
+                    changed.push(key(kept));
                 }
             }
-            is_twin
+            is_duplicate
         });
         T::drop_void(&mut records);
-        records.iter().for_each(|record| _ = altered.remove(&key(record)));
-        altered.extend(thinned.into_iter().filter(|key| ours.contains(key)));
+        for record in &records {
+            altered.remove(&key(record));
+        }
+        altered.extend(changed.into_iter().filter(|key| ours.contains(key)));
         Self { records, ours, altered }
     }
 
@@ -116,7 +120,7 @@ impl Portable for Entry {
     fn texts(&mut self) -> Vec<&mut String> {
         match self {
             Self::Memory(Content { text, tags, edited, mentions, error, fix, .. }) => {
-                // Last, so that the other texts pair with those of a twin that lacks these.
+                // Last, so that the other texts pair with those of a duplicate that lacks these.
                 let fix = fix.iter_mut().flat_map(Fix::texts);
                 [text].into_iter().chain(tags).chain(edited).chain(mentions).chain(error).chain(fix).collect()
             }
@@ -129,11 +133,13 @@ impl Portable for Entry {
         if let Self::Memory(content) = self { Some(&mut content.prompt_chars) } else { None }
     }
 
-    fn bound(&mut self) {
+    fn apply_limits(&mut self) {
         match self {
             Self::Memory(content) => {
                 content.tags.truncate(limits::TAGS);
-                content.tags.iter_mut().for_each(|tag| cut(tag, limits::TAG_CHARS));
+                for tag in &mut content.tags {
+                    cut(tag, limits::TAG_CHARS);
+                }
             }
             Self::Summary { text, .. } => cut(text, limits::SUMMARY_CHARS),
             _ => {}
@@ -150,8 +156,8 @@ impl Portable for Entry {
         matches!(self, Self::Memory(Content { text, .. }) | Self::Summary { text, .. } if text.trim().is_empty())
     }
 
-    fn complete_from(&mut self, twin: &Self) -> bool {
-        match (self, twin) {
+    fn complete_from(&mut self, duplicate: &Self) -> bool {
+        match (self, duplicate) {
             (Self::Memory(ours), Self::Memory(theirs)) => {
                 let lacks_after = ours.after.is_empty() && !theirs.after.is_empty();
                 if lacks_after {
@@ -185,43 +191,43 @@ fn cut(field: &mut String, limit: usize) {
     }
 }
 
-fn replace(field: &mut String, edited: impl Fn(&str) -> Option<String>) {
-    if let Some(new) = edited(field) {
-        *field = new;
-    }
-}
-
-/// Edits every text. A prompt and its answer are edited apart, so that the boundary between them stays true.
-fn edit(body: &mut impl Portable, edited: impl Fn(&str) -> Option<String>) {
+/// A prompt and its answer are redacted apart, so that the boundary between them stays true.
+fn redact_texts(body: &mut impl Portable) {
+    let redacted = |text: &str| redact::redact(&block::strip(text)).into_owned();
     let mut prompt_chars = body.prompt_chars().map_or(0, |chars| *chars);
     for (number, field) in body.texts().into_iter().enumerate() {
         let (prompt, rest) = field.split_at(text::head(field, prompt_chars).len());
-        match rest.strip_prefix('\n').filter(|_| number == 0 && prompt_chars > 0) {
-            Some(answer) => {
-                let [prompt, answer] =
-                    [prompt, answer].map(|part| edited(part).unwrap_or_else(|| part.into()));
-                (prompt_chars, *field) = (text::length(&prompt), format!("{prompt}\n{answer}"));
+        match rest.strip_prefix('\n') {
+            Some(answer) if number == 0 && prompt_chars > 0 => {
+                let prompt = redacted(prompt);
+                prompt_chars = text::length(&prompt);
+                *field = format!("{prompt}\n{}", redacted(answer));
             }
-            None => replace(field, &edited),
+            _ => *field = redacted(field),
         }
     }
-    body.prompt_chars().into_iter().for_each(|chars| *chars = prompt_chars);
+    if let Some(chars) = body.prompt_chars() {
+        *chars = prompt_chars;
+    }
 }
 
 /// Takes out of our version of a record what was taken out of theirs. False if that is nothing.
-fn thin<T: Portable>(ours: &mut T, theirs: &mut T) -> bool {
+fn apply_erasures<T: Portable>(ours: &mut T, theirs: &mut T) -> bool {
     let mut pairs: Vec<_> = ours.texts().into_iter().zip(theirs.texts()).collect();
-    let mut is_thinner = false;
+    let mut has_lost_text = false;
     for (ours, theirs) in &mut pairs {
         if let Some(left) = left_by_both(ours, theirs) {
-            (**ours, is_thinner) = (left, true);
+            (**ours, has_lost_text) = (left, true);
         }
     }
     let has_their_text = pairs.first().is_some_and(|(ours, theirs)| ours == theirs);
-    if let Some((ours, theirs)) = ours.prompt_chars().zip(theirs.prompt_chars()).filter(|_| has_their_text) {
-        *ours = if is_thinner { *theirs } else { *ours };
+    if has_lost_text
+        && has_their_text
+        && let (Some(ours), Some(theirs)) = (ours.prompt_chars(), theirs.prompt_chars())
+    {
+        *ours = *theirs;
     }
-    is_thinner
+    has_lost_text
 }
 
 /// What is left of a text after the erasures of both versions, if that is not ours.

@@ -152,7 +152,9 @@ mod tests {
     fn an_empty_git_folder_is_no_repository() {
         let folder = tempfile::tempdir().unwrap();
         let (outer, inner) = (resolve(folder.path()), folder.path().join("inner"));
-        [&outer, &inner].iter().for_each(|root| fs::create_dir_all(root.join(".git")).unwrap());
+        for root in [&outer, &inner] {
+            fs::create_dir_all(root.join(".git")).unwrap();
+        }
         fs::write(outer.join(".git/HEAD"), "ref: refs/heads/main").unwrap();
         assert_eq!(Checkout::of(&inner).root, outer);
     }

@@ -119,9 +119,9 @@ impl Exclusions {
         self.folders.push(folder);
 
         let mut ids = vec![entry.clone()];
-        ids.extend(
-            remote::id_as_written(&format!("https://{entry}"), Path::new("")).filter(|_| is_url(&entry)),
-        );
+        if is_url(&entry) {
+            ids.extend(remote::id_as_written(&format!("https://{entry}"), Path::new("")));
+        }
         if entry.contains(':') {
             ids.extend(self.shorthands.all_ids(&entry, &GitConfig::default(), Path::new("")));
         }

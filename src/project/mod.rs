@@ -1,13 +1,16 @@
-//! Which repository a folder is in, what its remote is called, and whether the settings leave it out.
+//! Which repository and project a folder is in, what its remote is called, and whether the settings leave it out.
 //!
 //! Everything is read from git's and SSH's own files, since a subprocess would cost more than a whole hook.
-//! `store` keeps the projects that these answers lead to.
+//! When a remote changes, projects are merged or parted here; `store` only keeps their files.
 
+mod assign;
 pub mod checkout;
 pub mod exclusion;
 pub mod git_config;
+mod known;
 pub mod remote;
 mod ssh_config;
+mod transfer;
 
 use std::fs::{self, File};
 use std::io::Read;
@@ -15,6 +18,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::json::without_bom;
 
+/// A choice, far above any real settings file.
 const FILE_BYTES: u64 = 16 << 20;
 /// Files may include one another in a circle.
 const MOST_INCLUDES: usize = 64;

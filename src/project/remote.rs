@@ -118,7 +118,8 @@ pub fn id_as_written(url: &str, main: &Path) -> Option<String> {
     }
     let joined = main.join(path);
     let path = joined.canonicalize().unwrap_or(joined);
-    Some(path.parent().filter(|_| path.ends_with(".git")).unwrap_or(&path).to_string_lossy().into_owned())
+    let repository = if path.ends_with(".git") { path.parent()? } else { &path };
+    Some(repository.to_string_lossy().into_owned())
 }
 
 /// On any system, since the id may come from another.

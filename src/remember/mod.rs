@@ -48,11 +48,8 @@ pub fn remember(
     let (id, mut records) = stage(memories, note, &filing)?;
     if let Some(old) = old {
         ensure!(old.id() != id, "that is the text of {id} already, so it cannot replace it");
-        records.push(memories.outgoing(
-            old.scope,
-            memories.context.now,
-            Entry::Replace { memory: old.id(), by: id },
-        ));
+        let replacement = Entry::Replace { memory: old.id(), by: id };
+        records.push(memories.outgoing(old.scope, memories.context.now, replacement));
     }
     memories.send(records)?;
     Ok(id)
@@ -72,16 +69,12 @@ pub fn remember_all(
         records.extend(staged);
     }
     memories.send(records)?;
-    let context = memories.context;
+    let log = match scope_of(filing) {
+        Scope::Project => memories.project.memory_log(),
+        Scope::Global => memories.context.store.global(),
+    };
     // The notes are stored whether or not the index can be written.
-    let _ = indexing::reindex(
-        context,
-        &if scope_of(filing) == Scope::Global {
-            context.store.global()
-        } else {
-            memories.project.memory_log()
-        },
-    );
+    let _ = indexing::reindex(memories.context, &log);
     Ok(ids)
 }
 
@@ -91,23 +84,24 @@ fn scope_of(filing: &Filing) -> Scope {
 
 fn stage(memories: &Memories<'_>, note: Note, filing: &Filing) -> Result<(MemoryId, Vec<Outgoing>)> {
     let (scope, text) = (scope_of(filing), checked_text(&note.text)?);
-    let known = match filing.tags.is_empty() {
-        true => None,
-        false => memories
-            .corpus()
-            .find(memories.id_of_note(scope, &text))
-            .map(|doc| memories.memory(doc))
-            .transpose()?,
-    };
+    let mut known_tags = Vec::new();
+    if !filing.tags.is_empty()
+        && let Some(doc) = memories.corpus().find(memories.id_of_note(scope, &text))
+    {
+        known_tags = memories.memory(doc)?.content.tags;
+    }
     let content = Content {
         session: note.session,
-        tags: checked_tags(&filing.tags, known.map(|memory| memory.content.tags).unwrap_or_default())?,
+        tags: checked_tags(&filing.tags, known_tags)?,
         ..Content::new(if filing.profile { Kind::Profile } else { Kind::Note }, filing.source, text)
     };
     let (memory, entry) = memories.stage(scope, content);
-    let entries = entry.into_iter().chain(filing.pin.then_some(Entry::Pin { memory, pinned: true }));
+    let mut entries = Vec::from_iter(entry);
+    if filing.pin {
+        entries.push(Entry::Pin { memory, pinned: true });
+    }
     let at = note.timestamp.unwrap_or(memories.context.now);
-    Ok((memory, entries.map(|entry| memories.outgoing(scope, at, entry)).collect()))
+    Ok((memory, entries.into_iter().map(|entry| memories.outgoing(scope, at, entry)).collect()))
 }
 
 /// A text that someone asked to store, as it may be stored. It is refused rather than cut.

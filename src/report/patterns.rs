@@ -12,7 +12,7 @@ use crate::context::{Context, Memories};
 use crate::digest::patterns::Pattern;
 use crate::digest::{Digest, patterns};
 use crate::memory;
-use crate::memory::{FactKind, Scope, Tier};
+use crate::memory::{Scope, Tier};
 use crate::recall::Doc;
 use crate::search::item;
 
@@ -46,9 +46,7 @@ pub struct RecurringMemory {
 /// For the current project, or for every one.
 pub fn find(context: &Context, everywhere: bool, min_sessions: usize) -> Result<Vec<Recurrence>> {
     let here = context.project()?;
-    let mut projects = if everywhere { context.store.projects()? } else { Vec::new() };
-    projects.retain(|project| project.key != here.key);
-    projects.insert(0, here);
+    let projects = if everywhere { here.with_others()? } else { vec![here] };
 
     let (mut digests, mut repeated) = (BTreeMap::new(), Vec::new());
     for (position, project) in projects.into_iter().enumerate() {
@@ -75,8 +73,9 @@ pub fn find(context: &Context, everywhere: bool, min_sessions: usize) -> Result<
 
 fn recurring(memories: &Memories<'_>, doc: Doc, min_sessions: usize) -> Result<Option<RecurringMemory>> {
     let facts = memories.corpus().index(doc.scope).details(doc.slot).facts;
-    let stores = memory::living(&facts).iter().filter(|fact| !matches!(fact.change, FactKind::Shown { .. }));
-    if stores.filter_map(|fact| fact.change.session()).collect::<BTreeSet<_>>().len() < min_sessions {
+    let stored_by: BTreeSet<_> =
+        memory::living(&facts).iter().filter_map(|fact| fact.change.stored_by()).collect();
+    if stored_by.len() < min_sessions {
         return Ok(None);
     }
     let item::Detail { item, sessions, .. } = item::detail(memories, doc)?;

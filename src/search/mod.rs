@@ -1,15 +1,16 @@
 //! Searching, listing and showing a project's memories.
 
 pub mod item;
+mod meaning;
 
 use anyhow::{Result, ensure};
 
-use crate::context::meaning::PromptMeaning;
 use crate::context::{Memories, indexing};
 use crate::memory::Memory;
 use crate::recall;
 use crate::recall::terms::Key;
 use crate::recall::{Hit, Meaning, Query, Ranking, Reach};
+use meaning::PromptMeaning;
 
 pub struct SearchResults {
     pub hits: Vec<(Memory, Hit)>,

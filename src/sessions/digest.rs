@@ -19,7 +19,6 @@ use crate::digest::{Digest, DigestOrigin, Tally};
 use crate::host::transcript;
 use crate::host::transcript::files::TranscriptFile;
 use crate::host::transcript::{Counted, ForkedHistory, Transcript, files};
-use crate::project::checkout::Checkout;
 use crate::turn::SessionState;
 use crate::turn::record::TurnRecord;
 
@@ -75,7 +74,9 @@ impl Progress {
             self.tally.add(&entry);
             visit(entry)
         })?;
-        self.model = transcript.header.model.clone().filter(|_| !is_aside).or(self.model.take());
+        if !is_aside && transcript.header.model.is_some() {
+            self.model.clone_from(&transcript.header.model);
+        }
         Ok(flow)
     }
 
@@ -98,10 +99,7 @@ impl Progress {
 /// Brings a session's stored digest up to date. False if `deadline` came first; the next call goes on from there.
 pub fn store_for_session(context: &Context, state: &SessionState, deadline: Option<Instant>) -> Result<bool> {
     let (store, id) = (&context.store, &state.id);
-    let project = match store.project(&state.project)? {
-        Some(project) => project,
-        None => store.project_of(&Checkout::of(&state.project_path), context.now)?,
-    };
+    let project = store.project_of_session(state, context.now)?;
     let source = DigestOrigin {
         host: state.host,
         id: id.as_str().to_owned(),
@@ -135,7 +133,9 @@ pub fn store_for_session(context: &Context, state: &SessionState, deadline: Opti
         unread => {
             let digest = of_logs(turns, store.session(id).events().read()?, source);
             // The hooks saw answers that the transcript does not show, so the host's format may have changed.
-            if let Some(Err(error)) = unread.filter(|_| digest.last_assistant.is_some()) {
+            if let Some(Err(error)) = unread
+                && digest.last_assistant.is_some()
+            {
                 store.note_trouble("session-end", id.as_str(), &error, context.now);
             }
             digest
@@ -184,7 +184,9 @@ fn of_logs(turns: Vec<Record<TurnRecord>>, events: Vec<Record<Logged>>, source: 
     let mut entries: Vec<TranscriptEntry> = of_events.chain(of_turns).collect();
     entries.sort_by_key(|entry| entry.at);
     let mut tally = Tally::default();
-    entries.iter().for_each(|entry| tally.add(entry));
+    for entry in &entries {
+        tally.add(entry);
+    }
     tally.digest(DigestOrigin { tokens: Tokens { incomplete: true, ..Tokens::default() }, ..source })
 }
 

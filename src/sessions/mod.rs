@@ -19,7 +19,7 @@ use crate::base::text;
 use crate::base::time::Timestamp;
 use crate::context::{Context, OpenSession};
 use crate::memory::{Content, Entry};
-use crate::store::Project;
+use crate::store::{Project, then_global};
 use crate::turn::record;
 use crate::turn::record::HistoryMessage;
 pub use ending::{close, end, finish, promote};
@@ -60,8 +60,8 @@ pub fn list(context: &Context, projects: &[Project]) -> Result<Vec<Overview>> {
             sessions.insert(state.id, overview);
         }
     }
-    for project in projects.iter().map(Some).chain([None]) {
-        let records = context.store.memory_log(project.map(|project| project.key.as_str())).file().read()?;
+    for project in then_global(projects) {
+        let records = context.store.log_of(project).file().read()?;
         let (mut with_text, mut counted) = (BTreeSet::new(), BTreeSet::new());
         for record in &records {
             let (memory, id, prompt) = match &record.body {

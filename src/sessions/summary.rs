@@ -9,7 +9,7 @@ use crate::base::id::{MemoryId, SessionId};
 use crate::base::text;
 use crate::base::time::Timestamp;
 use crate::context::{Context, Memories};
-use crate::memory::{Category, FactKind, SessionKey, Tier};
+use crate::memory::{Category, SessionKey, Tier};
 
 const LISTED: usize = 20;
 
@@ -52,10 +52,7 @@ pub fn summarise(context: &Context, id: &SessionId) -> Result<SessionSummary> {
     let mut stored = Vec::new();
     for doc in memories.of_session(key) {
         let facts = memories.corpus().index(doc.scope).details(doc.slot).facts;
-        if facts
-            .iter()
-            .any(|fact| fact.change.session() == Some(key) && !matches!(fact.change, FactKind::Shown { .. }))
-        {
+        if facts.iter().any(|fact| fact.change.stored_by() == Some(key)) {
             stored.push((memories.memory(doc)?, doc));
         }
     }
@@ -82,7 +79,9 @@ pub fn summarise(context: &Context, id: &SessionId) -> Result<SessionSummary> {
         });
     }
     let [decisions_count, insights_count, action_items_count, context_count] = lists.each_ref().map(Vec::len);
-    lists.iter_mut().for_each(|list| list.truncate(LISTED));
+    for list in &mut lists {
+        list.truncate(LISTED);
+    }
     let [decisions, insights, action_items, context] = lists;
     let summary = ListLengths { decisions_count, insights_count, action_items_count, context_count };
     Ok(SessionSummary {

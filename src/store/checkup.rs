@@ -10,8 +10,9 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use walkdir::WalkDir;
 
 use super::log::Log;
-use super::{Store, file};
+use super::{Store, file, memory_log};
 use crate::base::text;
+use crate::base::time::Timestamp;
 use crate::memory::Entry;
 
 impl Store {
@@ -35,6 +36,14 @@ impl Store {
         self.record_paths().filter_map(|path| damage_in(&path).transpose()).collect()
     }
 
+    /// When a log or a session's state was last written.
+    pub fn last_write(&self) -> Option<Timestamp> {
+        let is_record = |path: &PathBuf| is_log(path) || path.extension() == Some("json".as_ref());
+        let records = self.record_paths().filter(is_record);
+        let newest = records.filter_map(|path| path.symlink_metadata().ok()?.modified().ok()).max()?;
+        Some(chrono::DateTime::<chrono::Utc>::from(newest).into())
+    }
+
     /// The files and folders of everything but the caches.
     fn record_paths(&self) -> impl Iterator<Item = PathBuf> {
         let folders = ["projects", "global", "sessions"].map(|name| WalkDir::new(self.root.join(name)));
@@ -48,7 +57,7 @@ fn is_log(path: &Path) -> bool {
 
 fn damage_in(path: &Path) -> Result<Option<String>> {
     match path.extension().and_then(|ending| ending.to_str()).unwrap_or_default() {
-        "jsonl" if path.ends_with("memories.jsonl") => damaged_lines::<Entry>(path),
+        "jsonl" if path.ends_with(memory_log::FILE_NAME) => damaged_lines::<Entry>(path),
         "jsonl" => damaged_lines::<AnyBody>(path),
         "json" => match file::read_json::<IgnoredAny>(path) {
             Err(error) if error.is::<serde_json::Error>() => Ok(Some(format!("{error:#}"))),

@@ -13,9 +13,11 @@ use super::lock::Lock;
 use super::log::Log;
 use super::{Project, SessionFolder, Store};
 use crate::base::id::SessionId;
+use crate::base::record::Record;
 use crate::base::time::Timestamp;
 use crate::compaction::handoff::Handoff;
 use crate::digest::Digest;
+use crate::memory::union::{Portable, Union};
 
 /// A session that goes on after it was digested gets another record, which supersedes the first.
 /// The record's time is when the session was analysed.
@@ -23,6 +25,28 @@ use crate::digest::Digest;
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum DigestRecord {
     Digest(Digest),
+}
+
+impl Portable for DigestRecord {
+    fn texts(&mut self) -> Vec<&mut String> {
+        let Self::Digest(Digest {
+            first_prompt, last_assistant, repo, domain, model, error_snippets, ..
+        }) = self;
+        let mut texts: Vec<_> =
+            [first_prompt, last_assistant, repo, domain, model].into_iter().flatten().collect();
+        for error in error_snippets {
+            texts.extend([&mut error.fingerprint, &mut error.sample]);
+            texts.extend(&mut error.tool);
+        }
+        texts
+    }
+}
+
+impl Digest {
+    /// Whether it says more than the best digest of its session among [`Project::digests`].
+    pub fn adds_to(&self, stored: &BTreeMap<String, Self>) -> bool {
+        stored.get(&self.session_uid).is_none_or(|known| self.supersedes(known))
+    }
 }
 
 impl Project {
@@ -47,13 +71,20 @@ impl Project {
         self.register()?;
         // Read before locking, so that no hook waits for it. Of two writers' equal digests, one is merely spare.
         let stored = self.digests()?;
-        digests.retain(|digest| stored.get(&digest.session_uid).is_none_or(|known| digest.supersedes(known)));
+        digests.retain(|digest| digest.adds_to(&stored));
         if digests.is_empty() {
             return Ok(());
         }
         // Durably, because a digest is what allows its session's logs to be evicted.
         let records = digests.into_iter().map(|digest| (now, DigestRecord::Digest(digest)));
         self.digest_log().append(&self.lock()?, Survive::PowerLoss, records)
+    }
+
+    pub fn merge_digests(&self, theirs: Vec<Record<DigestRecord>>) -> Result<Union<DigestRecord>> {
+        let lock = self.lock()?;
+        let union = Union::of(self.digest_log().read()?, theirs);
+        self.digest_log().write_union(&lock, &union)?;
+        Ok(union)
     }
 }
 

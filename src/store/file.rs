@@ -24,7 +24,7 @@ pub enum Survive {
 }
 
 /// Makes a write past `ulimit -f` fail like one to a full disk. By default it would kill the process.
-pub fn survive_size_limit() {
+pub fn ignore_size_limit_signal() {
     // SAFETY: ignoring a signal installs no handler.
     #[cfg(unix)]
     unsafe {
@@ -69,6 +69,14 @@ pub fn if_present<T>(result: io::Result<T>, path: &Path) -> Result<Option<T>> {
 
 pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
     if_present(fs::read(path), path)
+}
+
+/// One that is absent is no error.
+pub fn remove(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        result => result.with_context(|| format!("could not remove {}", path.display())),
+    }
 }
 
 /// Replaces a file by rename, so that a reader sees the old content or the new, never a mixture.

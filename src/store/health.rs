@@ -13,8 +13,9 @@ use crate::base::redact::redact;
 use crate::base::text;
 use crate::base::time::Timestamp;
 
-const FILE_NAME: &str = "health.json";
-const TOLD: usize = 64;
+pub(super) const FILE_NAME: &str = "health.json";
+/// How many reported causes are kept. A choice.
+const MOST_TOLD: usize = 64;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LastError {
@@ -39,34 +40,25 @@ impl Store {
         let cause = short_hash(&[session, cause.split(" at path").next().unwrap_or_default()]);
         let mut told = self.last_trouble().map(|trouble| trouble.told).unwrap_or_default();
         let is_news = !told.contains(&cause);
-        told.extend(is_news.then(|| cause.clone()));
-        told.drain(..told.len().saturating_sub(TOLD));
+        if is_news {
+            told.push(cause.clone());
+        }
+        told.drain(..told.len().saturating_sub(MOST_TOLD));
         let trouble = LastError { at: now, event: event.to_owned(), message: describe(error), told };
         if self.health_paths().iter().any(|path| file::write_json(path, Survive::Kill, &trouble).is_ok()) {
             return is_news;
         }
         // A disk with no room for a byte usually has room for an empty file.
-        is_news && !File::create_new(self.spare(&cause)).is_err_and(|error| error.kind() == AlreadyExists)
-    }
-
-    /// When a log or a session's state was last written.
-    pub fn last_write(&self) -> Option<Timestamp> {
-        let folders =
-            ["projects", "global", "sessions"].map(|name| walkdir::WalkDir::new(self.root.join(name)));
-        let files = folders.into_iter().flatten().flatten();
-        let records = files.filter(|entry| {
-            entry.path().extension().is_some_and(|ending| ending == "jsonl" || ending == "json")
-        });
-        let newest = records.filter_map(|entry| entry.metadata().ok()?.modified().ok()).max()?;
-        Some(chrono::DateTime::<chrono::Utc>::from(newest).into())
+        is_news
+            && !File::create_new(self.fallback_path(&cause)).is_err_and(|error| error.kind() == AlreadyExists)
     }
 
     fn health_paths(&self) -> [PathBuf; 2] {
-        [self.root.join(FILE_NAME), self.spare(FILE_NAME)]
+        [self.root.join(FILE_NAME), self.fallback_path(FILE_NAME)]
     }
 
     /// A place for when the data directory itself is the trouble.
-    fn spare(&self, name: &str) -> PathBuf {
+    fn fallback_path(&self, name: &str) -> PathBuf {
         std::env::temp_dir().join(format!("afterwit-{}-{name}", short_hash(&[&self.root.to_string_lossy()])))
     }
 }

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::Store;
@@ -71,23 +71,24 @@ impl Store {
 
     /// Saves the receipts, or deletes them if none is left, and removes the folders of ours that are empty.
     pub fn close_receipts(&self, lock: Lock, mut receipts: Receipts) -> Result<()> {
-        // Deepest first. A folder that holds anything refuses, and stays.
-        let sweep =
-            |folders: &BTreeSet<PathBuf>| folders.iter().rev().for_each(|folder| _ = fs::remove_dir(folder));
-        sweep(&receipts.folders);
+        remove_empty(&receipts.folders);
         receipts.folders.retain(|folder| folder.exists());
         if !receipts.files.is_empty() {
             return self.save_receipts(&lock, &receipts);
         }
         drop(lock);
-        for path in [self.receipts_path(), self.receipts_folder().join(lock::FILE_NAME)] {
-            if path.exists() {
-                fs::remove_file(&path).with_context(|| format!("could not remove {}", path.display()))?;
-            }
-        }
+        file::remove(&self.receipts_path())?;
+        file::remove(&self.receipts_folder().join(lock::FILE_NAME))?;
         receipts.folders.insert(self.receipts_folder());
-        sweep(&receipts.folders);
+        remove_empty(&receipts.folders);
         Ok(())
+    }
+}
+
+/// Deepest first. A folder that holds anything refuses, and stays.
+fn remove_empty(folders: &BTreeSet<PathBuf>) {
+    for folder in folders.iter().rev() {
+        let _ = fs::remove_dir(folder);
     }
 }
 

@@ -15,6 +15,7 @@ use crate::base::id::RecordId;
 use crate::base::json::{Line, Lines};
 use crate::base::record::{self, FORMAT, Record};
 use crate::base::time::Timestamp;
+use crate::memory::union::{Portable, Union};
 
 #[derive(Clone, Debug)]
 pub struct Log<T> {
@@ -99,13 +100,6 @@ impl<T: Serialize + DeserializeOwned> Log<T> {
         })
     }
 
-    /// Appends records from another store as they are.
-    pub fn append_records(&self, _lock: &Lock, records: &[Record<T>]) -> Result<()> {
-        self.write_at_end(Survive::PowerLoss, |_, buffer| {
-            records.iter().try_for_each(|record| write_line(buffer, record))
-        })
-    }
-
     fn write_at_end(
         &self,
         survive: Survive,
@@ -120,7 +114,10 @@ impl<T: Serialize + DeserializeOwned> Log<T> {
             let mut buffer = if last.is_empty() || last.ends_with(b"\n") { Vec::new() } else { vec![b'\n'] };
             fill(id_of(&last), &mut buffer)?;
             // On a full disk, take back the part that fitted.
-            file.write_all(&buffer).inspect_err(|_| drop(file.set_len(length)))?;
+            if let Err(error) = file.write_all(&buffer) {
+                let _ = file.set_len(length);
+                return Err(error.into());
+            }
             if survive == Survive::PowerLoss {
                 file.sync_data()?;
                 if length == 0 {
@@ -141,7 +138,7 @@ impl<T: Serialize + DeserializeOwned> Log<T> {
 
     /// Replaces the log by what `edit` makes of each line: the same bytes, other bytes, or nothing.
     /// `added` goes at its end.
-    pub fn rewrite(
+    pub(super) fn rewrite(
         &self,
         _lock: &Lock,
         mut edit: impl FnMut(&Line<'_>) -> Result<Option<Vec<u8>>>,
@@ -160,12 +157,46 @@ impl<T: Serialize + DeserializeOwned> Log<T> {
         })
     }
 
+    /// Lines that cannot be read stay.
+    pub fn remove_records(&self, lock: &Lock, is_removed: impl Fn(&T) -> bool) -> Result<()> {
+        if !self.path.exists() {
+            return Ok(());
+        }
+        let edit = |line: &Line<'_>| match parse(line) {
+            Ok(Record { body, .. }) if is_removed(&body) => Ok(None),
+            _ => Ok(Some(line.bytes.to_vec())),
+        };
+        self.rewrite(lock, edit, &[])
+    }
+
     /// The id that a record appended now would get.
-    pub fn next_id(&self) -> Result<RecordId> {
+    pub(super) fn next_id(&self) -> Result<RecordId> {
         let read =
             |mut file: File| file.seek(SeekFrom::End(0)).and_then(|length| last_line(&mut file, length));
         let last = file::if_present(File::open(&self.path).and_then(read), &self.path)?;
         Ok(RecordId::after(&id_of(&last.unwrap_or_default()), Timestamp::now()))
+    }
+}
+
+impl<T: Portable + Serialize + DeserializeOwned> Log<T> {
+    /// A marker and the loss of the text that it voids land in one step. Lines that cannot be read stay.
+    pub(super) fn write_union(&self, lock: &Lock, union: &Union<T>) -> Result<()> {
+        let added: Vec<_> = union.added().cloned().collect();
+        if union.altered() == 0 {
+            if added.is_empty() {
+                return Ok(());
+            }
+            return self.write_at_end(Survive::PowerLoss, |_, buffer| {
+                added.iter().try_for_each(|record| write_line(buffer, record))
+            });
+        }
+        let rewritten = |line: &Line<'_>| match parse(line) {
+            Ok(ours) if union.alters(&ours) => {
+                Ok(union.version_of(&ours).map(serde_json::to_vec).transpose()?)
+            }
+            _ => Ok(Some(line.bytes.to_vec())),
+        };
+        self.rewrite(lock, rewritten, &added)
     }
 }
 

@@ -22,12 +22,12 @@ pub mod lock;
 pub mod log;
 mod memory_log;
 pub mod model;
-mod project;
-pub mod remote;
+pub mod project;
 pub mod retention;
 mod scrub;
 mod session;
 mod strings;
+pub mod sync;
 pub mod vectors;
 pub mod work;
 
@@ -42,11 +42,11 @@ use anyhow::{Context, Result, ensure};
 use crate::base::config::{self, Config};
 use lock::Lock;
 pub use memory_log::{MemoryLog, Snapshot};
-pub use project::Project;
+pub use project::{Project, then_global};
 pub use scrub::Scrubber;
 pub use session::SessionFolder;
 
-/// How long a command waits for one lock.
+/// How long a command waits for one lock. This and the next are choices, not measurements.
 const COMMAND_PATIENCE: Duration = Duration::from_secs(20);
 /// Past its deadline a hook still waits this long, since the time may have gone on work and not on waiting.
 const LEAST_PATIENCE: Duration = Duration::from_millis(100);
@@ -62,7 +62,7 @@ pub struct Store {
 impl Store {
     /// The store under `$AFTERWIT_HOME`, else in the platform's directories. Nothing is created yet.
     pub fn locate() -> Result<Self> {
-        file::survive_size_limit();
+        file::ignore_size_limit_signal();
         if let Some(home) = std::env::var_os("AFTERWIT_HOME").filter(|home| !home.is_empty()) {
             return Ok(Self::at(&std::path::absolute(home).context("could not resolve AFTERWIT_HOME")?));
         }
@@ -120,7 +120,7 @@ impl Store {
 }
 
 /// Reports damage that the work in hand can step over, once however often the file is read.
-fn warn(message: std::fmt::Arguments<'_>) {
+pub fn warn(message: std::fmt::Arguments<'_>) {
     static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
     let message = crate::base::text::printable(&message.to_string()).replace('\n', " ");
     if let Ok(mut said) = SAID.lock()

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use chrono::{DateTime, Utc};
 use walkdir::{DirEntry, WalkDir};
 
@@ -13,7 +13,7 @@ use super::lock::{self, Lock};
 use super::{SessionFolder, Store};
 use crate::base::time::Timestamp;
 
-/// A temporary file that no lock guards is abandoned once it has not been written to for this long.
+/// A temporary file that no lock guards is abandoned once it has not been written to for this long. A choice.
 const ABANDONED: Duration = Duration::from_secs(60 * 60);
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -29,13 +29,6 @@ fn is_older(path: &Path, age: Duration) -> bool {
     path.metadata()
         .and_then(|metadata| metadata.modified())
         .is_ok_and(|time| time.elapsed().is_ok_and(|since| since > age))
-}
-
-fn remove(path: &Path) -> Result<()> {
-    match fs::remove_file(path) {
-        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
-        result => result.with_context(|| format!("could not remove {}", path.display())),
-    }
 }
 
 impl SessionFolder {
@@ -61,11 +54,11 @@ impl Store {
         let mut paths: Vec<_> =
             files(folder).map(DirEntry::into_path).filter(|path| !path.ends_with(lock::FILE_NAME)).collect();
         paths.sort_by_key(|path| path.ends_with("state.json"));
-        remove(&self.progress_path(session))?;
-        paths.iter().try_for_each(|path| remove(path))?;
+        file::remove(&self.progress_path(session))?;
+        paths.iter().try_for_each(|path| file::remove(path))?;
         // A hook that is waiting must find the same lock, so a folder in recent use stays until a later sweep.
         if was_idle {
-            remove(&folder.join(lock::FILE_NAME))?;
+            file::remove(&folder.join(lock::FILE_NAME))?;
             let _ = fs::remove_dir(folder);
         }
         Ok(())
@@ -78,14 +71,16 @@ impl Store {
             [("projects", true), ("sessions", true), ("global", true), ("cache", false), ("model", false)]
         {
             for entry in files(&self.root.join(name)) {
-                let is_temporary = entry.file_name().to_string_lossy().starts_with(file::TEMPORARY_PREFIX);
-                let Some(folder) = entry.path().parent().filter(|_| is_temporary) else { continue };
+                if !entry.file_name().to_string_lossy().starts_with(file::TEMPORARY_PREFIX) {
+                    continue;
+                }
+                let Some(folder) = entry.path().parent() else { continue };
                 // Writers hold the folder's lock until their file is renamed, so under it any other is a leftover.
                 let lock = if is_guarded { Lock::try_acquire(folder)? } else { None };
                 if let Ok(metadata) = entry.path().metadata()
                     && (lock.is_some() || is_older(entry.path(), ABANDONED))
                 {
-                    remove(entry.path())?;
+                    file::remove(entry.path())?;
                     sizes.push(metadata.len());
                 }
             }
@@ -103,10 +98,10 @@ impl Store {
 
     /// Whether a day has passed since this last returned true.
     pub fn claim_daily_sweep(&self) -> Result<bool> {
-        let stamp = self.cache().join("swept");
-        let is_due = !stamp.exists() || is_older(&stamp, DAY);
+        let last_sweep = self.cache().join("swept");
+        let is_due = !last_sweep.exists() || is_older(&last_sweep, DAY);
         if is_due {
-            file::replace(&stamp, Survive::Kill, |_| Ok(()))?;
+            file::replace(&last_sweep, Survive::Kill, |_| Ok(()))?;
         }
         Ok(is_due)
     }

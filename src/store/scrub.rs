@@ -8,8 +8,8 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::file::{self, Survive};
-use super::memory_log::holds_text_of;
-use super::{MemoryLog, Project, SessionFolder, Store, lock};
+use super::memory_log::{FILE_NAME as MEMORY_LOG, holds_text_of};
+use super::{MemoryLog, Project, SessionFolder, Store, health, lock, project};
 use crate::base::id::MemoryId;
 use crate::base::json;
 use crate::base::record::Record;
@@ -17,8 +17,6 @@ use crate::digest;
 use crate::memory::Entry;
 use crate::memory::erase::{Eraser, Holder};
 use crate::turn::erase;
-
-const MEMORY_LOG: &str = "memories.jsonl";
 
 /// One pass over some of the store's files.
 pub struct Scrubber<'a> {
@@ -30,8 +28,8 @@ pub struct Scrubber<'a> {
 
 impl Scrubber<'_> {
     /// The folder of a project, or the global one. Returns the files that held a copy.
-    pub fn memories(&self, memory_log: &MemoryLog) -> Result<Vec<PathBuf>> {
-        self.folder(&memory_log.folder, None)
+    pub fn memories(&self, log: &MemoryLog) -> Result<Vec<PathBuf>> {
+        self.folder(&log.folder, None)
     }
 
     /// A session's folder, and its digest so far. `id` is unknown if its state is missing or damaged.
@@ -50,7 +48,7 @@ impl Scrubber<'_> {
 
     /// The last error that a hook met, which may quote any input.
     pub fn health(&self) -> Result<Vec<PathBuf>> {
-        Ok(Vec::from_iter(self.file(self.store.root.join("health.json"), None)?))
+        Ok(Vec::from_iter(self.file(self.store.root.join(health::FILE_NAME), None)?))
     }
 
     fn folder(&self, folder: &Path, session: Option<&str>) -> Result<Vec<PathBuf>> {
@@ -61,7 +59,7 @@ impl Scrubber<'_> {
                 // Under the lock, a temporary file is one that a killed writer left.
                 let _lock = self.store.lock(folder)?;
                 file::if_present(fs::remove_file(&path), &path)?;
-            } else if name.contains(".json") && name != "project.json" {
+            } else if name.contains(".json") && name != project::FILE_NAME {
                 changed.extend(self.file(path, session)?);
             }
         }
@@ -187,7 +185,7 @@ impl Project {
     pub fn remove_other_files(&self) -> Result<()> {
         let _lock = self.lock()?;
         for path in files_in(&self.folder())? {
-            if !path.ends_with(MEMORY_LOG) && !path.ends_with("project.json") {
+            if !path.ends_with(MEMORY_LOG) && !path.ends_with(project::FILE_NAME) {
                 file::if_present(fs::remove_file(&path), &path)?;
             }
         }

@@ -4,10 +4,11 @@ use std::path::Path;
 
 use anyhow::{Context as _, Result, bail, ensure};
 
+use super::remote::{GitFolder, Scratch, SyncTarget};
 use super::{SyncRequest, command};
 use crate::context::Context;
 use crate::store::Project;
-use crate::store::remote::{ChosenRemote, Scratch, SyncState, SyncTarget, Workplace};
+use crate::store::sync::{ChosenRemote, SyncState};
 
 pub fn target<'a>(
     context: &Context,
@@ -17,36 +18,40 @@ pub fn target<'a>(
     scratch: &'a Scratch,
 ) -> Result<SyncTarget<'a>> {
     if let Some(given) = request.remote {
-        return Workplace::at(&context.cwd, scratch)?.resolve(given, &context.cwd);
+        return GitFolder::at(&context.cwd, scratch)?.resolve(given, &context.cwd);
     }
     if request.all {
         let choice = state.all.as_ref().context(
             "`--all` has no sync remote yet, and never uses a project's; name one that may hold every project and your profile, as in `afterwit sync --all git@example.org:me/memory.git`",
         )?;
         // The repository that the user happens to be in has no say in where everything goes.
-        return recall(&Workplace::at(Path::new(&choice.folder), scratch)?, choice, true);
+        return resolve_remembered(&GitFolder::at(Path::new(&choice.folder), scratch)?, choice, true);
     }
     let url = here.info.sync_remote.as_deref().context(
         "this project has no sync remote yet; name a git URL or path once, as in `afterwit sync git@example.org:me/memory.git`",
     )?;
-    let workplace = Workplace::at(&context.cwd, scratch)?;
+    let folder = GitFolder::at(&context.cwd, scratch)?;
     if let Some(choice) = state.choice_of(here) {
-        return recall(&workplace, choice, false);
+        return resolve_remembered(&folder, choice, false);
     }
     // The first release took a remote's last URL for its name, whatever it was there for.
-    if let Some(name) = workplace.remote_at_odds_with(url) {
+    if let Some(name) = folder.remote_leading_away_from(url) {
         bail!(
             "the remembered remote {url} is a URL of {name}, which leads elsewhere; choose once, with `{}` or `{}`",
             command(false, Some(name)),
             command(false, Some(url))
         );
     }
-    workplace.resolve(url, &context.cwd)
+    folder.resolve(url, &context.cwd)
 }
 
 /// A remembered remote is used only while it leads where it led when the user named it.
-fn recall<'a>(workplace: &Workplace<'a>, choice: &ChosenRemote, all: bool) -> Result<SyncTarget<'a>> {
-    let target = workplace.recall(choice)?;
+fn resolve_remembered<'a>(
+    folder: &GitFolder<'a>,
+    choice: &ChosenRemote,
+    all: bool,
+) -> Result<SyncTarget<'a>> {
+    let target = folder.resolve_remembered(choice)?;
     let given = target.name.as_ref().unwrap_or(&choice.url);
     ensure!(
         target.destination.to_string() == choice.destination,

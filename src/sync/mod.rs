@@ -5,6 +5,7 @@
 
 mod branch;
 mod choice;
+mod remote;
 mod waiting;
 
 use std::borrow::Cow;
@@ -16,14 +17,14 @@ use serde::Serialize;
 
 use crate::context::Context;
 use crate::export;
-use crate::export::{Delivery, Gain, RecordSet};
-use crate::memory::union::Union;
-use crate::store::remote::{Push, Remote, RemoteUrl, SentLogs, SyncTarget, log_name};
-use crate::store::{Project, remote};
-use branch::{Branch, Routes};
+use crate::export::{ChangeCounts, Incoming, RecordSet};
+use crate::store::Project;
+use crate::store::sync::{SentLogs, log_name};
+use branch::{Branch, Pairings};
+use remote::{Push, Remote, RemoteUrl, Scratch, SyncTarget};
 pub use waiting::Waiting;
 
-/// Each round that is lost was won by another machine, so this many can sync at once.
+/// Each round that is lost was won by another machine, so this many can sync at once. A choice.
 const ROUNDS: u64 = 20;
 
 #[derive(Clone, Copy)]
@@ -45,8 +46,8 @@ pub struct Synced {
     pub replaced: Option<String>,
     pub branch: &'static str,
     pub dry_run: bool,
-    pub sent: Gain,
-    pub received: Gain,
+    pub sent: ChangeCounts,
+    pub received: ChangeCounts,
     pub waiting: Vec<Waiting>,
     /// The project from another folder or machine that this one was taken to be.
     pub joined: Vec<String>,
@@ -68,13 +69,13 @@ struct Merge<'a> {
     /// The logs that the sync covers.
     covered: BTreeSet<String>,
     /// What the destination holds.
-    delivered: SentLogs,
+    sent: SentLogs,
 }
 
 pub fn sync(context: &Context, request: SyncRequest<'_>) -> Result<Synced> {
     let store = &context.store;
     let lock = if request.dry_run { None } else { Some(store.lock_for_sync()?) };
-    let (before, mut state, scratch) = (context.project()?, store.sync_state()?, store.scratch()?);
+    let (before, mut state, scratch) = (context.project()?, store.sync_state()?, Scratch::create(store)?);
     let target = choice::target(context, request, &before, &state, &scratch)?;
     target.check_is_elsewhere(&context.cwd)?;
 
@@ -85,11 +86,11 @@ pub fn sync(context: &Context, request: SyncRequest<'_>) -> Result<Synced> {
         synced: Synced::with(&target, request),
         unwritten: BTreeMap::new(),
         covered: BTreeSet::new(),
-        delivered: state.sent.remove(&destination).unwrap_or_default(),
+        sent: state.sent.remove(&destination).unwrap_or_default(),
     };
     merge.run(&target)?;
-    let Merge { mut synced, covered, delivered, .. } = merge;
-    state.sent.insert(destination, delivered);
+    let Merge { mut synced, covered, sent, .. } = merge;
+    state.sent.insert(destination, sent);
 
     let mut here = context.project()?;
     synced.replaced = choice::remember(&target, request, &mut here, &mut state);
@@ -98,7 +99,7 @@ pub fn sync(context: &Context, request: SyncRequest<'_>) -> Result<Synced> {
         let url = here.info.sync_remote.clone();
         here.update(|info| info.sync_remote = url)?;
         synced.joined.clone_from(&here.info.aliases);
-        export::embed_arrivals(context, &here);
+        export::request_embedding(context, &here);
     }
     synced.joined.retain(|alias| !before.info.aliases.contains(alias));
     synced.waiting = waiting::find(context, &state, &here, &synced.destination, &covered)?;
@@ -145,68 +146,65 @@ impl Merge<'_> {
 
     /// One round, on the branch as it was last fetched.
     fn exchange(&mut self, remote: &mut Remote<'_>) -> Result<Push> {
-        let (mut branch, routes) = self.receive(remote)?;
-        self.synced.sent = Gain::default();
-        let mut delivered = SentLogs::new();
-        for route in &routes.covered {
-            let log = log_name(route.project.as_ref());
-            let ours = self.pack(route.project.as_ref())?;
+        let (mut branch, pairings) = self.receive(remote)?;
+        self.synced.sent = ChangeCounts::default();
+        let mut sent = SentLogs::new();
+        for pairing in &pairings.covered {
+            let log = log_name(pairing.project.as_ref());
+            let ours = self.read(pairing.project.as_ref())?;
             if !ours.memories.is_empty() {
-                delivered.insert(log.to_owned(), waiting::markers(&ours.memories));
+                sent.insert(log.to_owned(), waiting::markers(&ours.memories));
             }
             self.covered.insert(log.to_owned());
-            self.synced.sent += branch.add(route, ours);
+            self.synced.sent += branch.add(pairing, ours);
         }
         // The branch shows what it holds of other logs, even if no record was kept of sending them.
-        for route in &routes.others {
-            let (project, theirs) = (route.project.as_ref(), &branch.set(route).memories);
+        for pairing in &pairings.others {
+            let (project, theirs) = (pairing.project.as_ref(), &branch.records(pairing).memories);
             let log = log_name(project);
-            if self.delivered.contains_key(log)
+            if self.sent.contains_key(log)
                 || waiting::was_sent(&waiting::read_log(self.context, project)?, theirs)
             {
-                delivered.entry(log.to_owned()).or_default().extend(waiting::markers(theirs));
+                sent.entry(log.to_owned()).or_default().extend(waiting::markers(theirs));
             }
         }
         // A log that the branch no longer has needs no forget sent after it.
-        self.delivered = delivered;
+        self.sent = sent;
         if self.request.dry_run { Ok(Push::Accepted) } else { branch.push(remote) }
     }
 
-    fn receive(&mut self, remote: &Remote<'_>) -> Result<(Branch, Routes)> {
+    fn receive(&mut self, remote: &Remote<'_>) -> Result<(Branch, Pairings)> {
         let mut branch = Branch::read(remote)?;
-        let routes = branch.route(self.context, self.request.all)?;
-        self.synced.damage = branch.damage(&routes.covered, self.request.all);
-        self.synced.joined.clone_from(&routes.aliases);
-        self.synced.not_joined.clone_from(&routes.not_joined);
-        let deliveries = routes
-            .covered
-            .iter()
-            .map(|route| Delivery { project: route.project.clone(), set: branch.set(route).clone() });
-        let gains = if self.request.dry_run {
-            deliveries.map(|delivery| self.receive_in_memory(delivery)).collect()
+        let pairings = branch.pair(self.context, self.request.all)?;
+        self.synced.damage = branch.damage(&pairings.covered, self.request.all);
+        self.synced.joined.clone_from(&pairings.aliases);
+        self.synced.not_joined.clone_from(&pairings.not_joined);
+        let incoming = pairings.covered.iter().map(|pairing| Incoming {
+            project: pairing.project.clone(),
+            records: branch.records(pairing).clone(),
+        });
+        let changes = if self.request.dry_run {
+            incoming.map(|one| self.receive_in_memory(one)).collect()
         } else {
-            export::receive(self.context, deliveries.collect())
+            export::receive(self.context, incoming.collect())
         };
-        for gain in gains? {
-            self.synced.received += gain;
+        for changes in changes? {
+            self.synced.received += changes;
         }
-        Ok((branch, routes))
+        Ok((branch, pairings))
     }
 
-    fn receive_in_memory(&mut self, Delivery { project, set }: Delivery) -> Result<Gain> {
-        let mut ours = self.pack(project.as_ref())?;
-        let memories = Union::of(ours.memories, set.memories);
-        let digests = Union::of(ours.digests, set.digests);
-        let gain = Gain::of(&memories, &digests);
-        (ours.memories, ours.digests) = (memories.records, digests.records);
+    fn receive_in_memory(&mut self, Incoming { project, records }: Incoming) -> Result<ChangeCounts> {
+        let mut ours = self.read(project.as_ref())?;
+        let changes = ours.merge(records);
         self.unwritten.insert(log_name(project.as_ref()).to_owned(), ours);
-        Ok(gain)
+        Ok(changes)
     }
 
-    fn pack(&self, project: Option<&Project>) -> Result<RecordSet> {
+    fn read(&self, project: Option<&Project>) -> Result<RecordSet> {
         match self.unwritten.get(log_name(project)) {
-            Some(set) => Ok(set.clone()),
-            None => RecordSet::pack(&self.context.store, project),
+            Some(records) => Ok(records.clone()),
+            None => RecordSet::read(&self.context.store, project),
         }
     }
 }

@@ -11,8 +11,8 @@ use crate::base::record::Record;
 use crate::context::Context;
 use crate::memory::Entry;
 use crate::memory::union::Portable;
-use crate::store::Project;
-use crate::store::remote::{SyncState, log_name};
+use crate::store::sync::{SyncState, log_name};
+use crate::store::{Project, then_global};
 
 #[derive(Debug, Serialize)]
 pub struct Waiting {
@@ -34,7 +34,7 @@ fn is_marker(record: &Record<Entry>) -> bool {
 }
 
 pub fn read_log(context: &Context, project: Option<&Project>) -> Result<Vec<Record<Entry>>> {
-    let mut records = context.store.memory_log(project.map(|project| project.key.as_str())).file().read()?;
+    let mut records = context.store.log_of(project).file().read()?;
     Entry::drop_void(&mut records);
     Ok(records)
 }
@@ -49,33 +49,33 @@ pub fn was_sent(ours: &[Record<Entry>], theirs: &[Record<Entry>]) -> bool {
     })
 }
 
-/// `destination` has just been sent the logs that are `settled`.
+/// `destination` has just been sent the logs in `covered`.
 pub fn find(
     context: &Context,
     state: &SyncState,
     here: &Project,
     destination: &str,
-    settled: &BTreeSet<String>,
+    covered: &BTreeSet<String>,
 ) -> Result<Vec<Waiting>> {
     let others = context.store.projects()?;
     let projects = others.iter().filter(|project| project.key != here.key).chain([here]);
     let mut waiting = Vec::new();
-    for project in projects.map(Some).chain([None]) {
+    for project in then_global(projects) {
         let log = log_name(project);
         let mut remotes = Vec::new();
         for (remote, logs) in &state.sent {
-            if let Some(delivered) = logs.get(log)
-                && !(remote == destination && settled.contains(log))
+            if let Some(sent) = logs.get(log)
+                && !(remote == destination && covered.contains(log))
             {
-                remotes.push((remote, delivered));
+                remotes.push((remote, sent));
             }
         }
         if remotes.is_empty() {
             continue;
         }
         let ours = markers(&read_log(context, project)?);
-        for (remote, delivered) in remotes {
-            let forgotten = ours.difference(delivered).count();
+        for (remote, sent) in remotes {
+            let forgotten = ours.difference(sent).count();
             if forgotten > 0 {
                 waiting.push(Waiting {
                     project: project.map(|project| project.info.id.clone()),
@@ -102,7 +102,7 @@ fn command_for(state: &SyncState, project: Option<&Project>, here: &Project, rem
         for_all
     } else if project.key == here.key {
         for_project
-    } else if project.info.path.is_dir() || !is_remote_of_all && !project.info.path.as_os_str().is_empty() {
+    } else if project.info.path.is_dir() || !is_remote_of_all && project.info.was_used_here() {
         // Even if the folder must be restored first: `--all` would send that remote everything else too.
         format!("cd {} && {for_project}", quoted(&project.info.path.to_string_lossy()))
     } else {

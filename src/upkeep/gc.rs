@@ -12,7 +12,7 @@ use crate::store::SessionFolder;
 use crate::turn::SessionState;
 use crate::{sessions, upkeep};
 
-/// A session that has not ended counts as in use for this long after its last event.
+/// A session that has not ended counts as in use for this long after its last event. A choice.
 const IN_USE: TimeDelta = TimeDelta::hours(1);
 
 #[derive(Debug, Default, Serialize)]
@@ -39,9 +39,9 @@ pub fn run(context: &Context, advance: &dyn Fn(usize)) -> Result<GcReport> {
     // Nothing is deleted by settings that are partly wrong.
     context.exclusions()?;
     // Finishing a session holds its lock, so that must not be when a whole log is first indexed.
-    upkeep::memory_logs(&context.store)?
-        .iter()
-        .for_each(|memory_log| drop(indexing::reindex(context, memory_log)));
+    for log in upkeep::memory_logs(&context.store)? {
+        let _ = indexing::reindex(context, &log);
+    }
     let mut report = sweep(context)?;
     let before = context.store.cache_bytes();
     upkeep::complete(context, advance)?;
@@ -71,8 +71,9 @@ fn sweep(context: &Context) -> Result<GcReport> {
     let mut all = Vec::new();
     for folder in context.store.sessions()? {
         // One session that cannot be read or finished must not keep the others from being swept.
-        if let Err(error) = finish(context, &folder).map(|was_due| report.finished += usize::from(was_due)) {
-            report.warnings.push(format!("{error:#}"));
+        match finish(context, &folder) {
+            Ok(was_due) => report.finished += usize::from(was_due),
+            Err(error) => report.warnings.push(format!("{error:#}")),
         }
         all.extend(logs(folder, context.now).ok());
     }
@@ -94,7 +95,9 @@ fn sweep(context: &Context) -> Result<GcReport> {
             Reason::Expired => report.expired.push(name),
             Reason::OverSoftCap => report.over_soft_cap.push(name),
             Reason::OverHardCap => {
-                report.data_loss.extend(is_lost.then(|| name.clone()));
+                if is_lost {
+                    report.data_loss.push(name.clone());
+                }
                 report.over_hard_cap.push(name);
             }
         }

@@ -57,9 +57,8 @@ impl<'a> StoreScan<'a> {
     /// Of the current project, or of every one. Either way the global memories are counted once.
     pub fn take(context: &'a Context, everywhere: bool) -> Result<Self> {
         let here = Memories::here(context)?;
-        let mut projects = if everywhere { context.store.projects()? } else { Vec::new() };
-        projects.retain(|project| project.key != here.project.key);
-        projects.insert(0, here.project.clone());
+        let projects =
+            if everywhere { here.project.clone().with_others()? } else { vec![here.project.clone()] };
         let mut scan = Self {
             stats: Stats { project: (!everywhere).then(|| here.project.info.id.clone()), ..Stats::default() },
             sessions: sessions(context, &projects)?,

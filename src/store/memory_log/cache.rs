@@ -1,7 +1,7 @@
 //! The index's files: checking them against the log, completing them in memory, and rebuilding them.
 
 use std::fs::{self, File};
-use std::io::{BufReader, Read, Seek, SeekFrom, Write};
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::time::{Duration, SystemTime};
 
@@ -9,22 +9,22 @@ use anyhow::{Context, Result};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::MemoryLog;
-use crate::base::json::Lines;
+use crate::base::json::{self, Lines};
 use crate::base::record::Record;
+use crate::base::text;
 use crate::base::time::Timestamp;
-use crate::base::{json, text};
 use crate::memory::{Entry, Location};
 use crate::recall::index::{Index, Layer, LayerBuilder, Provenance, Records};
-use crate::store::file::{NewerFormat, Survive};
+use crate::store::file::{self, NewerFormat, Survive};
 use crate::store::lock::Lock;
-use crate::store::{file, log};
+use crate::store::{log, warn};
 
 const LAYER_FILES: [&str; 2] = ["base", "delta"];
 /// Each reader indexes the records past the files itself, at about 0.05 ms a kilobyte.
 const TAIL_BYTES: u64 = 6 << 10;
-/// What a reader indexes when it cannot afford all that is missing. Its answer is partial anyway, so it is quick.
-const GLIMPSE_BYTES: u64 = 32 << 10;
-/// The delta is rebuilt every few turns, so past this size it is folded into the base.
+/// What a reader indexes when it cannot afford all that is missing. A choice: its answer is partial anyway.
+const PARTIAL_READ_BYTES: u64 = 32 << 10;
+/// The delta is rebuilt every few turns, so past this size, which is a choice, it is folded into the base.
 const DELTA_BYTES: u64 = 1 << 20;
 
 /// A log as it was when opened, and its index.
@@ -51,13 +51,13 @@ impl MemoryLog {
         let attempt = || -> Result<Snapshot> {
             // Layers first, so that they cannot be ahead of the length that is then measured.
             let layers = self.map_layers();
-            let log = self.measure(file)?;
+            let log = self.with_length_and_epoch(file)?;
             let (mut index, is_trusted) = log.valid_part(layers);
             let is_behind = !is_trusted || log.length - index.log_end() > TAIL_BYTES;
             if index.log_end() < log.length {
                 let start = match log.length - index.log_end() {
                     unindexed if unindexed <= most_unindexed => index.log_end(),
-                    _ => log.length - GLIMPSE_BYTES.min(most_unindexed),
+                    _ => log.length - PARTIAL_READ_BYTES.min(most_unindexed),
                 };
                 index.push(log.layer(&index, start..log.length, LayerUse::Reading, now)?);
             }
@@ -67,7 +67,7 @@ impl MemoryLog {
         let damaged: u64 = snapshot.index.layers().iter().map(|layer| layer.header.provenance.damaged).sum();
         if damaged > 0 {
             let lines = text::count(damaged as usize, "damaged line", "damaged lines");
-            crate::store::warn(format_args!("skipped {lines} of {}; see `afterwit doctor`", path.display()));
+            warn(format_args!("skipped {lines} of {}; see `afterwit doctor`", path.display()));
         }
         Ok(snapshot)
     }
@@ -90,7 +90,7 @@ impl MemoryLog {
         let log = {
             let lock = self.lock()?;
             self.noting_append(&lock, || Ok(()))?;
-            self.measure(File::open(&path)?)?
+            self.with_length_and_epoch(File::open(&path)?)?
         };
         let is_current = |(layer, _): &(Layer, bool)| {
             Some(layer.header.provenance.epoch) == log.epoch && layer.is_intact()
@@ -110,9 +110,11 @@ impl MemoryLog {
         file::replace(&self.cache.join(LAYER_FILES[level]), Survive::PowerLoss, |writer| {
             writer.write_all(layer.bytes())?;
             writer.flush()?;
-            Ok(writer.get_ref().set_modified(stamp(&layer))?)
+            Ok(writer.get_ref().set_modified(expected_mtime(&layer))?)
         })?;
-        LAYER_FILES[level + 1..].iter().for_each(|name| drop(fs::remove_file(self.cache.join(name))));
+        for name in &LAYER_FILES[level + 1..] {
+            let _ = fs::remove_file(self.cache.join(name));
+        }
         Ok(())
     }
 
@@ -125,20 +127,20 @@ impl MemoryLog {
             let is_untouched = file
                 .metadata()
                 .and_then(|metadata| metadata.modified())
-                .is_ok_and(|time| time == stamp(&layer));
+                .is_ok_and(|time| time == expected_mtime(&layer));
             Some((layer, is_untouched))
         };
         LAYER_FILES.iter().map_while(map).collect()
     }
 
-    fn measure(&self, file: File) -> Result<LogFile> {
+    fn with_length_and_epoch(&self, file: File) -> Result<LogFile> {
         let metadata = file.metadata()?;
         Ok(LogFile { length: metadata.len(), epoch: self.epoch(&metadata), file })
     }
 }
 
 /// The time set on a layer's file. Any write changes it, which tells readers to check the whole file.
-fn stamp(layer: &Layer) -> SystemTime {
+fn expected_mtime(layer: &Layer) -> SystemTime {
     // Even seconds, which every file system keeps exactly, and earlier than any write can be.
     let seconds = (layer.header.provenance.built_at / 2_000).clamp(1, u32::MAX.into()) * 2 - 2;
     SystemTime::UNIX_EPOCH + Duration::from_secs(seconds as u64)
@@ -210,13 +212,13 @@ impl LogFile {
         let mut hasher = Xxh3::new();
         let mut reader = self.reader(range)?;
         loop {
-            let block = std::io::BufRead::fill_buf(&mut reader)?;
+            let block = reader.fill_buf()?;
             let length = block.len();
             if length == 0 {
                 return Ok(hasher.digest());
             }
             hasher.update(block);
-            std::io::BufRead::consume(&mut reader, length);
+            reader.consume(length);
         }
     }
 

@@ -48,10 +48,12 @@ impl MemoryLog {
         let log = || fs::metadata(self.file().path()).ok();
         let mut last_append =
             file::open_private(&self.cache.join(FILE_NAME), OpenOptions::new().read(true).write(true)).ok();
-        let epoch =
-            last_append.as_mut().zip(log()).and_then(|(last_append, log)| epoch_in(last_append, &log));
+        let epoch = match (&mut last_append, log()) {
+            (Some(last_append), Some(log)) => epoch_in(last_append, &log),
+            _ => None,
+        };
         append()?;
-        if let Some((mut last_append, log)) = last_append.zip(log()) {
+        if let (Some(mut last_append), Some(log)) = (last_append, log()) {
             let renewed = LastAppend::of(&log, epoch.unwrap_or_else(|| crate::base::id::fresh_bits().max(1)));
             let _ = last_append.rewind().and_then(|()| last_append.write_all(renewed.as_bytes()));
         }

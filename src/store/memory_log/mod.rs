@@ -2,7 +2,6 @@
 
 mod cache;
 mod last_append;
-mod merge;
 
 use std::path::PathBuf;
 
@@ -14,12 +13,14 @@ use super::file::Survive;
 use super::lock::Lock;
 use super::log::Log;
 use crate::base::id::{MemoryId, RecordId};
-use crate::base::json::Line;
-use crate::base::record::Record;
+use crate::base::json::{self, Line};
+use crate::base::record::{FORMAT, Record};
 use crate::base::time::Timestamp;
-use crate::base::{json, record};
+use crate::memory::union::Union;
 use crate::memory::{Entry, Marker};
 pub use cache::Snapshot;
+
+pub(super) const FILE_NAME: &str = "memories.jsonl";
 
 #[derive(Clone, Debug)]
 pub struct MemoryLog {
@@ -40,7 +41,7 @@ impl MemoryLog {
     }
 
     pub fn file(&self) -> Log<Entry> {
-        Log::at(self.folder.join("memories.jsonl"))
+        Log::at(self.folder.join(FILE_NAME))
     }
 
     /// Where the vectors of its memories are cached.
@@ -64,6 +65,16 @@ impl MemoryLog {
         if survive == Survive::PowerLoss { self.file().sync() } else { Ok(()) }
     }
 
+    /// Adds the records that the log lacks, and takes out the text that the other store has forgotten.
+    pub fn merge(&self, theirs: Vec<Record<Entry>>) -> Result<Union<Entry>> {
+        let lock = self.lock()?;
+        let union = Union::of(self.file().read()?, theirs);
+        let write = || self.file().write_union(&lock, &union);
+        // The note of the last append vouches that the log was only appended to.
+        if union.altered() == 0 { self.noting_append(&lock, write) } else { write() }?;
+        Ok(union)
+    }
+
     /// Returns once a writer that has the log now has let go of it.
     pub fn wait_for_writer(&self) -> Result<()> {
         self.lock().map(drop)
@@ -76,7 +87,7 @@ impl MemoryLog {
         let (mut id, mut records) = (self.file().next_id()?, Vec::new());
         for (at, marker) in markers {
             id = RecordId::after(&id, Timestamp::now());
-            records.push(Record { v: record::FORMAT, id: id.clone(), at, body: Entry::Forget(marker) });
+            records.push(Record { v: FORMAT, id: id.clone(), at, body: Entry::Forget(marker) });
         }
         let is_forgotten = |id| forgotten.contains(&id);
         let kept =

@@ -25,9 +25,9 @@ impl RemoteUrl {
         let Some(path) = given.strip_prefix("file://").or((!has_host).then_some(given)) else {
             return Ok(Self { url: given.to_owned(), public: without_credentials(given) });
         };
-        let path = match path.strip_prefix("~/").zip(std::env::home_dir()) {
-            Some((rest, home)) => home.join(rest),
-            None => base.join(path),
+        let path = match (path.strip_prefix("~/"), std::env::home_dir()) {
+            (Some(rest), Some(home)) => home.join(rest),
+            _ => base.join(path),
         };
         let url = path.canonicalize().unwrap_or(path).to_string_lossy().into_owned();
         Ok(Self { public: url.clone(), url })
@@ -43,7 +43,7 @@ impl RemoteUrl {
     }
 
     /// What git said, without the credentials. It may repeat a URL that it could not parse, or a piece of one.
-    pub(super) fn censor(&self, message: &str) -> String {
+    pub(super) fn hide_credentials(&self, message: &str) -> String {
         let parts = self.url.split([':', '/', '@', '?', '&', '=', '#']);
         let secrets = parts.filter(|part| !self.public.contains(part));
         let message = message.replace(&self.url, &self.public);

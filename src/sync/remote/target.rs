@@ -4,16 +4,17 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::git::{self, Hash};
-use super::settings::{REMOTE, Settings};
-use super::{ChosenRemote, RemoteUrl, Scratch};
+use super::git::{self, ObjectFormat};
+use super::settings::{GitSettings, REMOTE};
+use super::{RemoteUrl, Scratch};
+use crate::store::sync::ChosenRemote;
 
 /// A folder, with the remotes and settings that git has there.
-pub struct Workplace<'a> {
+pub struct GitFolder<'a> {
     scratch: &'a Scratch,
     /// The top of the worktree; outside git, the folder itself.
     folder: PathBuf,
-    settings: Settings,
+    settings: GitSettings,
 }
 
 pub struct SyncTarget<'a> {
@@ -29,15 +30,15 @@ pub struct SyncTarget<'a> {
     pub mirrors: Vec<RemoteUrl>,
     pub(super) scratch: &'a Scratch,
     pub(super) folder: PathBuf,
-    pub(super) transport: Settings,
+    pub(super) transport: GitSettings,
 }
 
-impl<'a> Workplace<'a> {
+impl<'a> GitFolder<'a> {
     /// A folder that is gone has only the user's global settings.
     pub fn at(folder: &Path, scratch: &'a Scratch) -> Result<Self> {
         let folder = if folder.is_dir() { folder } else { scratch.path() };
         let folder = git::locate(folder, "--show-toplevel").unwrap_or_else(|| folder.to_owned());
-        Ok(Self { scratch, settings: Settings::of(&folder)?, folder })
+        Ok(Self { scratch, settings: GitSettings::of(&folder)?, folder })
     }
 
     /// Takes the name of one of the repository's remotes, a URL, or a path from `cwd`.
@@ -49,7 +50,7 @@ impl<'a> Workplace<'a> {
     }
 
     /// The choice is of a URL. Its name counts only while the repository gives that name to that URL.
-    pub fn recall(&self, choice: &ChosenRemote) -> Result<SyncTarget<'a>> {
+    pub fn resolve_remembered(&self, choice: &ChosenRemote) -> Result<SyncTarget<'a>> {
         match &choice.name {
             Some(name) if self.urls(name, "url").first() == Some(&choice.url) => {
                 self.resolve(name, &self.folder)
@@ -59,7 +60,7 @@ impl<'a> Workplace<'a> {
     }
 
     /// A remote that lists this URL, although its name would send memories elsewhere.
-    pub fn remote_at_odds_with(&self, url: &str) -> Option<&str> {
+    pub fn remote_leading_away_from(&self, url: &str) -> Option<&str> {
         let mut found = None;
         for name in self.settings.remote_names() {
             let (urls, push_urls) = (self.urls(name, "url"), self.urls(name, "pushurl"));
@@ -109,8 +110,8 @@ impl<'a> Workplace<'a> {
     }
 
     /// The URL to fetch from and those to push to, after `insteadOf` and `pushInsteadOf`.
-    fn ask_for_urls(&self, settings: &Settings) -> Result<(RemoteUrl, Vec<RemoteUrl>)> {
-        let repository = self.scratch.repository(Hash::Sha1)?;
+    fn ask_for_urls(&self, settings: &GitSettings) -> Result<(RemoteUrl, Vec<RemoteUrl>)> {
+        let repository = self.scratch.repository(ObjectFormat::Sha1)?;
         let listed = git::text(git::on_scratch(&repository, &self.folder, settings).args(["remote", "-v"]))?;
         let (mut fetch, mut push) = (None, Vec::new());
         for line in listed.lines().filter_map(|line| line.strip_prefix(REMOTE)?.strip_prefix('\t')) {

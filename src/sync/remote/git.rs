@@ -6,7 +6,7 @@ use std::process::{Command, Output, Stdio};
 
 use anyhow::{Context, Result, anyhow, bail};
 
-use super::settings::Settings;
+use super::settings::GitSettings;
 use crate::base::text::gist;
 
 /// These would point git at another repository, as they do inside one of the user's own git hooks.
@@ -43,12 +43,12 @@ const SETTINGS: [&str; 9] = [
 
 /// How a repository names its objects. Both ends of a fetch or a push must agree.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Hash {
+pub enum ObjectFormat {
     Sha1,
     Sha256,
 }
 
-impl Hash {
+impl ObjectFormat {
     pub fn of(object: &str) -> Self {
         if object.len() == 64 { Self::Sha256 } else { Self::Sha1 }
     }
@@ -72,7 +72,7 @@ pub fn in_folder(folder: &Path) -> Command {
 }
 
 /// Git on a scratch repository. It runs in `folder`, from which relative paths in the settings start.
-pub fn on_scratch(repository: &Path, folder: &Path, settings: &Settings) -> Command {
+pub fn on_scratch(repository: &Path, folder: &Path, settings: &GitSettings) -> Command {
     let mut git = in_folder(folder);
     // One of git's messages is recognised by its words.
     git.env("GIT_DIR", repository).env("LANGUAGE", "en");

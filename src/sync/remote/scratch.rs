@@ -9,8 +9,8 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
-use super::git::{self, Hash};
-use super::settings::Settings;
+use super::git::{self, ObjectFormat};
+use super::settings::GitSettings;
 use crate::base::id;
 use crate::store::Store;
 use crate::store::lock::Lock;
@@ -21,9 +21,10 @@ pub struct Scratch {
     _in_use: Lock,
 }
 
-impl Store {
-    pub fn scratch(&self) -> Result<Scratch> {
-        let prefix = format!("afterwit-sync-{}-", id::short_hash(&[&self.root.to_string_lossy()]));
+impl Scratch {
+    /// Also removes those that killed syncs of this store left.
+    pub fn create(store: &Store) -> Result<Self> {
+        let prefix = format!("afterwit-sync-{}-", id::short_hash(&[&store.root().to_string_lossy()]));
         for entry in fs::read_dir(std::env::temp_dir()).into_iter().flatten().flatten() {
             if entry.file_name().to_string_lossy().starts_with(&prefix)
                 && entry.file_type().is_ok_and(|kind| kind.is_dir())
@@ -36,26 +37,20 @@ impl Store {
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
         let folder = builder.prefix(&prefix).tempdir().context("could not create a temporary folder")?;
-        Ok(Scratch { _in_use: Lock::acquire(folder.path(), Duration::from_secs(20))?, folder })
+        Ok(Self { _in_use: Lock::acquire(folder.path(), Duration::from_secs(20))?, folder })
     }
-}
 
-impl Scratch {
     pub(super) fn path(&self) -> &Path {
         self.folder.path()
     }
 
     /// A bare repository, made on first use.
-    pub(super) fn repository(&self, hash: Hash) -> Result<PathBuf> {
+    pub(super) fn repository(&self, hash: ObjectFormat) -> Result<PathBuf> {
         let path = self.path().join(hash.name());
         if !path.exists() {
-            let mut git = git::on_scratch(&path, self.path(), &Settings::default());
-            git::text(git.env("GIT_DEFAULT_HASH", hash.name()).args([
-                "init",
-                "--quiet",
-                "--bare",
-                "--template=",
-            ]))?;
+            let mut git = git::on_scratch(&path, self.path(), &GitSettings::default());
+            git.env("GIT_DEFAULT_HASH", hash.name());
+            git::text(git.args(["init", "--quiet", "--bare", "--template="]))?;
         }
         Ok(path)
     }

@@ -6,10 +6,10 @@ use std::time::Duration;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::file::{self, Survive};
+use super::lock::Lock;
+use super::{Project, Store};
 use crate::base::json::is_default;
-use crate::store::file::{self, Survive};
-use crate::store::lock::Lock;
-use crate::store::{Project, Store};
 
 const FILE_NAME: &str = "sync.json";
 

@@ -21,9 +21,9 @@ const REMOTE_TRANSPORT: [&str; 5] = ["proxy", "proxyauthmethod", "receivepack", 
 
 /// Keys and values, in the order in which git reads them.
 #[derive(Clone, Default)]
-pub struct Settings(Vec<(String, String)>);
+pub struct GitSettings(Vec<(String, String)>);
 
-impl Settings {
+impl GitSettings {
     pub fn of(folder: &Path) -> Result<Self> {
         let listed = git::text(git::in_folder(folder).args(["config", "--list", "-z"]))
             .context("could not read git's settings")?;

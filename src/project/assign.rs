@@ -1,57 +1,59 @@
 //! Which project a checkout belongs to, and what follows when that changes.
 
 use std::collections::BTreeSet;
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 
-use super::{KnownCheckout, Project, ProjectInfo, key_of};
-use crate::base::id;
+use super::checkout::Checkout;
+use super::remote::{canonical, is_path};
 use crate::base::time::Timestamp;
-use crate::project::checkout::Checkout;
-use crate::project::remote::{canonical, is_path};
-use crate::store::file::{self, Survive};
-use crate::store::{Store, warn};
+use crate::store::project::{KnownCheckout, ProjectInfo};
+use crate::store::{Project, Store, warn};
+use crate::turn::SessionState;
 
 impl Store {
     /// The project of a checkout. One that is new is not written until it is [`Project::register`]ed.
     pub fn project_of(&self, checkout: &Checkout, now: Timestamp) -> Result<Project> {
         let (id, present) = (checkout.id(), KnownCheckout::of(checkout));
-        let is_settled = |project: &Project| project.info.checkouts.contains(&present);
-        if let Some(project) = self.project(&key_of(&id, 0))?.filter(is_settled) {
-            return Ok(project);
-        }
-        // A project's folder is named after its first id. For any other, this spares a search of all projects.
-        let hint = self.hint_path(&id);
-        if let Ok(key) = std::fs::read_to_string(&hint)
-            && let Some(project) = self.project(&key)?.filter(is_settled)
+        if let Some(project) =
+            self.project_by_hint(&id, |project| project.info.checkouts.contains(&present))?
         {
             return Ok(project);
         }
-        let project = self.settle(checkout, now)?;
-        if project.key != key_of(&id, 0) && project.folder().exists() {
-            let _ = file::replace(&hint, Survive::Kill, |out| Ok(out.write_all(project.key.as_bytes())?));
-        }
+        let project = self.assign(checkout, now)?;
+        self.save_hint(&id, &project);
         Ok(project)
     }
 
-    fn hint_path(&self, id: &str) -> PathBuf {
-        self.cache().join("projects").join(id::short_hash(&[id]))
+    /// The project that a session names, or that of its checkout if the former is not stored.
+    pub fn project_of_session(&self, session: &SessionState, now: Timestamp) -> Result<Project> {
+        match self.project(&session.project)? {
+            Some(project) => Ok(project),
+            None => self.project_of(&Checkout::of(&session.project_path), now),
+        }
+    }
+
+    /// The project with an id that came from another store.
+    pub fn project_with_id(&self, id: &str, now: Timestamp) -> Result<Project> {
+        match self.projects()?.into_iter().find(|project| project.info.answers_to(id)) {
+            Some(project) => Ok(project),
+            None => self.new_project(id, now),
+        }
     }
 
     /// Finds the project of a checkout that is new or has changed, and brings to it what belongs there.
-    fn settle(&self, checkout: &Checkout, now: Timestamp) -> Result<Project> {
+    fn assign(&self, checkout: &Checkout, now: Timestamp) -> Result<Project> {
         let (id, present, all) = (checkout.id(), KnownCheckout::of(checkout), self.projects()?);
         let named = named_by(checkout, &all);
         if let Some(&project) = named.first()
-            && let Ok(strays) = project.clone().disown_template_clones()
-            && !strays.is_empty()
+            && let Ok(clones) = project.clone().undo_template_renames()
+            && !clones.is_empty()
         {
-            for stray in &strays {
-                self.settle(stray, now)?;
+            for clone in &clones {
+                self.assign(clone, now)?;
             }
-            return self.settle(checkout, now);
+            return self.assign(checkout, now);
         }
         let others: Vec<&Project> =
             all.iter().filter(|project| named.iter().all(|named| named.key != project.key)).collect();
@@ -71,14 +73,14 @@ impl Store {
             },
         };
         if former.is_none() && submodules.is_empty() && self.project(&project.key)?.is_none() {
-            project.info.adopt(checkout);
+            project.info.note_checkout(checkout);
             return Ok(project);
         }
         // The checkout is noted last, so a run that is killed is finished by the next.
-        let mut gather = || -> Result<()> {
+        let mut bring_together = || -> Result<()> {
             project.register()?;
-            for &twin in named.iter().skip(1) {
-                project.merge(twin)?;
+            for &duplicate in named.iter().skip(1) {
+                project.merge(duplicate)?;
             }
             for &other in &others {
                 if other.is_leftover_of(&project) {
@@ -93,10 +95,10 @@ impl Store {
                 Some(former) => project.fork(former, checkout)?,
                 None => {}
             }
-            project.update(|info| info.adopt(checkout))
+            project.update(|info| info.note_checkout(checkout))
         };
         // The next event tries again, so a store that is busy or read-only can still be read.
-        if let Err(error) = gather() {
+        if let Err(error) = bring_together() {
             warn(format_args!("{error:#}"));
         }
         Ok(project)
@@ -121,44 +123,43 @@ fn named_by<'a>(checkout: &Checkout, all: &'a [Project]) -> Vec<&'a Project> {
 impl Project {
     /// The first release took each new remote of a template's clones for a rename of one project, whose aliases
     /// are then the template and all but the last of those. This undoes the renames, and returns the clones,
-    /// which settling then parts from it.
-    fn disown_template_clones(&mut self) -> Result<Vec<Checkout>> {
+    /// which are then assigned to projects of their own.
+    fn undo_template_renames(&mut self) -> Result<Vec<Checkout>> {
         let own = canonical(&self.info.id);
         let mut remotes = self.info.aliases.iter().filter(|id| !is_path(id)).map(|id| canonical(id));
         let Some(template) = remotes.next().filter(|id| *id != own) else { return Ok(Vec::new()) };
         let later: Vec<String> = remotes.filter(|id| *id != template && *id != own).collect();
-        let (mut holders, mut strays) = (Vec::new(), Vec::new());
+        let (mut own_paths, mut clones) = (Vec::new(), Vec::new());
         for known in self.info.checkouts.iter().filter(|known| known.id.is_none()) {
             let checkout = Checkout::of(Path::new(&known.path));
             let id = canonical(&checkout.id());
             if known.may_be(&checkout) && id == own {
-                holders.push(known.path.clone());
+                own_paths.push(known.path.clone());
             } else if known.became(&KnownCheckout::of(&checkout)) && later.contains(&id) {
-                strays.push(checkout);
+                clones.push(checkout);
             }
         }
-        if holders.is_empty() || strays.is_empty() {
+        if own_paths.is_empty() || clones.is_empty() {
             return Ok(Vec::new());
         }
         self.update(|info| {
             for known in &mut info.checkouts {
-                if holders.contains(&known.path) {
+                if own_paths.contains(&known.path) {
                     known.id = Some(own.clone());
-                } else if strays.iter().any(|stray| known.may_be(stray)) {
+                } else if clones.iter().any(|clone| known.may_be(clone)) {
                     known.id = Some(template.clone());
                 }
             }
-            for stray in &strays {
-                info.retire_alias(&canonical(&stray.id()));
+            for clone in &clones {
+                info.retire_alias(&canonical(&clone.id()));
             }
         })?;
-        Ok(strays)
+        Ok(clones)
     }
 
     /// The first release merged a project by copying it, and left the original with no checkout.
     fn is_leftover_of(&self, heir: &Self) -> bool {
-        let was_used_here = !self.info.path.as_os_str().is_empty();
-        was_used_here
+        self.info.was_used_here()
             && self.info.checkouts.is_empty()
             && self.info.forks.is_empty()
             && heir.info.aliases.contains(&self.info.id)
@@ -216,7 +217,8 @@ impl Project {
             || former.other_remotes(checkout).iter().any(is_third);
 
         let (mut former, present) = (former.clone(), KnownCheckout::of(checkout));
-        let template = former.last_id_of(checkout).filter(|_| former.has_moved_on_from(checkout)).cloned();
+        let template =
+            if former.has_moved_on_from(checkout) { former.last_id_of(checkout).cloned() } else { None };
         let leave = |info: &mut ProjectInfo| {
             info.checkouts.retain(|known| known.path != present.path);
             // It was no former name of this repository, so the template's next clone must not come here.
@@ -229,14 +231,14 @@ impl Project {
         };
         if is_template {
             let (mut ours, mut theirs) = (self.clone(), former.clone());
-            ours.info.adopt(checkout);
+            ours.info.note_checkout(checkout);
             leave(&mut theirs.info);
-            let mut family = vec![ours];
+            let mut related = vec![ours];
             for key in theirs.info.forks.iter().filter(|key| **key != self.key) {
-                family.extend(self.store.project(key)?);
+                related.extend(self.store.project(key)?);
             }
-            family.push(theirs);
-            self.store.separate(&family)?;
+            related.push(theirs);
+            self.store.separate(&related)?;
         }
         former.update(leave)
     }
@@ -250,22 +252,5 @@ impl Project {
         }
         self.copy_from(submodule)?;
         submodule.clone().update(|info| info.checkouts.retain(|known| !known.is_submodule_of(checkout)))
-    }
-}
-
-impl KnownCheckout {
-    fn may_be(&self, checkout: &Checkout) -> bool {
-        Path::new(&self.path) == checkout.main && (self.born.is_none() || self.born == checkout.born)
-    }
-
-    /// The first release gave a submodule a project of its own, and knew it by its git folder.
-    fn is_submodule_of(&self, checkout: &Checkout) -> bool {
-        let path = Path::new(&self.path);
-        let is_inside = checkout.is_git && path != checkout.main && path.starts_with(&checkout.main);
-        if !is_inside || self.born == Some(0) {
-            return false;
-        }
-        path.starts_with(checkout.main.join(".git"))
-            || (path.join(".git").is_dir() && Checkout::of(path).main == checkout.main)
     }
 }

@@ -3,26 +3,19 @@
 //! Records reach their new place before they leave the old one, and every step can be repeated.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::Path;
 
 use anyhow::Result;
 use rustc_hash::FxHashSet;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 
-use super::{FILE_NAME, Project, RECENT_SESSIONS};
+use super::checkout::{self, Checkout};
 use crate::activity::work::Work;
 use crate::base::id::{MemoryId, SessionId};
-use crate::base::json::Line;
-use crate::base::record::Record;
 use crate::memory::Entry;
-use crate::project::checkout::{self, Checkout};
 use crate::store::digests::DigestRecord;
-use crate::store::file::{self, Survive};
-use crate::store::lock::Lock;
-use crate::store::log::{self, Log};
-use crate::store::{Store, warn, work};
+use crate::store::file::Survive;
+use crate::store::project::RECENT_SESSIONS;
+use crate::store::{Project, Store, warn};
 
 impl Project {
     /// Becomes one project with another, and answers to its ids.
@@ -65,19 +58,7 @@ impl Project {
             info.recent_sessions.drain(..info.recent_sessions.len().saturating_sub(RECENT_SESSIONS));
             info.last_accessed_at = info.last_accessed_at.max(other.info.last_accessed_at);
         })?;
-        self.clear(&other.memory_log().file(), &lock, &other.key)?;
-        self.clear(&other.digest_log(), &lock, &other.key)?;
-        let work = other.folder().join(work::FILE_NAME);
-        // A damaged one could not be copied, so it is kept.
-        file::read_json_or_set_aside::<Work>(&work)?;
-        file::if_present(fs::remove_file(&work), &work)?;
-
-        let mut pointer = other.info.clone();
-        pointer.merged_into = Some(self.key.clone());
-        file::write_json(&other.folder().join(FILE_NAME), Survive::PowerLoss, &pointer)?;
-        // Caches hold no text, so one that stays does no harm.
-        let _ = fs::remove_dir_all(self.store.cache().join(file::safe_name(&other.key)));
-        Ok(())
+        other.replace_by_pointer(&lock, self)
     }
 
     pub(super) fn copy_from(&mut self, other: &Self) -> Result<()> {
@@ -95,20 +76,11 @@ impl Project {
         })
     }
 
-    /// Removes a log whose records were copied. Lines that could not be read are set aside in this project.
-    fn clear<T: Serialize + DeserializeOwned>(&self, log: &Log<T>, lock: &Lock, key: &str) -> Result<()> {
-        let path = log.path();
-        if log.inspect()?.damaged.is_empty() {
-            return file::if_present(fs::remove_file(path), path).map(drop);
-        }
-        drop_records(log, lock, |_| true)?;
-        let kept = self.folder().join(path.file_name().unwrap_or_default());
-        let mark = crate::base::id::short_hash(&[key, &String::from_utf8_lossy(&fs::read(path)?)]);
-        Ok(fs::rename(path, kept.with_added_extension(format!("damaged-{mark}")))?)
-    }
-
     /// The memories that were made in its checkouts, and the sessions that ran there.
-    fn own(&self, sessions: &[(SessionId, Checkout)]) -> Result<(FxHashSet<MemoryId>, BTreeSet<SessionId>)> {
+    fn own_records(
+        &self,
+        sessions: &[(SessionId, Checkout)],
+    ) -> Result<(FxHashSet<MemoryId>, BTreeSet<SessionId>)> {
         let folders: Vec<&Path> = self.info.checkouts.iter().map(|known| Path::new(&known.path)).collect();
         let marks: Vec<String> = folders.iter().map(|folder| checkout::mark(folder)).collect();
         let ran_here = sessions.iter().filter(|(_, checkout)| folders.contains(&checkout.main.as_path()));
@@ -134,16 +106,17 @@ impl Project {
 
 impl Store {
     /// Takes out of each project what another of them holds as its own. What is of unknown origin stays in all.
-    pub(super) fn separate(&self, family: &[Project]) -> Result<()> {
+    pub(super) fn separate(&self, related: &[Project]) -> Result<()> {
         let mut sessions = Vec::new();
         for state in self.session_states()? {
-            if family.iter().any(|project| project.key == state.project) {
+            if related.iter().any(|project| project.key == state.project) {
                 sessions.push((state.id, Checkout::of(&state.project_path)));
             }
         }
-        let owned: Vec<_> = family.iter().map(|project| project.own(&sessions)).collect::<Result<_>>()?;
-        let digests: Vec<_> = family.iter().map(Project::digests).collect::<Result<_>>()?;
-        for (project, (own_memories, own_sessions)) in family.iter().zip(&owned) {
+        let owned: Vec<_> =
+            related.iter().map(|project| project.own_records(&sessions)).collect::<Result<_>>()?;
+        let digests: Vec<_> = related.iter().map(Project::digests).collect::<Result<_>>()?;
+        for (project, (own_memories, own_sessions)) in related.iter().zip(&owned) {
             let is_foreign = |id: &MemoryId| {
                 !own_memories.contains(id) && owned.iter().any(|(theirs, _)| theirs.contains(id))
             };
@@ -154,11 +127,11 @@ impl Store {
                 !is_among(own_sessions) && holders.any(|((_, theirs), _)| is_among(theirs))
             };
             let lock = project.lock()?;
-            drop_records(&project.memory_log().file(), &lock, |entry| match entry {
+            project.memory_log().file().remove_records(&lock, |entry| match entry {
                 Entry::Forget { .. } => false,
                 _ => !entry.subjects().is_empty() && entry.subjects().iter().all(is_foreign),
             })?;
-            drop_records(&project.digest_log(), &lock, |DigestRecord::Digest(digest)| {
+            project.digest_log().remove_records(&lock, |DigestRecord::Digest(digest)| {
                 is_foreign_digest(&digest.session_uid)
             })?;
             drop(lock);
@@ -172,36 +145,13 @@ impl Store {
 
     /// Moves on whatever a process that was running during a merge wrote to the emptied folder.
     pub fn finish_merges(&self) -> Result<()> {
-        for key in file::names_in(&self.root.join("projects"))? {
-            let Some(merged) = self.project_in(&key)?.filter(|project| project.info.merged_into.is_some())
-            else {
-                continue;
-            };
-            let has_records = merged.memory_log().file().path().exists()
-                || merged.digest_log().path().exists()
-                || merged.folder().join(work::FILE_NAME).exists();
-            if has_records && let Some(mut project) = self.project(&key)? {
+        for merged in self.unfinished_merges()? {
+            if let Some(mut project) = self.project(&merged.key)? {
                 project.move_from(&merged)?;
             }
         }
         Ok(())
     }
-}
-
-/// Lines that cannot be read stay.
-fn drop_records<T: Serialize + DeserializeOwned>(
-    log: &Log<T>,
-    lock: &Lock,
-    is_dropped: impl Fn(&T) -> bool,
-) -> Result<()> {
-    if !log.path().exists() {
-        return Ok(());
-    }
-    let edit = |line: &Line<'_>| match log::parse(line) {
-        Ok(Record { body, .. }) if is_dropped(&body) => Ok(None),
-        _ => Ok(Some(line.bytes.to_vec())),
-    };
-    log.rewrite(lock, edit, &[])
 }
 
 /// An item whose id is taken gets the next free number.

@@ -1,25 +1,26 @@
 //! Projects: their folders and their `project.json`.
 
-mod settle;
-mod transfer;
-
+use std::fs;
+use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::file::{self, Survive};
 use super::lock::Lock;
-use super::{MemoryLog, Store};
+use super::log::Log;
+use super::{MemoryLog, Store, work};
+use crate::activity::work::Work;
 use crate::base::id::{self, SessionId};
 use crate::base::json::is_default;
 use crate::base::time::Timestamp;
-use crate::project::checkout::Checkout;
-use crate::project::remote::{canonical, is_path};
 use crate::turn::SessionState;
 
-const FILE_NAME: &str = "project.json";
-const RECENT_SESSIONS: usize = 8;
+pub(super) const FILE_NAME: &str = "project.json";
+/// A choice: enough for the sessions that one person has open at once.
+pub const RECENT_SESSIONS: usize = 8;
 /// Pointers that were edited by hand may run in a circle.
 const MOST_POINTERS: usize = 16;
 
@@ -34,7 +35,7 @@ pub struct ProjectInfo {
     #[serde(default, skip_serializing_if = "is_default")]
     pub aliases: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
-    checkouts: Vec<KnownCheckout>,
+    pub checkouts: Vec<KnownCheckout>,
     pub created_at: Timestamp,
     pub last_accessed_at: Timestamp,
     /// Newest last.
@@ -44,79 +45,42 @@ pub struct ProjectInfo {
     pub sync_remote: Option<String>,
     /// The ids of projects whose memories it took over. Unlike aliases, they lead no checkout here.
     #[serde(default, skip_serializing_if = "is_default")]
-    inherited_ids: Vec<String>,
+    pub inherited_ids: Vec<String>,
     /// The keys of the projects for which checkouts left it, on getting remotes of their own.
     #[serde(default, skip_serializing_if = "is_default")]
-    forks: Vec<String>,
+    pub forks: Vec<String>,
     /// The key of the project that has taken over its records.
     #[serde(default, skip_serializing_if = "is_default")]
     merged_into: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct KnownCheckout {
-    path: String,
+pub struct KnownCheckout {
+    pub path: String,
     /// Microseconds since 1970 at which its `.git` was made; 0 outside git; absent if the file system does not say.
-    born: Option<u64>,
-    /// Its canonical id when it was last seen. The first release kept none, so its checkouts are settled anew.
+    pub born: Option<u64>,
+    /// Its canonical id when it was last seen. The first release kept none, so its checkouts are assigned anew.
     #[serde(default, skip_serializing_if = "is_default")]
-    id: Option<String>,
+    pub id: Option<String>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Project {
-    store: Store,
+    pub store: Store,
     /// Its folder's name under `projects/`.
     pub key: String,
     pub info: ProjectInfo,
 }
 
-impl KnownCheckout {
-    fn of(checkout: &Checkout) -> Self {
-        Self {
-            path: checkout.main.to_string_lossy().into_owned(),
-            born: if checkout.is_git { checkout.born } else { Some(0) },
-            id: Some(canonical(&checkout.id())),
-        }
-    }
-
-    /// Whether `present` is this same repository, or this folder after `git init`.
-    fn became(&self, present: &Self) -> bool {
-        self.path == present.path && self.born.is_some_and(|born| born == 0 || Some(born) == present.born)
-    }
-}
-
 impl ProjectInfo {
-    /// A former path does not count: another repository may be there by now.
-    fn answers_to(&self, id: &str) -> bool {
-        if is_path(id) {
-            return self.id == id;
-        }
-        let id = canonical(id);
-        [&self.id].into_iter().chain(&self.aliases).any(|name| canonical(name) == id)
-    }
-
     /// Every other id from which one of its memories may have got its own.
     pub fn former_ids(&self) -> impl Iterator<Item = &String> {
         self.aliases.iter().chain(&self.inherited_ids)
     }
 
-    fn inherit_id(&mut self, id: &String) {
-        if self.id != *id && !self.former_ids().any(|known| known == id) {
-            self.inherited_ids.push(id.clone());
-        }
-    }
-
-    /// Stops answering to a canonical id, which its memories' ids may still come from.
-    fn retire_alias(&mut self, id: &str) {
-        let spellings: Vec<String> = self.aliases.extract_if(.., |alias| canonical(alias) == id).collect();
-        for spelling in &spellings {
-            self.inherit_id(spelling);
-        }
-    }
-
-    fn knows(&self, checkout: &KnownCheckout) -> bool {
-        self.checkouts.iter().any(|known| known.became(checkout))
+    /// A project that is known only from other stores has no checkout.
+    pub fn was_used_here(&self) -> bool {
+        !self.path.as_os_str().is_empty()
     }
 
     pub fn note_session(&mut self, session: &SessionId, now: Timestamp) {
@@ -125,36 +89,33 @@ impl ProjectInfo {
         self.recent_sessions.push(session.clone());
         self.recent_sessions.drain(..self.recent_sessions.len().saturating_sub(RECENT_SESSIONS));
     }
-
-    fn add_alias(&mut self, id: String) {
-        if self.id != id && !self.aliases.contains(&id) {
-            self.aliases.push(id);
-        }
-    }
-
-    fn adopt(&mut self, checkout: &Checkout) {
-        if let Some(id) = checkout.remote.as_ref().filter(|id| !self.answers_to(id)) {
-            let former = std::mem::replace(&mut self.id, id.clone());
-            self.add_alias(former);
-            self.name = name_of(id);
-        }
-        let present = KnownCheckout::of(checkout);
-        self.path = PathBuf::from(&present.path);
-        self.checkouts.retain(|known| known.path != present.path);
-        self.checkouts.push(present);
-    }
 }
 
 impl Store {
-    /// The project with an id that came from another store.
-    pub fn project_with_id(&self, id: &str, now: Timestamp) -> Result<Project> {
-        match self.projects()?.into_iter().find(|project| project.info.answers_to(id)) {
-            Some(project) => Ok(project),
-            None => self.new_project(id, now),
+    /// The project that an id led to before, if `is_right` accepts it. This spares a search of all projects.
+    pub fn project_by_hint(&self, id: &str, is_right: impl Fn(&Project) -> bool) -> Result<Option<Project>> {
+        // A project's folder is named after its first id. Any other id has a file in the cache.
+        if let Some(project) = self.project(&key_of(id, 0))?.filter(&is_right) {
+            return Ok(Some(project));
+        }
+        let Ok(key) = fs::read_to_string(self.hint_path(id)) else { return Ok(None) };
+        Ok(self.project(&key)?.filter(is_right))
+    }
+
+    /// A hint only saves time, so failing to write it is harmless.
+    pub fn save_hint(&self, id: &str, project: &Project) {
+        if project.key != key_of(id, 0) && project.folder().exists() {
+            let key = project.key.as_bytes();
+            let _ = file::replace(&self.hint_path(id), Survive::Kill, |out| Ok(out.write_all(key)?));
         }
     }
 
-    fn new_project(&self, id: &str, now: Timestamp) -> Result<Project> {
+    fn hint_path(&self, id: &str) -> PathBuf {
+        self.cache().join("projects").join(id::short_hash(&[id]))
+    }
+
+    /// Nothing is written yet.
+    pub fn new_project(&self, id: &str, now: Timestamp) -> Result<Project> {
         let mut attempt = 0;
         while let Some(project) = self.project_in(&key_of(id, attempt))? {
             // Another process has just made it.
@@ -194,9 +155,27 @@ impl Store {
 
     /// All but those that were merged into another.
     pub fn projects(&self) -> Result<Vec<Project>> {
+        let mut projects = self.projects_merged_or_not()?;
+        projects.retain(|project| project.info.merged_into.is_none());
+        Ok(projects)
+    }
+
+    /// The merged projects in whose folders a process that ran during the merge has left records.
+    pub fn unfinished_merges(&self) -> Result<Vec<Project>> {
+        let has_records = |project: &Project| {
+            project.memory_log().file().path().exists()
+                || project.digest_log().path().exists()
+                || project.folder().join(work::FILE_NAME).exists()
+        };
+        let mut projects = self.projects_merged_or_not()?;
+        projects.retain(|project| project.info.merged_into.is_some() && has_records(project));
+        Ok(projects)
+    }
+
+    fn projects_merged_or_not(&self) -> Result<Vec<Project>> {
         let mut projects = Vec::new();
         for key in file::names_in(&self.root.join("projects"))? {
-            projects.extend(self.project_in(&key)?.filter(|project| project.info.merged_into.is_none()));
+            projects.extend(self.project_in(&key)?);
         }
         Ok(projects)
     }
@@ -206,7 +185,7 @@ impl Store {
         let waiting = state.outbox.iter_mut().filter_map(|record| record.project.as_mut());
         for key in waiting.chain([&mut state.project]) {
             // Every tool call comes here, so the file is parsed only if it has a pointer.
-            let bytes = std::fs::read(self.project_folder(key).join(FILE_NAME)).unwrap_or_default();
+            let bytes = fs::read(self.project_folder(key).join(FILE_NAME)).unwrap_or_default();
             if memchr::memmem::find(&bytes, b"\"merged_into\"").is_some()
                 && let Ok(Some(project)) = self.project(key)
             {
@@ -224,6 +203,11 @@ impl Store {
         }
     }
 
+    /// The log of a project, or the global one.
+    pub fn log_of(&self, project: Option<&Project>) -> MemoryLog {
+        self.memory_log(project.map(|project| project.key.as_str()))
+    }
+
     /// A key read from a file cannot lead outside `projects/`.
     pub(super) fn project_folder(&self, key: &str) -> PathBuf {
         self.root.join("projects").join(file::safe_name(key))
@@ -237,6 +221,14 @@ impl Project {
 
     pub(super) fn folder(&self) -> PathBuf {
         self.store.project_folder(&self.key)
+    }
+
+    /// This project, and then every other.
+    pub fn with_others(self) -> Result<Vec<Self>> {
+        let mut projects = self.store.projects()?;
+        projects.retain(|project| project.key != self.key);
+        projects.insert(0, self);
+        Ok(projects)
     }
 
     /// Guards every file in its folder.
@@ -266,9 +258,47 @@ impl Project {
         self.info = info;
         Ok(())
     }
+
+    /// Once its records have been copied to `heir`, leaves in its folder only a pointer to that.
+    pub fn replace_by_pointer(&self, lock: &Lock, heir: &Self) -> Result<()> {
+        self.remove_log(&self.memory_log().file(), lock, heir)?;
+        self.remove_log(&self.digest_log(), lock, heir)?;
+        let work = self.folder().join(work::FILE_NAME);
+        // A damaged one could not be copied, so it is kept.
+        file::read_json_or_set_aside::<Work>(&work)?;
+        file::if_present(fs::remove_file(&work), &work)?;
+
+        let pointer = ProjectInfo { merged_into: Some(heir.key.clone()), ..self.info.clone() };
+        file::write_json(&self.folder().join(FILE_NAME), Survive::PowerLoss, &pointer)?;
+        // Caches hold no text, so one that stays does no harm.
+        let _ = fs::remove_dir_all(self.store.cache().join(file::safe_name(&self.key)));
+        Ok(())
+    }
+
+    /// Lines that could not be read are set aside in the heir's folder.
+    fn remove_log<T: Serialize + DeserializeOwned>(
+        &self,
+        log: &Log<T>,
+        lock: &Lock,
+        heir: &Self,
+    ) -> Result<()> {
+        let path = log.path();
+        if log.inspect()?.damaged.is_empty() {
+            return file::if_present(fs::remove_file(path), path).map(drop);
+        }
+        log.remove_records(lock, |_| true)?;
+        let kept = heir.folder().join(path.file_name().unwrap_or_default());
+        let hash = id::short_hash(&[&self.key, &String::from_utf8_lossy(&fs::read(path)?)]);
+        Ok(fs::rename(path, kept.with_added_extension(format!("damaged-{hash}")))?)
+    }
 }
 
-fn name_of(id: &str) -> String {
+/// The owners of logs, in the order in which they are listed: each project, and then `None` for the global log.
+pub fn then_global<P>(projects: impl IntoIterator<Item = P>) -> impl Iterator<Item = Option<P>> {
+    projects.into_iter().map(Some).chain([None])
+}
+
+pub fn name_of(id: &str) -> String {
     id.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or("root").to_owned()
 }
 

@@ -14,7 +14,6 @@ mod builds;
 mod git;
 mod scratch;
 mod settings;
-mod state;
 mod target;
 
 use std::io::Write;
@@ -22,14 +21,13 @@ use std::process::Output;
 
 use anyhow::{Context, Result};
 
-use super::{Project, file};
 use crate::base::id;
+use crate::store::{Project, file};
 pub use address::RemoteUrl;
-use git::Hash;
+use git::ObjectFormat;
 pub use scratch::Scratch;
-use settings::{REMOTE, Settings};
-pub use state::{ChosenRemote, SentLogs, SyncState, log_name};
-pub use target::{SyncTarget, Workplace};
+use settings::{GitSettings, REMOTE};
+pub use target::{GitFolder, SyncTarget};
 
 pub const BRANCH: &str = "afterwit-memory";
 const REF: &str = "refs/heads/afterwit-memory";
@@ -40,8 +38,8 @@ const PLACEHOLDER: &str = "afterwit-scratch://remote";
 pub struct Remote<'a> {
     target: &'a SyncTarget<'a>,
     address: &'a RemoteUrl,
-    settings: Settings,
-    hash: Hash,
+    settings: GitSettings,
+    hash: ObjectFormat,
     /// The commit that was fetched last. `None` while the branch does not exist.
     tip: Option<String>,
 }
@@ -54,15 +52,8 @@ pub enum Push {
 
 /// The file for a project that the branch does not have yet, or for the global memories.
 pub fn file_for(project: Option<&Project>) -> String {
-    project.map_or_else(
-        || GLOBAL_FILE.to_owned(),
-        |project| {
-            format!(
-                "projects/{}.jsonl",
-                file::slug(&project.info.name) + "-" + &id::short_hash(&[&project.info.id])
-            )
-        },
-    )
+    let Some(Project { info, .. }) = project else { return GLOBAL_FILE.to_owned() };
+    format!("projects/{}-{}.jsonl", file::slug(&info.name), id::short_hash(&[&info.id]))
 }
 
 fn is_our_file(path: &str) -> bool {
@@ -77,7 +68,7 @@ impl<'a> Remote<'a> {
         settings.add(&format!("url.{}.insteadOf", address.url), PLACEHOLDER);
         settings.add_to_remote("url", PLACEHOLDER);
         settings.add_to_remote("pushurl", PLACEHOLDER);
-        let mut remote = Self { target, address, settings, hash: Hash::Sha1, tip: None };
+        let mut remote = Self { target, address, settings, hash: ObjectFormat::Sha1, tip: None };
         remote.fetch()?;
         Ok(remote)
     }
@@ -92,7 +83,7 @@ impl<'a> Remote<'a> {
         }
         self.tip = None;
         if let Some(tip) = tip {
-            self.hash = Hash::of(tip);
+            self.hash = ObjectFormat::of(tip);
             let refspec = format!("+{REF}:{REF}");
             let fetch =
                 ["fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", REMOTE, &refspec];
@@ -124,7 +115,7 @@ impl<'a> Remote<'a> {
         let mut output = self.send(&commit)?;
         // A remote with no branch of ours has not shown which hash it uses.
         if self.tip.is_none() && String::from_utf8_lossy(&output.stderr).contains("hash algorithm") {
-            self.hash = Hash::Sha256;
+            self.hash = ObjectFormat::Sha256;
             output = self.send(&commit)?;
         }
         if output.status.success() {
@@ -134,7 +125,9 @@ impl<'a> Remote<'a> {
         let error = self.failure(&output);
         let context = format!("could not push to {}", self.address);
         match report.lines().find(|line| line.starts_with('!')).and_then(|line| line.rsplit('\t').next()) {
-            Some(reason) => Ok(Push::Rejected(error.context(self.address.censor(reason)).context(context))),
+            Some(reason) => {
+                Ok(Push::Rejected(error.context(self.address.hide_credentials(reason)).context(context)))
+            }
             None => Err(error.context(context)),
         }
     }
@@ -184,6 +177,6 @@ impl<'a> Remote<'a> {
     }
 
     fn failure(&self, output: &Output) -> anyhow::Error {
-        git::failure(output, &self.address.censor(&String::from_utf8_lossy(&output.stderr)))
+        git::failure(output, &self.address.hide_credentials(&String::from_utf8_lossy(&output.stderr)))
     }
 }

@@ -1,0 +1,44 @@
+//! How close in meaning a prompt is to each memory, by the cached vectors.
+
+use crate::base::id::MemoryId;
+use crate::context::Memories;
+use crate::context::embedding::{memory_of_text_key, text_key};
+use crate::memory::Scope;
+use crate::recall::Meaning;
+use crate::recall::embedding::{Use, Vector};
+use crate::recall::index::Row;
+use crate::store::vectors::Vectors;
+
+pub struct PromptMeaning {
+    prompt: Vector,
+    texts: [Vectors; 2],
+    judged_prompts: Vectors,
+}
+
+impl PromptMeaning {
+    /// `None` with no model, or a damaged one: recall then goes on by words.
+    pub fn of(memories: &Memories<'_>, prompt: &str) -> Option<Self> {
+        let (store, log) = (&memories.context.store, memories.project.memory_log());
+        Some(Self {
+            prompt: store.encoder(Use::Prompt).ok()??.embed(prompt).ok()?,
+            texts: [&log, &store.global()].map(|log| Vectors::open(&log.text_vectors())),
+            judged_prompts: Vectors::open(&log.prompt_vectors()),
+        })
+    }
+}
+
+impl Meaning for PromptMeaning {
+    fn nearest(&self, scope: Scope, count: usize) -> Vec<MemoryId> {
+        let nearest = self.texts[scope as usize].nearest(&self.prompt, count);
+        nearest.into_iter().map(|(key, _)| memory_of_text_key(key)).collect()
+    }
+
+    fn cosine(&self, scope: Scope, row: &Row) -> Option<f32> {
+        self.texts[scope as usize].cosine(&self.prompt, text_key(row))
+    }
+
+    fn similar_prompts(&self, count: usize) -> Vec<(MemoryId, f32)> {
+        let nearest = self.judged_prompts.nearest(&self.prompt, count);
+        nearest.into_iter().map(|(key, cosine)| (MemoryId::from_bits(key), cosine)).collect()
+    }
+}
