@@ -23,7 +23,9 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         let (digest, damage) = sessions::digest::of_file(&self.file)?;
-        damage.iter().for_each(|damage| complain(damage));
+        if let Some(damage) = damage {
+            complain(&damage);
+        }
         self.format.print(&digest, render)
     }
 }
@@ -35,12 +37,8 @@ fn render(out: &mut dyn Write, digest: &Digest) -> io::Result<()> {
         SessionOutcome::Fail => BAD,
         SessionOutcome::Abandoned | SessionOutcome::Unknown => STRONG,
     };
-    writeln!(
-        out,
-        "{STRONG}{}{STRONG:#}  {style}{}{style:#}",
-        clean(&digest.session_uid),
-        digest.outcome.name()
-    )?;
+    let (session, outcome) = (clean(&digest.session_uid), digest.outcome.name());
+    writeln!(out, "{STRONG}{session}{STRONG:#}  {style}{outcome}{style:#}")?;
 
     let (cost, markers) = (&digest.cost, &digest.markers);
     let count = |number: u64, one, many| text::count(number as usize, one, many);

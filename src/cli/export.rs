@@ -7,8 +7,7 @@ use anyhow::Result;
 use super::exit;
 use crate::base::text;
 use crate::context::Context;
-use crate::export;
-use crate::export::{ChangeCounts, Imported};
+use crate::export::{self, ChangeCounts, Imported};
 
 /// Write this project's memories and digests to stdout, for `import` to merge elsewhere
 #[derive(clap::Args)]
@@ -60,10 +59,7 @@ pub fn describe(changes: ChangeCounts) -> String {
         (changes.forgotten, "forgotten memory", "forgotten memories"),
         (others, "other change", "other changes"),
     ];
-    let parts: Vec<_> = counts
-        .into_iter()
-        .filter(|count| count.0 > 0)
-        .map(|(n, one, many)| text::count(n, one, many))
-        .collect();
+    let nonzero = counts.into_iter().filter(|&(number, ..)| number > 0);
+    let parts: Vec<_> = nonzero.map(|(number, one, many)| text::count(number, one, many)).collect();
     if parts.is_empty() { "nothing new".to_owned() } else { parts.join(", ") }
 }

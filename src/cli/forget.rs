@@ -7,8 +7,7 @@ use anyhow::Result;
 use super::output::{FAINT, Format, ID};
 use crate::base::text;
 use crate::context::Context;
-use crate::forget;
-use crate::forget::{ForgetRequest, Forgotten};
+use crate::forget::{self, ForgetRequest, Forgotten};
 
 /// Memories that are named one by one. `--json` has them all.
 const LISTED: usize = 20;
@@ -58,11 +57,8 @@ fn render(out: &mut dyn Write, forgotten: &Forgotten) -> io::Result<()> {
     }
     write!(out, "{forgot} {what}")?;
     if forgotten.copies_erased > 0 {
-        write!(
-            out,
-            ", and {erased} copies of the text in {}",
-            text::count(forgotten.copies_erased, "file", "files")
-        )?;
+        let files = text::count(forgotten.copies_erased, "file", "files");
+        write!(out, ", and {erased} copies of the text in {files}")?;
     }
     writeln!(out)?;
     if forgotten.dry_run || forgotten.memories.len() > 1 {
@@ -89,14 +85,10 @@ fn render(out: &mut dyn Write, forgotten: &Forgotten) -> io::Result<()> {
         });
         list(out, lines)?;
         write!(out, "Forget them too, with --project for one in another project")?;
-        match &forgotten.memories[..] {
-            [gone] => writeln!(
-                out,
-                ", or cut their quotations out with `afterwit forget {} --everywhere`.",
-                gone.id
-            )?,
-            _ => writeln!(out, ".")?,
+        if let [only] = &forgotten.memories[..] {
+            write!(out, ", or cut their quotations out with `afterwit forget {} --everywhere`", only.id)?;
         }
+        writeln!(out, ".")?;
     }
     Ok(())
 }

@@ -9,8 +9,7 @@ use super::exit::complain;
 use super::output::{BAD, Format, progress};
 use crate::base::text;
 use crate::context::Context;
-use crate::upkeep::gc;
-use crate::upkeep::gc::GcReport;
+use crate::upkeep::gc::{self, GcReport};
 
 /// Evict old sessions' logs, and bring digests and caches up to date
 #[derive(clap::Args)]
@@ -42,26 +41,17 @@ fn render(out: &mut dyn Write, report: &GcReport) -> io::Result<()> {
         (&report.over_hard_cap, "over retention.hard_cap_mib"),
     ] {
         if !sessions.is_empty() {
-            writeln!(
-                out,
-                "Evicted the logs of {}, {why}.",
-                text::count(sessions.len(), "session", "sessions")
-            )?;
+            let sessions = text::count(sessions.len(), "session", "sessions");
+            writeln!(out, "Evicted the logs of {sessions}, {why}.")?;
         }
     }
     for session in &report.data_loss {
-        writeln!(
-            out,
-            "{BAD}Data lost:{BAD:#} session {} had no digest.",
-            text::gist(&text::printable(session), 100)
-        )?;
+        let session = text::gist(&text::printable(session), 100);
+        writeln!(out, "{BAD}Data lost:{BAD:#} session {session} had no digest.")?;
     }
     if report.temporary_files > 0 {
-        writeln!(
-            out,
-            "Removed {}.",
-            text::count(report.temporary_files, "temporary file", "temporary files")
-        )?;
+        let files = text::count(report.temporary_files, "temporary file", "temporary files");
+        writeln!(out, "Removed {files}.")?;
     }
     let [freed, logs, digests, caches] =
         [report.bytes_freed, report.session_bytes, report.digest_bytes, report.cache_bytes].map(HumanBytes);

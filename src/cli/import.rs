@@ -9,8 +9,7 @@ use super::exit::complain;
 use super::output::{Format, progress};
 use crate::base::text;
 use crate::context::Context;
-use crate::import;
-use crate::import::{ImportPlan, ImportReport};
+use crate::import::{self, ImportPlan, ImportReport};
 
 /// Turn past sessions into memories and digests
 #[derive(clap::Args)]

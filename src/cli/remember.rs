@@ -10,8 +10,7 @@ use crate::base::json::Lines;
 use crate::context::{Context, Memories};
 use crate::host::payload;
 use crate::memory::Source;
-use crate::remember;
-use crate::remember::{Filing, Note};
+use crate::remember::{self, Filing, Note};
 use crate::search::item::MemoryItem;
 
 /// Store a note for later sessions

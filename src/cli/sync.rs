@@ -8,8 +8,7 @@ use super::export::describe;
 use super::output::{FAINT, Format};
 use crate::base::text;
 use crate::context::Context;
-use crate::sync;
-use crate::sync::{SyncRequest, Synced, Waiting};
+use crate::sync::{self, SyncRequest, Synced, Waiting};
 
 /// Merge this project's memories and digests with your other machines', through a git remote
 #[derive(clap::Args)]
@@ -49,12 +48,8 @@ fn write(out: &mut dyn Write, synced: &Synced, all: bool) -> io::Result<()> {
         ["Synced", "Sent     ", "Received ", "is now"]
     };
     let destination = text::printable(&synced.destination);
-    writeln!(
-        out,
-        "{did} with {} {FAINT}(branch {}){FAINT:#}",
-        text::printable(&synced.remote),
-        synced.branch
-    )?;
+    let remote = text::printable(&synced.remote);
+    writeln!(out, "{did} with {remote} {FAINT}(branch {}){FAINT:#}", synced.branch)?;
     writeln!(out, "{sent} {}", describe(synced.sent))?;
     writeln!(out, "{received} {}", describe(synced.received))?;
     if synced.destination != synced.remote {

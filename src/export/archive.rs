@@ -28,9 +28,8 @@ use crate::base::{input, json, text};
 use crate::memory::union::{Portable, Union};
 use crate::memory::{Entry, Scope};
 use crate::store::digests::DigestRecord;
-use crate::store::file::NewerFormat;
-use crate::store::log::write_line;
-use crate::store::{Project, Store, file};
+use crate::store::file::{self, NewerFormat, write_line, write_versioned};
+use crate::store::{Project, Store};
 
 /// Of a project's id, an alias or a record's id. The longest path that Linux takes.
 const NAME_BYTES: usize = 4_096;
@@ -62,7 +61,7 @@ pub struct DamagedLine {
 /// The lines that are not records.
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-enum Heading {
+pub enum Heading {
     Export {
         all: bool,
     },
@@ -88,22 +87,6 @@ pub fn is_export(start: &[u8]) -> bool {
     let mut labels =
         start.split(|&byte| byte == b'\n').filter_map(|line| json::from_slice::<Label>(line).ok());
     labels.any(|label| label.v > FORMAT || label.kind == "export" || label.scope.is_some())
-}
-
-pub fn write_header(out: &mut impl Write, all: bool) -> Result<()> {
-    Heading::Export { all }.write(out)
-}
-
-impl Heading {
-    fn write(&self, out: &mut impl Write) -> Result<()> {
-        #[derive(Serialize)]
-        struct Versioned<'a> {
-            v: u32,
-            #[serde(flatten)]
-            heading: &'a Heading,
-        }
-        write_line(out, &Versioned { v: FORMAT, heading: self })
-    }
 }
 
 impl Archive {
@@ -149,10 +132,8 @@ impl Archive {
     /// `2 damaged lines; line 7: …`
     pub fn damage(&self) -> Option<String> {
         let DamagedLine { number, fault, .. } = self.damaged.first()?;
-        Some(format!(
-            "{}; line {number}: {fault}",
-            text::count(self.damaged.len(), "damaged line", "damaged lines")
-        ))
+        let lines = text::count(self.damaged.len(), "damaged line", "damaged lines");
+        Some(format!("{lines}; line {number}: {fault}"))
     }
 }
 
@@ -245,7 +226,7 @@ impl RecordSet {
 
     pub fn write(&self, out: &mut impl Write) -> Result<()> {
         if let Some(ProjectNames { id, aliases }) = self.owner.clone() {
-            Heading::Project { project: id, aliases }.write(out)?;
+            write_versioned(out, &Heading::Project { project: id, aliases })?;
         }
         self.write_records(out, &self.memories)?;
         self.write_records(out, &self.digests)

@@ -7,11 +7,11 @@ mod receive;
 
 use std::io::{BufRead, Write};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use serde::Serialize;
 
 use crate::context::{Context, indexing};
-use crate::store::{Project, then_global};
+use crate::store::{Project, file, then_global};
 pub use archive::{Archive, RecordSet, is_export};
 pub use markdown::markdown;
 pub use receive::{ChangeCounts, Incoming, KnownProjects, receive};
@@ -35,7 +35,7 @@ pub struct ImportedLog {
 /// Writes the records of the project here, or with `all` those of every project and the global ones.
 pub fn export(context: &Context, all: bool, out: &mut impl Write) -> Result<()> {
     let covered = covered(context, all)?;
-    archive::write_header(out, all)?;
+    file::write_versioned(out, &archive::Heading::Export { all })?;
     for project in covered {
         let records = RecordSet::read(&context.store, project.as_ref())?;
         if !records.is_empty() {
@@ -51,9 +51,7 @@ pub fn import(context: &Context, export: impl BufRead, dry_run: bool) -> Result<
     if archive.sets.is_empty()
         && let Some(damage) = archive.damage()
     {
-        anyhow::bail!(
-            "it holds no record of an export, and a transcript must be given by its path: {damage}"
-        );
+        bail!("it holds no record of an export, and a transcript must be given by its path: {damage}");
     }
     let damage = archive.damage().map(|damage| format!("skipped {damage}"));
     let mut known =
@@ -72,25 +70,18 @@ pub fn import(context: &Context, export: impl BufRead, dry_run: bool) -> Result<
         };
         incoming.push(Incoming { project, records });
     }
-    let ids: Vec<_> =
-        incoming.iter().map(|to| to.project.as_ref().map(|project| project.info.id.clone())).collect();
-    let changes = if dry_run {
-        preview(context, incoming)?
+    let ids: Vec<_> = incoming.iter().map(|one| Some(one.project.as_ref()?.info.id.clone())).collect();
+    let mut counts = Vec::new();
+    if dry_run {
+        for Incoming { project, records } in incoming {
+            counts.push(RecordSet::read(&context.store, project.as_ref())?.merge(records));
+        }
     } else {
-        let changes = receive(context, incoming)?;
+        counts = receive(context, incoming)?;
         request_embedding(context, known.here());
-        changes
-    };
-    let logs =
-        ids.into_iter().zip(changes).map(|(project, changes)| ImportedLog { project, changes }).collect();
-    Ok(Imported { logs, damage })
-}
-
-/// What each set would add, with nothing written.
-fn preview(context: &Context, incoming: Vec<Incoming>) -> Result<Vec<ChangeCounts>> {
-    let changes =
-        |sent: Incoming| Ok(RecordSet::read(&context.store, sent.project.as_ref())?.merge(sent.records));
-    incoming.into_iter().map(changes).collect()
+    }
+    let logs = ids.into_iter().zip(counts).map(|(project, changes)| ImportedLog { project, changes });
+    Ok(Imported { logs: logs.collect(), damage })
 }
 
 /// Other projects get their vectors when they are next used.

@@ -172,7 +172,7 @@ fn merge(context: &Context, Incoming { mut project, records }: Incoming) -> Resu
     let changes = ChangeCounts::of(&log.merge(records.memories)?, &digests);
     if changes.records > 0 {
         // The records are stored whether or not the caches can be brought up to date.
-        let _ = indexing::reindex(context, &log).and_then(|()| indexing::prune(context, &log));
+        let _ = indexing::prune(context, &log);
     }
     Ok(changes)
 }

@@ -15,8 +15,7 @@ use crate::digest::replay::Turn;
 use crate::digest::{Digest, Tally};
 use crate::memory::erase::{Eraser, MARK};
 use crate::memory::{Entry, Scope, SessionKey, Source, erase};
-use crate::project::checkout;
-use crate::project::checkout::Checkout;
+use crate::project::checkout::{self, Checkout};
 use crate::store::Project;
 use crate::turn::record::TurnRecord;
 use crate::turn::{Outgoing, exchange};
@@ -103,27 +102,20 @@ impl<'a> Destination<'a> {
         })
     }
 
-    pub fn has_imported(&self, session_uid: &str, fingerprint: &str) -> bool {
-        self.digests
-            .get(session_uid)
-            .is_some_and(|digest| digest.imported_from.as_deref() == Some(fingerprint))
-    }
-
-    pub fn has_forgotten(&self, session: &SessionId) -> bool {
-        self.memories.has_forgotten(session)
+    /// Whether a session was imported from files with this fingerprint, or was forgotten.
+    pub fn is_done_with(&self, session: &SessionId, uid: &str, fingerprint: &str) -> bool {
+        let imported_from = self.digests.get(uid).and_then(|digest| digest.imported_from.as_deref());
+        imported_from == Some(fingerprint) || self.memories.has_forgotten(session)
     }
 
     /// Takes out of a session's digest all that has been forgotten.
     pub fn erase_tally(&self, tally: &mut Tally, session: &SessionId, session_uid: &str) {
         TranscriptFilter::new(&self.eraser, session).erase_tally(tally);
         // A marker of the first release cannot know its text again, but the last digest shows that there was some.
-        let had_mark = self.digests.get(session_uid).is_some_and(|known| {
-            [&known.first_prompt, &known.last_assistant]
-                .into_iter()
-                .flatten()
-                .any(|quote| quote.is_empty() || quote.contains(MARK))
-        });
-        if had_mark {
+        let is_erased = |quote: &String| quote.is_empty() || quote.contains(MARK);
+        if let Some(known) = self.digests.get(session_uid)
+            && known.first_prompt.iter().chain(&known.last_assistant).any(is_erased)
+        {
             tally.unquote();
         }
     }
@@ -170,7 +162,9 @@ impl<'a> Destination<'a> {
         let (memory, Some(mut entry)) = self.memories.stage(Scope::Project, content) else {
             return Staged::Forgotten;
         };
-        if self.has_forgotten(session) || TranscriptFilter::new(&self.eraser, session).is_forgotten(turn) {
+        if self.memories.has_forgotten(session)
+            || TranscriptFilter::new(&self.eraser, session).is_forgotten(turn)
+        {
             return Staged::Forgotten;
         }
         self.eraser.erase_entry(&mut entry);

@@ -119,7 +119,7 @@ impl<'a> Importer<'a> {
             return Ok(());
         }
         let destination = self.destination(&home)?;
-        if destination.has_imported(&uid, &fingerprint) || destination.has_forgotten(&session.id) {
+        if destination.is_done_with(&session.id, &uid, &fingerprint) {
             self.report.unchanged += 1;
             return Ok(());
         }
@@ -136,7 +136,14 @@ impl<'a> Importer<'a> {
         let captured = self.destination(&home)?.captured(&session.id)?;
         let mut exchanges = 0;
         for turn in turns.iter().filter(|turn| !captured.holds(turn)) {
-            let elsewhere = moved_to(context, turn, &folder, &home)?;
+            // As in the hooks, a session follows the agent into another repository, and stays put outside git.
+            let mut elsewhere = None;
+            if turn.folder != folder && turn.folder.is_absolute() {
+                let checkout = Checkout::of(&turn.folder);
+                if checkout.is_git && checkout.root != home.root {
+                    elsewhere = Some(SessionProject::of(context, &checkout.root, None)?);
+                }
+            }
             let place = elsewhere.as_ref().unwrap_or(&home);
             match self.destination(place)?.stage_turn(turn, &session.id, &place.root) {
                 Staged::New => {
@@ -151,11 +158,11 @@ impl<'a> Importer<'a> {
         if captured.has_forgotten_text {
             progress.tally.unquote();
         }
-        let repo = Some(home.project.info.name.clone());
+
         let mut digest = progress.digest(DigestOrigin {
             host: session.host.id(),
             id: session.id.as_str().to_owned(),
-            repo,
+            repo: Some(home.project.info.name.clone()),
             ..DigestOrigin::default()
         });
         digest.imported_from = Some(fingerprint);
@@ -183,23 +190,6 @@ impl<'a> Importer<'a> {
             Entry::Vacant(new) => new.insert(Destination::open(self.context, home)?),
         })
     }
-}
-
-/// As in the hooks, a session follows the agent into another repository, and stays put outside git.
-fn moved_to(
-    context: &Context,
-    turn: &Turn,
-    start: &Path,
-    home: &SessionProject,
-) -> Result<Option<SessionProject>> {
-    if turn.folder == start || !turn.folder.is_absolute() {
-        return Ok(None);
-    }
-    let checkout = Checkout::of(&turn.folder);
-    if !checkout.is_git || checkout.root == home.root {
-        return Ok(None);
-    }
-    SessionProject::of(context, &checkout.root, None).map(Some)
 }
 
 /// The user's turns. A subagent's prompts are not the user's, so its file adds only to the digest.

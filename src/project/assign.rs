@@ -57,17 +57,16 @@ impl Store {
         }
         let others: Vec<&Project> =
             all.iter().filter(|project| named.iter().all(|named| named.key != project.key)).collect();
-        let mut former = others.iter().copied().find(|project| project.info.knows(&present));
-        let submodules: Vec<&Project> = others
-            .iter()
-            .copied()
-            .filter(|project| project.info.checkouts.iter().any(|known| known.is_submodule_of(checkout)))
-            .collect();
+        let had_it = |project: &&Project| project.info.checkouts.iter().any(|known| known.became(&present));
+        let mut former = others.iter().copied().find(had_it);
+        let mut submodules = others.clone();
+        submodules
+            .retain(|project| project.info.checkouts.iter().any(|known| known.is_submodule_of(checkout)));
 
         let mut project = match named.first() {
             Some(&project) => project.clone(),
             // With no remote to go by, the folder stays where it was.
-            None => match former.take_if(|former| checkout.remote.is_none() || former.moves_with(checkout)) {
+            None => match former.take_if(|old| checkout.remote.is_none() || old.moves_with(checkout, None)) {
                 Some(project) => project.clone(),
                 None => self.new_project(&id, now)?,
             },
@@ -91,7 +90,7 @@ impl Store {
                 project.take_in_submodule(submodule, checkout)?;
             }
             match former {
-                Some(former) if former.moves_with_to(checkout, &project.key) => project.merge(former)?,
+                Some(former) if former.moves_with(checkout, Some(&project.key)) => project.merge(former)?,
                 Some(former) => project.fork(former, checkout)?,
                 None => {}
             }
@@ -166,18 +165,12 @@ impl Project {
     }
 
     /// Whether the whole project follows a checkout to its new remote, as when a repository is renamed.
-    fn moves_with(&self, checkout: &Checkout) -> bool {
-        self.info.forks.is_empty() && self.is_left_by_all(checkout)
-    }
-
-    /// The same, when the new remote has a project already: perhaps one that an earlier clone went to.
-    fn moves_with_to(&self, checkout: &Checkout, key: &str) -> bool {
-        self.info.forks.iter().all(|fork| fork == key) && self.is_left_by_all(checkout)
-    }
-
-    fn is_left_by_all(&self, checkout: &Checkout) -> bool {
+    /// `target` is the key of that remote's project if it has one: perhaps one that an earlier clone went to.
+    fn moves_with(&self, checkout: &Checkout, target: Option<&String>) -> bool {
         let destination = canonical(&checkout.id());
-        !self.has_moved_on_from(checkout) && self.other_remotes(checkout).iter().all(|id| *id == destination)
+        self.info.forks.iter().all(|fork| Some(fork) == target)
+            && !self.has_moved_on_from(checkout)
+            && self.other_remotes(checkout).iter().all(|id| *id == destination)
     }
 
     /// Whether the project's remote is another clone's, while this one last had a former one, or none.

@@ -60,10 +60,6 @@ impl ProjectInfo {
         }
     }
 
-    pub(super) fn knows(&self, checkout: &KnownCheckout) -> bool {
-        self.checkouts.iter().any(|known| known.became(checkout))
-    }
-
     pub(super) fn add_alias(&mut self, id: String) {
         if self.id != id && !self.aliases.contains(&id) {
             self.aliases.push(id);

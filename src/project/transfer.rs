@@ -37,10 +37,8 @@ impl Project {
         if let (Some(kept), Some(dropped)) = (&self.info.sync_remote, &theirs.sync_remote)
             && kept != dropped
         {
-            warn(format_args!(
-                "{} joined {}, which syncs with {kept} and not {dropped}",
-                theirs.id, self.info.id
-            ));
+            let (joined, id) = (&theirs.id, &self.info.id);
+            warn(format_args!("{joined} joined {id}, which syncs with {kept} and not {dropped}"));
         }
         self.move_from(other)
     }

@@ -12,13 +12,11 @@ use crate::activity::call::{Call, CallResult, Status};
 use crate::activity::event::{CallEvent, Event as Logged};
 use crate::base::record::Record;
 use crate::context::{Context, Memories};
-use crate::digest;
 use crate::digest::entry::{Tokens, TranscriptEntry, TranscriptEvent};
 use crate::digest::filter::TranscriptFilter;
-use crate::digest::{Digest, DigestOrigin, Tally};
-use crate::host::transcript;
+use crate::digest::{self, Digest, DigestOrigin, Tally};
 use crate::host::transcript::files::TranscriptFile;
-use crate::host::transcript::{Counted, ForkedHistory, Transcript, files};
+use crate::host::transcript::{self, Counted, ForkedHistory, Transcript, files};
 use crate::turn::SessionState;
 use crate::turn::record::TurnRecord;
 

@@ -20,8 +20,7 @@ use crate::base::time::Timestamp;
 use crate::context::{Context, OpenSession};
 use crate::memory::{Content, Entry};
 use crate::store::{Project, then_global};
-use crate::turn::record;
-use crate::turn::record::HistoryMessage;
+use crate::turn::record::{self, HistoryMessage};
 pub use ending::{close, end, finish, promote};
 pub use summary::{SessionSummary, summarise};
 

@@ -109,7 +109,6 @@ impl Store {
     }
 
     pub(super) fn progress_path(&self, session: &SessionFolder) -> PathBuf {
-        let name = session.path().file_name().unwrap_or_default();
-        self.cache().join("digests").join(name).with_added_extension("json")
+        self.cache().join("digests").join(session.name()).with_added_extension("json")
     }
 }

@@ -118,11 +118,8 @@ pub struct NewerFormat(pub u32);
 
 impl std::fmt::Display for NewerFormat {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(
-            formatter,
-            "it has format {} and this afterwit reads format {FORMAT}; upgrade afterwit",
-            self.0
-        )
+        let Self(version) = self;
+        write!(formatter, "it has format {version} and this afterwit reads format {FORMAT}; upgrade afterwit")
     }
 }
 
@@ -182,18 +179,25 @@ pub fn read_json_or_set_aside<T: DeserializeOwned>(path: &Path) -> Result<Option
     }
 }
 
-/// Replaces a JSON file by an object's fields, after the format version.
+/// Replaces a JSON file by an object.
 pub fn write_json(path: &Path, survive: Survive, value: &impl Serialize) -> Result<()> {
+    replace(path, survive, |writer| write_versioned(writer, value))
+}
+
+/// Writes a line with an object's fields, after the format version.
+pub fn write_versioned(writer: &mut impl Write, value: &impl Serialize) -> Result<()> {
     #[derive(Serialize)]
     struct Versioned<'a, T> {
         v: u32,
         #[serde(flatten)]
         value: &'a T,
     }
-    replace(path, survive, |writer| {
-        serde_json::to_writer(&mut *writer, &Versioned { v: FORMAT, value })?;
-        Ok(writer.write_all(b"\n")?)
-    })
+    write_line(writer, &Versioned { v: FORMAT, value })
+}
+
+pub fn write_line(writer: &mut impl Write, value: &impl Serialize) -> Result<()> {
+    serde_json::to_writer(&mut *writer, value).map_err(io::Error::from)?;
+    Ok(writer.write_all(b"\n")?)
 }
 
 /// The names of the folders in a folder, sorted; none if it is absent.

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::file::{self, NewerFormat, Survive};
+use super::file::{self, NewerFormat, Survive, write_line};
 use super::lock::Lock;
 use crate::base::id::RecordId;
 use crate::base::json::{Line, Lines};
@@ -198,11 +198,6 @@ impl<T: Portable + Serialize + DeserializeOwned> Log<T> {
         };
         self.rewrite(lock, rewritten, &added)
     }
-}
-
-pub fn write_line(writer: &mut impl Write, value: &impl Serialize) -> Result<()> {
-    serde_json::to_writer(&mut *writer, value).map_err(io::Error::from)?;
-    Ok(writer.write_all(b"\n")?)
 }
 
 /// The last line that is not blank with all that follows it, or the last megabyte of that.

@@ -195,19 +195,6 @@ impl Store {
         state
     }
 
-    /// The log of the project in a folder of `projects/`, or the global one.
-    pub fn memory_log(&self, project: Option<&str>) -> MemoryLog {
-        match project {
-            Some(key) => MemoryLog::new(self, self.project_folder(key), &file::safe_name(key)),
-            None => MemoryLog::new(self, self.root.join("global"), "global"),
-        }
-    }
-
-    /// The log of a project, or the global one.
-    pub fn log_of(&self, project: Option<&Project>) -> MemoryLog {
-        self.memory_log(project.map(|project| project.key.as_str()))
-    }
-
     /// A key read from a file cannot lead outside `projects/`.
     pub(super) fn project_folder(&self, key: &str) -> PathBuf {
         self.root.join("projects").join(file::safe_name(key))

@@ -1,15 +1,14 @@
 //! The records on the branch, and which log here each set of them belongs with.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::mem::take;
 
 use anyhow::{Context as _, Result};
 
 use super::remote::{self, Push, Remote};
+use super::waiting;
 use crate::context::Context;
 use crate::export::{Archive, ChangeCounts, KnownProjects, RecordSet};
 use crate::memory::Entry;
-use crate::memory::union::Union;
 use crate::store::{Project, then_global};
 
 pub struct Branch {
@@ -112,20 +111,18 @@ impl Branch {
     pub fn add(&mut self, pairing: &Pairing, ours: RecordSet) -> ChangeCounts {
         let Some(archive) = self.files.get_mut(&pairing.file) else { return ChangeCounts::default() };
         let theirs = &mut archive.sets[pairing.position];
-        let memories = Union::of(take(&mut theirs.memories), ours.memories);
-        let digests = Union::of(take(&mut theirs.digests), ours.digests);
-        let changes = ChangeCounts::of(&memories, &digests);
-        for record in memories.added() {
+        let known_markers = waiting::markers(&theirs.memories);
+        let has_new_names = match (&mut theirs.owner, &ours.owner) {
+            (Some(theirs), Some(ours)) => theirs.add_names(ours),
+            _ => false,
+        };
+        let changes = theirs.merge(ours);
+        for record in theirs.memories.iter().filter(|record| !known_markers.contains(record.id.as_str())) {
             if let Entry::Forget(marker) = &record.body {
                 let id = marker.memory.to_string();
                 archive.damaged.retain(|line| memchr::memmem::find(&line.bytes, id.as_bytes()).is_none());
             }
         }
-        (theirs.memories, theirs.digests) = (memories.records, digests.records);
-        let has_new_names = match (&mut theirs.owner, &ours.owner) {
-            (Some(theirs), Some(ours)) => theirs.add_names(ours),
-            _ => false,
-        };
         if changes.records > 0 || has_new_names {
             self.changed.insert(pairing.file.clone());
         }

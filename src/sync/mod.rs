@@ -16,8 +16,7 @@ use anyhow::{Context as _, Result};
 use serde::Serialize;
 
 use crate::context::Context;
-use crate::export;
-use crate::export::{ChangeCounts, Incoming, RecordSet};
+use crate::export::{self, ChangeCounts, Incoming, RecordSet};
 use crate::store::Project;
 use crate::store::sync::{SentLogs, log_name};
 use branch::{Branch, Pairings};
@@ -80,10 +79,19 @@ pub fn sync(context: &Context, request: SyncRequest<'_>) -> Result<Synced> {
     target.check_is_elsewhere(&context.cwd)?;
 
     let destination = target.destination.to_string();
+    let synced = Synced {
+        remote: target.url.to_string(),
+        destination: destination.clone(),
+        mirrors: target.mirrors.iter().map(RemoteUrl::to_string).collect(),
+        branch: remote::BRANCH,
+        dry_run: request.dry_run,
+        credentials_dropped: target.name.is_none() && target.url.has_credentials(),
+        ..Synced::default()
+    };
     let mut merge = Merge {
         context,
         request,
-        synced: Synced::with(&target, request),
+        synced,
         unwritten: BTreeMap::new(),
         covered: BTreeSet::new(),
         sent: state.sent.remove(&destination).unwrap_or_default(),
@@ -104,20 +112,6 @@ pub fn sync(context: &Context, request: SyncRequest<'_>) -> Result<Synced> {
     synced.joined.retain(|alias| !before.info.aliases.contains(alias));
     synced.waiting = waiting::find(context, &state, &here, &synced.destination, &covered)?;
     Ok(synced)
-}
-
-impl Synced {
-    fn with(target: &SyncTarget<'_>, request: SyncRequest<'_>) -> Self {
-        Self {
-            remote: target.url.to_string(),
-            destination: target.destination.to_string(),
-            mirrors: target.mirrors.iter().map(RemoteUrl::to_string).collect(),
-            branch: remote::BRANCH,
-            dry_run: request.dry_run,
-            credentials_dropped: target.name.is_none() && target.url.has_credentials(),
-            ..Self::default()
-        }
-    }
 }
 
 impl Merge<'_> {
@@ -179,26 +173,21 @@ impl Merge<'_> {
         self.synced.damage = branch.damage(&pairings.covered, self.request.all);
         self.synced.joined.clone_from(&pairings.aliases);
         self.synced.not_joined.clone_from(&pairings.not_joined);
-        let incoming = pairings.covered.iter().map(|pairing| Incoming {
-            project: pairing.project.clone(),
-            records: branch.records(pairing).clone(),
-        });
-        let changes = if self.request.dry_run {
-            incoming.map(|one| self.receive_in_memory(one)).collect()
-        } else {
-            export::receive(self.context, incoming.collect())
-        };
-        for changes in changes? {
+        let mut incoming = Vec::new();
+        for pairing in &pairings.covered {
+            let (project, records) = (pairing.project.clone(), branch.records(pairing).clone());
+            if self.request.dry_run {
+                let mut ours = self.read(project.as_ref())?;
+                self.synced.received += ours.merge(records);
+                self.unwritten.insert(log_name(project.as_ref()).to_owned(), ours);
+            } else {
+                incoming.push(Incoming { project, records });
+            }
+        }
+        for changes in export::receive(self.context, incoming)? {
             self.synced.received += changes;
         }
         Ok((branch, pairings))
-    }
-
-    fn receive_in_memory(&mut self, Incoming { project, records }: Incoming) -> Result<ChangeCounts> {
-        let mut ours = self.read(project.as_ref())?;
-        let changes = ours.merge(records);
-        self.unwritten.insert(log_name(project.as_ref()).to_owned(), ours);
-        Ok(changes)
     }
 
     fn read(&self, project: Option<&Project>) -> Result<RecordSet> {

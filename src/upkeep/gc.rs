@@ -6,8 +6,7 @@ use serde::Serialize;
 
 use crate::base::time::Timestamp;
 use crate::context::{Context, indexing};
-use crate::digest::retention;
-use crate::digest::retention::{Logs, Reason};
+use crate::digest::retention::{self, Logs, Reason};
 use crate::store::SessionFolder;
 use crate::turn::SessionState;
 use crate::{sessions, upkeep};

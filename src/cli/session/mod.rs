@@ -11,8 +11,7 @@ use super::output::{self, FAINT, Format, ID, STRONG};
 use crate::base::id::SessionId;
 use crate::base::text;
 use crate::context::Context;
-use crate::sessions;
-use crate::sessions::SessionSummary;
+use crate::sessions::{self, SessionSummary};
 
 /// Look at sessions, name them and end them
 #[derive(clap::Args)]
@@ -92,14 +91,11 @@ impl Args {
                 target.format.print(&result, |out, _| writeln!(out, "Set the topic of {ID}{id}{ID:#}"))
             }
             SessionCommand::End(target) => {
-                target.format.print(&sessions::end(context, &target.resolve(context)?)?, |out, ended| {
-                    let working = text::count(ended.episodic_count, "working memory", "working memories");
-                    writeln!(
-                        out,
-                        "Ended {ID}{}{ID:#}, and promoted {} of its {working}",
-                        ended.session_id, ended.promoted_count
-                    )
-                })
+                let ended = sessions::end(context, &target.resolve(context)?)?;
+                let (id, promoted) = (&ended.session_id, ended.promoted_count);
+                let working = text::count(ended.episodic_count, "working memory", "working memories");
+                let line = format!("Ended {ID}{id}{ID:#}, and promoted {promoted} of its {working}");
+                target.format.print(&ended, |out, _| writeln!(out, "{line}"))
             }
         }
     }
@@ -134,28 +130,21 @@ fn history(context: &Context, target: &SessionArgument, limit: usize) -> Result<
         if messages.is_empty() && limit > 0 {
             writeln!(out, "No finished turns are recorded for that session.")?;
         }
-        messages.iter().try_for_each(|message| {
+        for message in messages {
             let outcome = message.outcome.map(|outcome| format!(", {}", outcome.name())).unwrap_or_default();
-            writeln!(
-                out,
-                "{STRONG}{}{STRONG:#} {FAINT}{}{outcome}{FAINT:#}",
-                message.role,
-                message.timestamp.ago(context.now)
-            )?;
-            writeln!(out, "{}\n", text::printable(&message.content))
-        })
+            let ago = message.timestamp.ago(context.now);
+            writeln!(out, "{STRONG}{}{STRONG:#} {FAINT}{ago}{outcome}{FAINT:#}", message.role)?;
+            writeln!(out, "{}\n", text::printable(&message.content))?;
+        }
+        Ok(())
     })
 }
 
 fn write_summary(out: &mut dyn Write, summary: &SessionSummary) -> io::Result<()> {
     let topic =
         summary.topic.as_ref().map(|topic| format!(", on {}", text::printable(topic))).unwrap_or_default();
-    writeln!(
-        out,
-        "{ID}{}{ID:#} stored {}{topic}",
-        summary.session_id,
-        text::count(summary.total_memories, "memory", "memories")
-    )?;
+    let memories = text::count(summary.total_memories, "memory", "memories");
+    writeln!(out, "{ID}{}{ID:#} stored {memories}{topic}", summary.session_id)?;
     let counts = &summary.summary;
     let sections = [
         ("Decisions", &summary.decisions, counts.decisions_count),
@@ -165,9 +154,9 @@ fn write_summary(out: &mut dyn Write, summary: &SessionSummary) -> io::Result<()
     ];
     for (heading, points, count) in sections.into_iter().filter(|&(.., count)| count > 0) {
         writeln!(out, "\n{STRONG}{heading} ({count}){STRONG:#}")?;
-        points.iter().try_for_each(|point| {
-            writeln!(out, "{ID}{}{ID:#}  {}", point.id, text::gist(&text::printable(&point.content), 100))
-        })?;
+        for point in points {
+            writeln!(out, "{ID}{}{ID:#}  {}", point.id, text::gist(&text::printable(&point.content), 100))?;
+        }
     }
     Ok(())
 }

@@ -25,14 +25,13 @@ pub fn run(context: &Context, id: &SessionId, format: Format) -> Result<()> {
             write!(out, "{FAINT}{}{FAINT:#}  ", root.timestamp.utc().with_timezone(&Local).format("%H:%M"))?;
             write_node(out, root, MARGIN, note_above)?;
         }
-        session.check.iter().filter(|check| check.drifting).try_for_each(|check| {
-            writeln!(
-                out,
-                "\n{BAD}Drifting from {}{BAD:#}: {}",
-                text::printable(&check.feature_id),
-                check.signs.join(", ")
-            )
-        })
+        if let Some(check) = &session.check
+            && check.drifting
+        {
+            let feature = text::printable(&check.feature_id);
+            writeln!(out, "\n{BAD}Drifting from {feature}{BAD:#}: {}", check.signs.join(", "))?;
+        }
+        Ok(())
     })
 }
 

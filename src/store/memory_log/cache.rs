@@ -1,11 +1,11 @@
 //! The index's files: checking them against the log, completing them in memory, and rebuilding them.
 
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::io::{BufReader, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::MemoryLog;
@@ -210,16 +210,8 @@ impl LogFile {
 
     fn hash(&self, range: Range<u64>) -> Result<u64> {
         let mut hasher = Xxh3::new();
-        let mut reader = self.reader(range)?;
-        loop {
-            let block = reader.fill_buf()?;
-            let length = block.len();
-            if length == 0 {
-                return Ok(hasher.digest());
-            }
-            hasher.update(block);
-            reader.consume(length);
-        }
+        std::io::copy(&mut self.reader(range)?, &mut hasher)?;
+        Ok(hasher.digest())
     }
 
     fn reader(&self, range: Range<u64>) -> Result<BufReader<impl Read>> {
@@ -235,10 +227,7 @@ fn checksum_of(index: &Index) -> u64 {
 
 impl Records for LogFile {
     fn record(&self, Location { offset, length }: Location) -> Result<Record<Entry>> {
-        anyhow::ensure!(
-            offset.saturating_add(length.into()) <= self.length,
-            "the index points past the log's end"
-        );
+        ensure!(offset.saturating_add(length.into()) <= self.length, "the index points past the log's end");
         let mut bytes = vec![0; length as usize];
         (&self.file).seek(SeekFrom::Start(offset))?;
         (&self.file).read_exact(&mut bytes)?;

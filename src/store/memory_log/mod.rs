@@ -8,10 +8,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 use rustc_hash::FxHashSet;
 
-use super::Store;
-use super::file::Survive;
+use super::file::{self, Survive};
 use super::lock::Lock;
 use super::log::Log;
+use super::{Project, Store};
 use crate::base::id::{MemoryId, RecordId};
 use crate::base::json::{self, Line};
 use crate::base::record::{FORMAT, Record};
@@ -30,16 +30,24 @@ pub struct MemoryLog {
 }
 
 impl Store {
+    /// The log of the project in a folder of `projects/`, or the global one.
+    pub fn memory_log(&self, project: Option<&str>) -> MemoryLog {
+        let folder = project.map_or_else(|| self.root.join("global"), |key| self.project_folder(key));
+        let cache = self.cache().join(file::safe_name(project.unwrap_or("global")));
+        MemoryLog { store: self.clone(), folder, cache }
+    }
+
+    /// The log of a project, or the global one.
+    pub fn log_of(&self, project: Option<&Project>) -> MemoryLog {
+        self.memory_log(project.map(|project| project.key.as_str()))
+    }
+
     pub fn global(&self) -> MemoryLog {
         self.memory_log(None)
     }
 }
 
 impl MemoryLog {
-    pub(super) fn new(store: &Store, folder: PathBuf, name: &str) -> Self {
-        Self { store: store.clone(), folder, cache: store.cache().join(name) }
-    }
-
     pub fn file(&self) -> Log<Entry> {
         Log::at(self.folder.join(FILE_NAME))
     }
