@@ -41,7 +41,7 @@ pub use crate::search::{rank as rank_memories, search};
 pub use crate::sessions::digest::of_file as digest_file;
 pub use crate::sessions::history as session_history;
 pub use crate::store::Store;
-pub use crate::store::file::Survive;
+pub use crate::store::file::Durability;
 pub use crate::store::log::parse as parse_record;
 pub use crate::turn::record::history as turn_history;
 pub use crate::verdict::{Recorded, record_response};

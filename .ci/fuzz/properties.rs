@@ -155,7 +155,7 @@ pub fn logs(data: &[u8]) {
     let text = format!("Planted {}", xxhash_rust::xxh3::xxh3_64(data));
     let content = Content::new(MemoryKind::Note, Source::Remember, text);
     let (_, entry) = Memories::here(&context).unwrap().stage(Scope::Global, content);
-    memory_log.append(Survive::Kill, vec![(NOW, entry.unwrap())]).unwrap();
+    memory_log.append(Durability::Buffered, vec![(NOW, entry.unwrap())]).unwrap();
     assert_eq!(listed().len(), before.len() + 1);
 
     if let Some(id) = before.first().and_then(|item| item["id"].as_str()) {

@@ -17,7 +17,7 @@ use crate::project::checkout::Checkout;
 use crate::recall::index::{Flag, Listing, Records};
 use crate::recall::terms::{Key, Space};
 use crate::recall::{Corpus, Doc};
-use crate::store::file::Survive;
+use crate::store::file::Durability;
 use crate::store::{Project, Snapshot};
 use crate::turn::Outgoing;
 
@@ -259,7 +259,7 @@ impl<'a> Memories<'a> {
         if records.iter().any(|record| record.project.is_some()) {
             self.project.register()?;
         }
-        deliver(self.context, &self.project.key, &mut records, Survive::PowerLoss)
+        deliver(self.context, &self.project.key, &mut records, Durability::Synced)
     }
 }
 
@@ -268,7 +268,7 @@ pub(super) fn deliver(
     context: &Context,
     project: &str,
     records: &mut Vec<Outgoing>,
-    survive: Survive,
+    durability: Durability,
 ) -> Result<()> {
     let is_embeddable = |record: &Outgoing| {
         matches!(record.entry, Entry::Memory(_) | Entry::Summary { .. } | Entry::Verdict(_))
@@ -279,7 +279,7 @@ pub(super) fn deliver(
             .iter()
             .filter(|record| record.project == target)
             .map(|record| (record.at, record.entry.clone()));
-        context.store.memory_log(target.as_deref()).append(survive, batch.collect())?;
+        context.store.memory_log(target.as_deref()).append(durability, batch.collect())?;
         records.retain(|record| record.project != target);
     }
     if needs_vectors {

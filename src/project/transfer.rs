@@ -13,7 +13,7 @@ use crate::activity::work::Work;
 use crate::base::id::{MemoryId, SessionId};
 use crate::memory::Entry;
 use crate::store::digests::DigestRecord;
-use crate::store::file::Survive;
+use crate::store::file::Durability;
 use crate::store::project::RECENT_SESSIONS;
 use crate::store::{Project, Store, warn};
 
@@ -68,7 +68,7 @@ impl Project {
         self.memory_log().merge(other.memory_log().file().read()?)?;
         self.merge_digests(other.digest_log().read()?)?;
         let theirs = self.store.work(&other.key)?;
-        self.store.change_work(&self.key, Survive::PowerLoss, |work| {
+        self.store.change_work(&self.key, Durability::Synced, |work| {
             add_work(work, theirs);
             Ok(())
         })

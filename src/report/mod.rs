@@ -26,7 +26,7 @@ use crate::context::Context;
 use crate::digest;
 use crate::memory::{Kind, Outcome, Status};
 use crate::store::file;
-use crate::store::file::Survive;
+use crate::store::file::Durability;
 use crate::turn::record::Purpose;
 use chart::{Bar, Bars, Split, Timeline, Tone};
 use errors::ErrorsSection;
@@ -107,7 +107,7 @@ impl Report {
             return stream.and_then(|mut stream| stream.write_all(self.html.as_bytes())).with_context(failed);
         }
         let target = path.canonicalize().or_else(|_| std::path::absolute(path)).with_context(failed)?;
-        file::replace(&target, Survive::Kill, |out| Ok(out.write_all(self.html.as_bytes())?))
+        file::replace(&target, Durability::Buffered, |out| Ok(out.write_all(self.html.as_bytes())?))
     }
 }
 

@@ -8,7 +8,7 @@ use anyhow::Result;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::file::{self, Survive};
+use super::file::{self, Durability};
 use super::lock::Lock;
 use super::log::Log;
 use super::{Project, SessionFolder, Store};
@@ -77,7 +77,7 @@ impl Project {
         }
         // Durably, because a digest is what allows its session's logs to be evicted.
         let records = digests.into_iter().map(|digest| (now, DigestRecord::Digest(digest)));
-        self.digest_log().append(&self.lock()?, Survive::PowerLoss, records)
+        self.digest_log().append(&self.lock()?, Durability::Synced, records)
     }
 
     pub fn merge_digests(&self, theirs: Vec<Record<DigestRecord>>) -> Result<Union<DigestRecord>> {
@@ -94,7 +94,7 @@ impl SessionFolder {
     }
 
     pub fn save_handoff(&self, _lock: &Lock, handoff: &Handoff) -> Result<()> {
-        file::write_json(&self.path().join("handoff.json"), Survive::Kill, handoff)
+        file::write_json(&self.path().join("handoff.json"), Durability::Buffered, handoff)
     }
 }
 
@@ -105,7 +105,7 @@ impl Store {
     }
 
     pub fn save_digest_progress(&self, session: &SessionId, progress: &impl Serialize) -> Result<()> {
-        file::write_json(&self.progress_path(&self.session(session)), Survive::Kill, progress)
+        file::write_json(&self.progress_path(&self.session(session)), Durability::Buffered, progress)
     }
 
     pub(super) fn progress_path(&self, session: &SessionFolder) -> PathBuf {

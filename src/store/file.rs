@@ -14,13 +14,13 @@ use crate::base::record::FORMAT;
 /// The start of every temporary file's name, by which `gc` finds those that a killed process left.
 pub const TEMPORARY_PREFIX: &str = ".tmp";
 
-/// What a write must survive.
+/// How far a write goes before it returns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Survive {
-    /// The process being killed. Enough for what hooks capture, and a millisecond cheaper.
-    Kill,
-    /// The machine losing power: for what a person or the agent asked to store.
-    PowerLoss,
+pub enum Durability {
+    /// It outlasts a killed process. Enough for what hooks capture, and a millisecond cheaper.
+    Buffered,
+    /// It outlasts a loss of power: for what a person or the agent asked to store.
+    Synced,
 }
 
 /// Makes a write past `ulimit -f` fail like one to a full disk. By default it would kill the process.
@@ -82,7 +82,7 @@ pub fn remove(path: &Path) -> Result<()> {
 /// Replaces a file by rename, so that a reader sees the old content or the new, never a mixture.
 pub fn replace(
     path: &Path,
-    survive: Survive,
+    durability: Durability,
     write: impl FnOnce(&mut BufWriter<&File>) -> Result<()>,
 ) -> Result<()> {
     let attempt = || -> Result<()> {
@@ -92,11 +92,11 @@ pub fn replace(
         write(&mut writer)?;
         writer.flush()?;
         drop(writer);
-        if survive == Survive::PowerLoss {
+        if durability == Durability::Synced {
             temporary.as_file().sync_data()?;
         }
         temporary.persist(path).map_err(|failure| failure.error)?;
-        if survive == Survive::PowerLoss {
+        if durability == Durability::Synced {
             sync_folder_of(path)?;
         }
         Ok(())
@@ -180,8 +180,8 @@ pub fn read_json_or_set_aside<T: DeserializeOwned>(path: &Path) -> Result<Option
 }
 
 /// Replaces a JSON file by an object.
-pub fn write_json(path: &Path, survive: Survive, value: &impl Serialize) -> Result<()> {
-    replace(path, survive, |writer| write_versioned(writer, value))
+pub fn write_json(path: &Path, durability: Durability, value: &impl Serialize) -> Result<()> {
+    replace(path, durability, |writer| write_versioned(writer, value))
 }
 
 /// Writes a line with an object's fields, after the format version.

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::Store;
-use super::file::{self, Survive};
+use super::file::{self, Durability};
 use crate::base::id::short_hash;
 use crate::base::redact::redact;
 use crate::base::text;
@@ -45,7 +45,11 @@ impl Store {
         }
         told.drain(..told.len().saturating_sub(MOST_TOLD));
         let trouble = LastError { at: now, event: event.to_owned(), message: describe(error), told };
-        if self.health_paths().iter().any(|path| file::write_json(path, Survive::Kill, &trouble).is_ok()) {
+        if self
+            .health_paths()
+            .iter()
+            .any(|path| file::write_json(path, Durability::Buffered, &trouble).is_ok())
+        {
             return is_news;
         }
         // A disk with no room for a byte usually has room for an empty file.

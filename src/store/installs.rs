@@ -10,7 +10,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::Store;
-use super::file::{self, Survive};
+use super::file::{self, Durability};
 use super::lock::{self, Lock};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -66,7 +66,7 @@ impl Store {
     }
 
     pub fn save_receipts(&self, _held: &Lock, receipts: &Receipts) -> Result<()> {
-        file::write_json(&self.receipts_path(), Survive::PowerLoss, receipts)
+        file::write_json(&self.receipts_path(), Durability::Synced, receipts)
     }
 
     /// Saves the receipts, or deletes them if none is left, and removes the folders of ours that are empty.

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::file::{self, NewerFormat, Survive, write_line};
+use super::file::{self, Durability, NewerFormat, write_line};
 use super::lock::Lock;
 use crate::base::id::RecordId;
 use crate::base::json::{Line, Lines};
@@ -84,14 +84,14 @@ impl<T: Serialize + DeserializeOwned> Log<T> {
     pub fn append(
         &self,
         _lock: &Lock,
-        survive: Survive,
+        durability: Durability,
         entries: impl IntoIterator<Item = (Timestamp, T)>,
     ) -> Result<()> {
         let mut entries = entries.into_iter().peekable();
         if entries.peek().is_none() {
             return Ok(());
         }
-        self.write_at_end(survive, |mut id, buffer| {
+        self.write_at_end(durability, |mut id, buffer| {
             let now = Timestamp::now();
             entries.try_for_each(|(at, body)| {
                 id = RecordId::after(&id, now);
@@ -102,7 +102,7 @@ impl<T: Serialize + DeserializeOwned> Log<T> {
 
     fn write_at_end(
         &self,
-        survive: Survive,
+        durability: Durability,
         fill: impl FnOnce(RecordId, &mut Vec<u8>) -> Result<()>,
     ) -> Result<()> {
         let mut file = file::open_private(&self.path, OpenOptions::new().read(true).append(true))?;
@@ -118,7 +118,7 @@ impl<T: Serialize + DeserializeOwned> Log<T> {
                 let _ = file.set_len(length);
                 return Err(error.into());
             }
-            if survive == Survive::PowerLoss {
+            if durability == Durability::Synced {
                 file.sync_data()?;
                 if length == 0 {
                     file::sync_folder_of(&self.path)?;
@@ -144,7 +144,7 @@ impl<T: Serialize + DeserializeOwned> Log<T> {
         mut edit: impl FnMut(&Line<'_>) -> Result<Option<Vec<u8>>>,
         added: &[Record<T>],
     ) -> Result<()> {
-        file::replace(&self.path, Survive::PowerLoss, |writer| {
+        file::replace(&self.path, Durability::Synced, |writer| {
             self.for_each_line(|line| {
                 anyhow::ensure!(!line.bytes.is_empty(), "line {} is too long to be copied", line.number);
                 if let Some(bytes) = edit(line)? {
@@ -186,7 +186,7 @@ impl<T: Portable + Serialize + DeserializeOwned> Log<T> {
             if added.is_empty() {
                 return Ok(());
             }
-            return self.write_at_end(Survive::PowerLoss, |_, buffer| {
+            return self.write_at_end(Durability::Synced, |_, buffer| {
                 added.iter().try_for_each(|record| write_line(buffer, record))
             });
         }
@@ -235,7 +235,7 @@ mod tests {
 
     fn append(log: &Log<Note>, numbers: &[u8]) -> Result<()> {
         let lock = Lock::acquire(log.path.parent().unwrap(), Duration::ZERO)?;
-        log.append(&lock, Survive::Kill, numbers.iter().map(|&n| (Timestamp::default(), Note { n })))
+        log.append(&lock, Durability::Buffered, numbers.iter().map(|&n| (Timestamp::default(), Note { n })))
     }
 
     #[test]

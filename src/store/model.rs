@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use memmap2::Mmap;
 
 use super::Store;
-use super::file::{self, Survive};
+use super::file::{self, Durability};
 use crate::recall::embedding::{Encoder, Use};
 
 impl Store {
@@ -31,7 +31,7 @@ impl Store {
     }
 
     pub fn save_model(&self, prepared: &[u8]) -> Result<()> {
-        file::replace(&self.model_path(), Survive::PowerLoss, |writer| Ok(writer.write_all(prepared)?))
+        file::replace(&self.model_path(), Durability::Synced, |writer| Ok(writer.write_all(prepared)?))
     }
 
     /// Says whether there was one.

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::file::{self, Survive};
+use super::file::{self, Durability};
 use super::lock::Lock;
 use super::log::Log;
 use super::{MemoryLog, Store, work};
@@ -106,7 +106,7 @@ impl Store {
     pub fn save_hint(&self, id: &str, project: &Project) {
         if project.key != key_of(id, 0) && project.folder().exists() {
             let key = project.key.as_bytes();
-            let _ = file::replace(&self.hint_path(id), Survive::Kill, |out| Ok(out.write_all(key)?));
+            let _ = file::replace(&self.hint_path(id), Durability::Buffered, |out| Ok(out.write_all(key)?));
         }
     }
 
@@ -238,9 +238,9 @@ impl Project {
         change(&mut info);
         // Memories cannot be found without this file, and only a project that kept its first id gets it back.
         let is_vital = stored.is_none() || info.former_ids().next().is_some() || info.sync_remote.is_some();
-        let survive = if is_vital { Survive::PowerLoss } else { Survive::Kill };
+        let durability = if is_vital { Durability::Synced } else { Durability::Buffered };
         if stored.as_ref() != Some(&info) {
-            file::write_json(&path, survive, &info).context("could not update the project")?;
+            file::write_json(&path, durability, &info).context("could not update the project")?;
         }
         self.info = info;
         Ok(())
@@ -256,7 +256,7 @@ impl Project {
         file::if_present(fs::remove_file(&work), &work)?;
 
         let pointer = ProjectInfo { merged_into: Some(heir.key.clone()), ..self.info.clone() };
-        file::write_json(&self.folder().join(FILE_NAME), Survive::PowerLoss, &pointer)?;
+        file::write_json(&self.folder().join(FILE_NAME), Durability::Synced, &pointer)?;
         // Caches hold no text, so one that stays does no harm.
         let _ = fs::remove_dir_all(self.store.cache().join(file::safe_name(&self.key)));
         Ok(())

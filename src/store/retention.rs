@@ -8,7 +8,7 @@ use anyhow::Result;
 use chrono::{DateTime, Utc};
 use walkdir::{DirEntry, WalkDir};
 
-use super::file::{self, Survive};
+use super::file::{self, Durability};
 use super::lock::{self, Lock};
 use super::{SessionFolder, Store};
 use crate::base::time::Timestamp;
@@ -101,7 +101,7 @@ impl Store {
         let last_sweep = self.cache().join("swept");
         let is_due = !last_sweep.exists() || is_older(&last_sweep, DAY);
         if is_due {
-            file::replace(&last_sweep, Survive::Kill, |_| Ok(()))?;
+            file::replace(&last_sweep, Durability::Buffered, |_| Ok(()))?;
         }
         Ok(is_due)
     }

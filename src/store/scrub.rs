@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::Value;
 
-use super::file::{self, Survive};
+use super::file::{self, Durability};
 use super::memory_log::{FILE_NAME as MEMORY_LOG, holds_text_of};
 use super::{MemoryLog, Project, SessionFolder, Store, health, lock, project};
 use crate::base::id::MemoryId;
@@ -74,7 +74,7 @@ impl Scrubber<'_> {
             // Again under the lock, which is taken only for the few files that need it.
             let _lock = self.store.lock(path.parent().unwrap_or(&self.store.root))?;
             if let Some(bytes) = self.erased(&path, session)? {
-                file::replace(&path, Survive::PowerLoss, |writer| Ok(writer.write_all(&bytes)?))?;
+                file::replace(&path, Durability::Synced, |writer| Ok(writer.write_all(&bytes)?))?;
             }
         }
         Ok(Some(path))

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::Store;
-use super::file::{self, Survive};
+use super::file::{self, Durability};
 use super::lock::Lock;
 use super::log::Log;
 use crate::activity::event::Event;
@@ -67,7 +67,7 @@ impl SessionFolder {
     }
 
     pub fn save(&self, _lock: &Lock, state: &SessionState) -> Result<()> {
-        file::write_json(&self.state_path(), Survive::Kill, state)
+        file::write_json(&self.state_path(), Durability::Buffered, state)
     }
 
     pub fn turns(&self) -> Log<TurnRecord> {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::file::{self, Survive};
+use super::file::{self, Durability};
 use super::lock::Lock;
 use super::{Project, Store};
 use crate::base::json::is_default;
@@ -68,6 +68,6 @@ impl Store {
         if file::read_json_or_set_aside::<SyncState>(&path)?.as_ref() == Some(state) {
             return Ok(());
         }
-        file::write_json(&path, Survive::PowerLoss, state)
+        file::write_json(&path, Durability::Synced, state)
     }
 }

@@ -18,7 +18,7 @@ use memmap2::Mmap;
 use rustc_hash::FxHashSet;
 use zerocopy::{FromBytes, FromZeros, Immutable, IntoBytes, KnownLayout};
 
-use super::file::{self, Survive};
+use super::file::{self, Durability};
 use crate::recall::embedding::{Signs, Vector};
 
 const ROWS: &str = "rows";
@@ -202,7 +202,7 @@ impl Vectors {
     }
 
     fn rewrite(&self, mut rows: impl Iterator<Item = Row>) -> Result<()> {
-        file::replace(&self.folder.join(ROWS), Survive::Kill, |writer| {
+        file::replace(&self.folder.join(ROWS), Durability::Buffered, |writer| {
             writer.write_all(fastrand::u64(..).as_bytes())?;
             Ok(rows.try_for_each(|row| writer.write_all(row.as_bytes()))?)
         })
@@ -222,7 +222,7 @@ impl Vectors {
         entries.extend(rows.since(self.covered()).map(entry));
         entries.sort_by_key(|entry| entry.key);
         entries.dedup_by_key(|entry| entry.key);
-        file::replace(&self.folder.join(INDEX), Survive::Kill, |writer| {
+        file::replace(&self.folder.join(INDEX), Durability::Buffered, |writer| {
             writer.write_all([rows.edition, rows.count].as_bytes())?;
             Ok(writer.write_all(entries.as_bytes())?)
         })?;

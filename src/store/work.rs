@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::Store;
-use super::file::{self, Survive};
+use super::file::{self, Durability};
 use crate::activity::work::Work;
 
 pub(super) const FILE_NAME: &str = "work.json";
@@ -18,7 +18,7 @@ impl Store {
     pub fn change_work<T>(
         &self,
         project: &str,
-        survive: Survive,
+        durability: Durability,
         change: impl FnOnce(&mut Work) -> Result<T>,
     ) -> Result<T> {
         let folder = self.project_folder(project);
@@ -27,7 +27,7 @@ impl Store {
         let mut work = before.clone();
         let result = change(&mut work)?;
         if work != before {
-            file::write_json(&path, survive, &work)?;
+            file::write_json(&path, durability, &work)?;
         }
         Ok(result)
     }

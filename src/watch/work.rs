@@ -6,7 +6,7 @@ use crate::activity::drift::Queue;
 use crate::activity::work::{Item, WorkType};
 use crate::context::Context;
 use crate::store::Project;
-use crate::store::file::Survive;
+use crate::store::file::Durability;
 
 pub fn start(
     context: &Context,
@@ -17,7 +17,7 @@ pub fn start(
 ) -> Result<Item> {
     let item = Item::new(title, kind, globs, context.now)?;
     project.register()?;
-    context.store.change_work(&project.key, Survive::PowerLoss, |work| work.start(item))
+    context.store.change_work(&project.key, Durability::Synced, |work| work.start(item))
 }
 
 /// Finishes an item, by default the primary one.
@@ -25,7 +25,7 @@ pub fn finish(context: &Context, id: Option<&str>) -> Result<Item> {
     let project = context.project()?.key;
     // Tried on a copy first, so that a mistake makes no folder for a project that has none.
     context.store.work(&project)?.finish(id)?;
-    context.store.change_work(&project, Survive::PowerLoss, |work| work.finish(id))
+    context.store.change_work(&project, Durability::Synced, |work| work.finish(id))
 }
 
 /// The active items and then the finished ones, each newest first.
@@ -43,7 +43,7 @@ pub fn drift(context: &Context) -> Result<Queue> {
     if stored.activities.is_empty() {
         return Ok(stored);
     }
-    context.store.change_work(&project, Survive::Kill, |work| {
+    context.store.change_work(&project, Durability::Buffered, |work| {
         work.queue.expire(&context.config.drift, context.now);
         Ok(work.queue.clone())
     })

@@ -5,7 +5,7 @@ use anyhow::Result;
 use crate::activity::event::Event;
 use crate::base::time::Timestamp;
 use crate::store::SessionFolder;
-use crate::store::file::Survive;
+use crate::store::file::Durability;
 use crate::store::lock::Lock;
 use crate::turn::record::TurnRecord;
 
@@ -27,9 +27,9 @@ impl NewRecords {
     /// Tries both logs, even if the first fails.
     pub(super) fn write(self, folder: &SessionFolder, lock: &Lock, at: Timestamp) -> Result<()> {
         let turns =
-            folder.turns().append(lock, Survive::Kill, self.turns.into_iter().map(|record| (at, record)));
+            folder.turns().append(lock, Durability::Buffered, self.turns.into_iter().map(|record| (at, record)));
         let events =
-            folder.events().append(lock, Survive::Kill, self.events.into_iter().map(|event| (at, event)));
+            folder.events().append(lock, Durability::Buffered, self.events.into_iter().map(|event| (at, event)));
         turns.and(events)
     }
 }

@@ -13,7 +13,7 @@ use super::{Caller, Context, Memories, memories};
 use crate::base::id::{HostId, SessionId};
 use crate::memory::{Entry, Scope};
 use crate::project::checkout::Checkout;
-use crate::store::file::Survive;
+use crate::store::file::Durability;
 use crate::store::lock::Lock;
 use crate::store::{Project, SessionFolder};
 use crate::turn::SessionState;
@@ -112,8 +112,12 @@ impl<'a> OpenSession<'a> {
         if self.inherited > 0 {
             self.project()?.register()?;
         }
-        let delivered =
-            memories::deliver(self.context, &self.state.project, &mut self.state.outbox, Survive::Kill);
+        let delivered = memories::deliver(
+            self.context,
+            &self.state.project,
+            &mut self.state.outbox,
+            Durability::Buffered,
+        );
         self.inherited = self.state.outbox.len();
         delivered
     }

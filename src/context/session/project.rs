@@ -38,14 +38,9 @@ impl<'a> OpenSession<'a> {
     }
 
     pub fn project(&mut self) -> Result<&mut Project> {
-        let (store, state) = (&self.context.store, &self.state);
-        let project = match self
-            .project
-            .take()
-            .map_or_else(|| store.project(&state.project), |known| Ok(Some(known)))?
-        {
+        let project = match self.project.take() {
             Some(project) => project,
-            None => store.project_of(&Checkout::of(&state.project_path), self.context.now)?,
+            None => self.context.store.project_of_session(&self.state, self.context.now)?,
         };
         Ok(self.project.insert(project))
     }

@@ -5,7 +5,7 @@ use anyhow::Result;
 use crate::activity::drift;
 use crate::context::Context;
 use crate::inject::{Moment, Occasion, Offer};
-use crate::store::file::Survive;
+use crate::store::file::Durability;
 use crate::turn::record::Purpose;
 
 pub fn offers(occasion: &mut Occasion<'_, '_>) -> Result<Vec<Offer>> {
@@ -16,6 +16,6 @@ pub fn offers(occasion: &mut Occasion<'_, '_>) -> Result<Vec<Offer>> {
     }
     let project = &occasion.session.state.project;
     let note =
-        store.change_work(project, Survive::Kill, |work| Ok(drift::notice(work, call, config, *now)))?;
+        store.change_work(project, Durability::Buffered, |work| Ok(drift::notice(work, call, config, *now)))?;
     Ok(Vec::from_iter(note.map(|note| Offer::new(Purpose::Drift, "off_the_work_item", note))))
 }

@@ -15,7 +15,7 @@ use crate::base::text;
 use crate::base::time::Timestamp;
 use crate::memory::{Entry, Location};
 use crate::recall::index::{Index, Layer, LayerBuilder, Provenance, Records};
-use crate::store::file::{self, NewerFormat, Survive};
+use crate::store::file::{self, Durability, NewerFormat};
 use crate::store::lock::Lock;
 use crate::store::{log, warn};
 
@@ -107,7 +107,7 @@ impl MemoryLog {
         let layer = log.layer(&index, index.log_end()..log.length, LayerUse::Keeping, now);
         let layer = layer.with_context(|| format!("could not index {}", path.display()))?;
         let level = index.layers().len();
-        file::replace(&self.cache.join(LAYER_FILES[level]), Survive::PowerLoss, |writer| {
+        file::replace(&self.cache.join(LAYER_FILES[level]), Durability::Synced, |writer| {
             writer.write_all(layer.bytes())?;
             writer.flush()?;
             Ok(writer.get_ref().set_modified(expected_mtime(&layer))?)

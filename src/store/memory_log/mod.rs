@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use rustc_hash::FxHashSet;
 
-use super::file::{self, Survive};
+use super::file::{self, Durability};
 use super::lock::Lock;
 use super::log::Log;
 use super::{Project, Store};
@@ -62,15 +62,15 @@ impl MemoryLog {
         self.cache.join("prompt-vectors")
     }
 
-    pub fn append(&self, survive: Survive, entries: Vec<(Timestamp, Entry)>) -> Result<()> {
+    pub fn append(&self, durability: Durability, entries: Vec<(Timestamp, Entry)>) -> Result<()> {
         if entries.is_empty() {
             return Ok(());
         }
         let lock = self.lock()?;
-        self.noting_append(&lock, || self.file().append(&lock, Survive::Kill, entries))?;
+        self.noting_append(&lock, || self.file().append(&lock, Durability::Buffered, entries))?;
         // Others need not wait for the disk. One who rewrites the log meanwhile syncs these records too.
         drop(lock);
-        if survive == Survive::PowerLoss { self.file().sync() } else { Ok(()) }
+        if durability == Durability::Synced { self.file().sync() } else { Ok(()) }
     }
 
     /// Adds the records that the log lacks, and takes out the text that the other store has forgotten.
