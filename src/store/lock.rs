@@ -76,15 +76,19 @@ fn lock(file: File, folder: &Path, patience: Duration) -> io::Result<Option<File
     // so a thread waits in the kernel's queue, and lets go at once if its turn comes too late.
     let (sender, receiver) = mpsc::channel();
     std::thread::Builder::new().spawn(move || sender.send(FileExt::lock_exclusive(&file).map(|()| file)))?;
+    wait_while_changing(folder, || receiver.recv_timeout(patience).ok()).transpose()
+}
+
+/// Waits one period, and another for each in which the folder changed, up to [`PERIODS`].
+fn wait_while_changing<T>(folder: &Path, mut wait: impl FnMut() -> Option<T>) -> Option<T> {
     for _ in 0..PERIODS {
         let before = last_change(folder);
-        match receiver.recv_timeout(patience) {
-            Ok(locked) => return locked.map(Some),
-            Err(_) if last_change(folder) == before => break,
-            Err(_) => {}
+        let outcome = wait();
+        if outcome.is_some() || last_change(folder) == before {
+            return outcome;
         }
     }
-    Ok(None)
+    None
 }
 
 /// When a write in the folder was last completed.
@@ -122,28 +126,39 @@ mod tests {
     }
 
     #[test]
-    fn a_waiter_stays_past_its_patience_while_writes_go_on() {
-        let folder = tempfile::tempdir().unwrap();
-        let (held, patience) = (Lock::acquire(folder.path(), LONG).unwrap(), Duration::from_millis(400));
-        std::thread::scope(|scope| {
-            let waiter = scope.spawn(|| Lock::acquire(folder.path(), patience));
-            for _ in 0..25 {
-                std::thread::sleep(patience / 20);
-                fs::write(folder.path().join("state.json"), "{}").unwrap();
-            }
-            drop(held);
-            waiter.join().unwrap().unwrap();
-        });
+    fn a_waiter_stays_past_its_patience_only_while_writes_go_on() {
+        // The periods that have a write, the one in which the lock comes free, and how the wait ends.
+        for (writes, freed, expected) in
+            [(0, 2, (None, 1)), (1, 2, (Some(()), 2)), (1, 3, (None, 2)), (9, 9, (None, PERIODS))]
+        {
+            let (folder, mut period) = (tempfile::tempdir().unwrap(), 0);
+            let outcome = wait_while_changing(folder.path(), || {
+                period += 1;
+                if period <= writes {
+                    let state = File::create(folder.path().join("state.json")).unwrap();
+                    state.set_modified(SystemTime::UNIX_EPOCH + LONG * period as u32).unwrap();
+                }
+                (period == freed).then_some(())
+            });
+            assert_eq!((outcome, period), expected);
+        }
     }
 
     #[test]
+    #[cfg(target_os = "linux")]
     fn a_lock_still_excludes_when_its_folder_was_deleted_during_the_wait() {
         let root = tempfile::tempdir().unwrap();
-        let folder = root.path().join("session");
+        let folder = root.path().canonicalize().unwrap().join("session");
+        let times_open = || {
+            let files = fs::read_dir("/proc/self/fd").unwrap().flatten();
+            files.filter(|file| fs::read_link(file.path()).is_ok_and(|path| path == path_in(&folder))).count()
+        };
         let held = Lock::acquire(&folder, LONG).unwrap();
         std::thread::scope(|scope| {
             let waiter = scope.spawn(|| Lock::acquire(&folder, LONG).unwrap());
-            std::thread::sleep(Duration::from_millis(50));
+            while times_open() < 2 && !waiter.is_finished() {
+                std::thread::yield_now();
+            }
             fs::remove_dir_all(&folder).unwrap();
             drop(held);
             let _second = waiter.join().unwrap();

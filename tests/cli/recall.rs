@@ -62,16 +62,13 @@ fn the_newest_of_many_memories_and_a_rare_identifier_are_recalled() {
 fn a_long_memory_is_shown_as_the_part_that_matches_within_the_budget() {
     let sandbox = Sandbox::new();
     let padding = "Ничего интересного 🙂 here. ".repeat(1_500);
-    remember_all(
-        &sandbox,
-        (0..25).map(|number| {
-            format!("Report {number}. {padding}The walrus exporter needs a tusk licence. {padding}")
-        }),
-    );
-    let injected = sandbox.prompt("s", "walrus exporter, walrus licence and tusk for PRJ, see Report 7");
+    let sentence = "The walrus exporter needs a tusk licence.";
+    remember_all(&sandbox, (0..24).map(|number| format!("Report {number}. {padding}")));
+    remember_all(&sandbox, [format!("The last report. {padding}{sentence} {padding}")]);
     let found = sandbox.run(&["search", "walrus exporter", "--limit", "1"]).ok().stdout;
-    assert!(found.contains("...The walrus exporter needs a tusk licence."), "{found}");
-    assert!(injected.chars().count() <= 1_500);
+    assert!(found.contains(&format!("...{sentence}")), "{found}");
+    let injected = sandbox.prompt("s", "Which licence does the walrus exporter need?");
+    assert!(injected.contains(&format!("...{sentence}")) && injected.chars().count() <= 1_500, "{injected}");
     let briefing = sandbox.hook(&["session-start"], "new", json!({})).context();
     assert!(
         (1_500..=2_500).contains(&briefing.chars().count()) && briefing.ends_with("</afterwit-notes>"),
@@ -91,7 +88,8 @@ fn whole_memories_are_dropped_to_stay_under_the_hosts_cap() {
     assert!(
         (8_000..=10_000).contains(&claude.encode_utf16().count()) && (8_000..=10_000).contains(&codex.len())
     );
-    assert!(claude.lines().filter(|line| line.starts_with('[')).all(|line| line.ends_with(" end")));
+    let memories: Vec<&str> = claude.lines().filter(|line| line.contains('🙂')).collect();
+    assert!(memories.len() > 10 && memories.iter().all(|line| line.ends_with(" end")), "{claude}");
 }
 
 #[test]

@@ -16,9 +16,12 @@ pub fn digests(sandbox: &Sandbox) -> Vec<Value> {
     text.lines().flat_map(serde_json::from_str).collect()
 }
 
+/// Ends a session and waits for its digest, which on a slow machine the hook leaves to the upkeep process.
 fn end(sandbox: &Sandbox, session: &str, transcript: &Path) {
     let run = sandbox.hook(&["session-end"], session, json!({"transcript_path": transcript})).ok();
     assert_eq!((run.stdout.as_str(), run.stderr.as_str()), ("", ""));
+    let uid = format!("claude:{session}");
+    eventually(|| digests(sandbox).iter().any(|digest| digest["session_uid"] == uid));
 }
 
 fn exchange(sandbox: &Sandbox, session: &str) {
@@ -30,9 +33,16 @@ fn transcript(sandbox: &Sandbox, session: &str) -> Claude {
     Claude::new(session, &sandbox.cwd).user("Which port does the proxy use?").says("Port 8081.")
 }
 
-/// Waits for the upkeep process.
+/// Waits for another process. Only a failure waits to the end.
+#[track_caller]
 fn eventually(holds: impl Fn() -> bool) {
-    assert!((0..3_000).any(|_| holds() || (std::thread::sleep(Duration::from_millis(20)), false).1));
+    for _ in 0..24_000 {
+        if holds() {
+            return;
+        }
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    panic!("gave up waiting");
 }
 
 #[test]
@@ -43,6 +53,7 @@ fn a_session_is_digested_once_however_often_it_ends_and_again_when_it_goes_on() 
     assert_eq!(digests(&sandbox).len(), 1);
     sandbox.write(&path, transcript(&sandbox, "s").user("And the admin port?").says("9000.").text());
     end(&sandbox, "s", &path);
+    eventually(|| digests(&sandbox).len() > 1);
     let turns: Vec<Value> = digests(&sandbox).iter().map(|digest| digest["cost"]["turns"].clone()).collect();
     assert_eq!(turns, [1, 2]);
 }
@@ -65,12 +76,13 @@ fn a_killed_session_end_leaves_nothing_that_keeps_the_digest_from_being_complete
     let payload =
         json!({"session_id": "s", "cwd": sandbox.cwd, "transcript_path": sandbox.write("s.jsonl", long)});
     sandbox.pipe(&["session-start"], payload.to_string()).ok();
-    for millis in [5, 20, 60] {
-        let input = std::fs::File::open(sandbox.write("payload.json", payload.to_string())).unwrap();
-        let mut hook = sandbox.command(&["session-end"]).stdin(input).spawn().unwrap();
-        std::thread::sleep(Duration::from_millis(millis));
-        hook.kill().and_then(|()| hook.wait()).unwrap();
-    }
+    let input = std::fs::File::open(sandbox.write("payload.json", payload.to_string())).unwrap();
+    let state = || std::fs::read(sandbox.data().join("sessions/s/state.json")).unwrap();
+    let before = state();
+    let mut hook = sandbox.command(&["session-end"]).stdin(input).spawn().unwrap();
+    // The hook saves the session as ended, and then reads the transcript.
+    eventually(|| state() != before);
+    hook.kill().and_then(|()| hook.wait()).unwrap();
     assert_eq!(sandbox.json(&["gc"])["warnings"], json!([]));
     assert_eq!(digests(&sandbox).last().unwrap()["cost"]["output_tokens"], 30_010);
 }
@@ -115,6 +127,7 @@ fn a_codex_subagents_rollout_counts_for_its_parent() {
     let sandbox = Sandbox::new();
     let payload = json!({"transcript_path": recorded("codex", "55-54")});
     sandbox.hook(&["session-end", "--host", "codex"], "c", payload).ok();
+    eventually(|| !digests(&sandbox).is_empty());
     let digest = &digests(&sandbox)[0];
     assert_eq!((&digest["cost"]["output_tokens"], &digest["cost"]["turns"]), (&json!(40 + 20), &json!(3)));
 }

@@ -280,8 +280,10 @@ fn the_code_remote_gains_one_branch_and_the_repository_is_untouched() {
 #[test]
 fn machines_that_push_at_once_all_succeed() {
     let hub = Hub::new();
-    // Holds each push open until the others have fetched, so that all but one lose.
-    script(&hub.admin, "hub.git/hooks/pre-receive", "sleep 0.2");
+    // Holds each push open until all four have arrived, so that all but one lose. The count only ends a failure.
+    let barrier =
+        "echo >>arrivals; for _ in $(seq 6000); do [ $(wc -l <arrivals) -ge 4 ] && break; sleep 0.02; done";
+    script(&hub.admin, "hub.git/hooks/pre-receive", barrier);
     let machines = ["one", "two", "three", "four"].map(|name| {
         let machine = clone_of("app");
         remember(&machine, &[&format!("A note from machine {name}")]);
@@ -293,4 +295,6 @@ fn machines_that_push_at_once_all_succeed() {
         }
     });
     assert_eq!(hub.text().matches("A note from machine").count(), 4);
+    let pushes = std::fs::read(hub.admin.home().join("hub.git/arrivals")).unwrap().len();
+    assert!(pushes >= 4 + 3, "three must have lost and tried again, but there were {pushes} pushes");
 }
