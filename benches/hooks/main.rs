@@ -1,12 +1,16 @@
 //! The CPU and memory of whole hook processes, as multiples of `/bin/cat` run in turn with them. For Linux.
 //!
 //! ```text
-//! cargo bench --bench hooks -- 1000 10000 100000 --model FOLDER
+//! cargo bench --config .cargo/static.toml --bench hooks -- 1000 10000 100000 --model FOLDER
+//! cargo test --bench hooks -- 10000 --binary OLD --binary NEW
 //! ```
 //!
 //! For each size it generates a project and plays sessions in it through the real binary. Every prompt
 //! rewords a stored one, and the run fails unless four in five recall something. The upkeep that a hook
 //! starts is left to finish before the next, as it would between turns, and has a row of its own.
+//!
+//! Given binaries each get a project of their own, and take turns by the session. The benchmark itself is
+//! not measured, so it then needs no optimised build.
 
 mod meter;
 mod prose;
@@ -33,6 +37,12 @@ struct Options {
     /// The numbers of memories to try
     #[arg(default_values_t = [1_000, 10_000, 100_000])]
     sizes: Vec<usize>,
+    /// Measure this binary instead of the one that cargo built; repeat it to compare several
+    #[arg(long = "binary", value_name = "PATH", default_value = env!("CARGO_BIN_EXE_afterwit"))]
+    binaries: Vec<PathBuf>,
+    /// Play ordinary turns only, and leave out rebuilds of the index and long sessions
+    #[arg(long)]
+    short: bool,
     /// Also measure recall by meaning, with model_quantized.onnx and vocab.txt from this folder
     #[arg(long, value_name = "FOLDER")]
     model: Option<PathBuf>,
@@ -47,50 +57,75 @@ struct Options {
     bench: bool,
 }
 
+/// A binary, in its own project, and what it has cost so far.
+struct Subject {
+    project: Project,
+    meter: Meter,
+}
+
 fn main() {
     let options = Options::parse();
     for &size in &options.sizes {
-        let project = Project::generate(size, options.keep);
-        let meter = Meter::new();
-        println!("\n{size} memories in {}\n", project.home().display());
-        converse(&project, &meter, options.turns, "by words");
-        meter.note("MCP server at rest", &session::resting_server(&project));
+        println!("\n{size} memories\n");
+        let mut subjects = Vec::new();
+        for (number, binary) in options.binaries.iter().enumerate() {
+            let project = Project::generate(std::path::absolute(binary).unwrap(), size, options.keep);
+            println!("{}. {} in {}", number + 1, binary.display(), project.home().display());
+            subjects.push(Subject { project, meter: Meter::new() });
+        }
+        converse(&subjects, options.turns, "by words");
         if let Some(model) = &options.model {
             // Every turn waits for its texts to be embedded.
-            with_model(&project, model, || converse(&project, &meter, options.turns.min(100), "hybrid"));
+            with_model(&subjects, model, || converse(&subjects, options.turns.min(100), "hybrid"));
         }
-        fold_the_index(&project, &meter);
-        lose_the_index(&project, &meter);
-        long_session(&project, &meter, options.turns);
-        meter.print();
+        if !options.short {
+            for Subject { project, meter } in &subjects {
+                meter.note("MCP server at rest", &session::resting_server(project));
+                fold_the_index(project, meter);
+                lose_the_index(project, meter);
+                long_session(project, meter, options.turns);
+            }
+        }
+        meter::print(subjects.iter().map(|subject| &subject.meter));
     }
 }
 
-/// Ordinary work: a prompt, a tool call, a verdict on the turn before, a stop.
-fn converse(project: &Project, meter: &Meter, turns: usize, mode: &str) {
-    let row = |name| format!("{name}, {mode}");
-    let upkeep = row("Upkeep in the background");
-    let (sessions, mut recalled) = (turns.div_ceil(TURNS_A_SESSION), 0);
+/// Ordinary work, in which the subjects take turns so that a change in the machine's load falls on all alike.
+fn converse(subjects: &[Subject], turns: usize, mode: &str) {
+    let sessions = turns.div_ceil(TURNS_A_SESSION);
+    let mut recalled = vec![0; subjects.len()];
     for _ in 0..sessions {
-        let mut session = Session::new(project);
-        assert!(!meter.time(&row("Session start"), &session.start()).is_empty(), "no briefing");
-        for turn in 0..TURNS_A_SESSION {
-            meter.await_upkeep(&upkeep);
-            recalled += usize::from(session::recalls(&meter.time(&row("Prompt"), &session.prompt())));
-            meter.await_upkeep(&upkeep);
-            meter.time(&row("Tool call"), &session.tool_call());
-            if turn > 0 {
-                assert!(session.verdict().run().contains("true"), "the verdict scored nothing");
-                meter.await_upkeep(&upkeep);
-            }
-            meter.time(&row("Stop"), &session.stop(1));
+        for (subject, recalled) in subjects.iter().zip(&mut recalled) {
+            *recalled += play_session(subject, mode);
         }
-        session.end().run();
-        meter.await_upkeep(&upkeep);
     }
     let prompts = sessions * TURNS_A_SESSION;
-    assert!(recalled * 5 >= prompts * 4, "only {recalled} of {prompts} prompts recalled anything");
-    meter.note(&row("Prompts that recalled"), &format!("{recalled} of {prompts}"));
+    for (subject, recalled) in subjects.iter().zip(recalled) {
+        assert!(recalled * 5 >= prompts * 4, "only {recalled} of {prompts} prompts recalled anything");
+        subject.meter.note(&format!("Prompts that recalled, {mode}"), &format!("{recalled} of {prompts}"));
+    }
+}
+
+/// Each turn is a prompt, a tool call, a verdict on the turn before and a stop. Counts the prompts that recalled.
+fn play_session(Subject { project, meter }: &Subject, mode: &str) -> usize {
+    let row = |name| format!("{name}, {mode}");
+    let upkeep = row("Upkeep in the background");
+    let (mut session, mut recalled) = (Session::new(project), 0);
+    assert!(!meter.time(&row("Session start"), &session.start()).is_empty(), "no briefing");
+    for turn in 0..TURNS_A_SESSION {
+        meter.await_upkeep(&upkeep);
+        recalled += usize::from(session::recalls(&meter.time(&row("Prompt"), &session.prompt())));
+        meter.await_upkeep(&upkeep);
+        meter.time(&row("Tool call"), &session.tool_call());
+        if turn > 0 {
+            assert!(session.verdict().run().contains("true"), "the verdict scored nothing");
+            meter.await_upkeep(&upkeep);
+        }
+        meter.time(&row("Stop"), &session.stop(1));
+    }
+    session.end().run();
+    meter.await_upkeep(&upkeep);
+    recalled
 }
 
 /// Stores long answers until upkeep has rebuilt the whole index, and prompts whenever upkeep is running.
@@ -127,12 +162,16 @@ fn prompt_during_upkeep(project: &Project, meter: &Meter, row: &str) {
     }
 }
 
-fn with_model(project: &Project, model: &Path, work: impl FnOnce()) {
+fn with_model(subjects: &[Subject], model: &Path, work: impl FnOnce()) {
     let model = std::path::absolute(model).unwrap();
-    project.invent_vectors();
-    project.command(&["model", "install", "--from", model.to_str().unwrap()], "").run();
+    for Subject { project, .. } in subjects {
+        project.invent_vectors();
+        project.command(&["model", "install", "--from", model.to_str().unwrap()], "").run();
+    }
     work();
-    project.command(&["model", "remove"], "").run();
+    for Subject { project, .. } in subjects {
+        project.command(&["model", "remove"], "").run();
+    }
 }
 
 fn long_session(project: &Project, meter: &Meter, turns: usize) {

@@ -9,7 +9,7 @@ use std::process::{Child, Command, Stdio};
 /// A process to be run, in a throwaway home and an empty environment.
 #[derive(Clone)]
 pub struct Step {
-    pub program: &'static str,
+    pub program: PathBuf,
     pub args: Vec<String>,
     pub input: String,
     pub home: PathBuf,
@@ -26,7 +26,7 @@ struct Cost {
 
 impl Step {
     pub fn spawn(&self) -> Child {
-        let mut command = Command::new(self.program);
+        let mut command = Command::new(&self.program);
         command.args(&self.args).current_dir(self.home.join("project")).env_clear();
         command.env("HOME", &self.home).env("AFTERWIT_HOME", self.home.join("data"));
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
@@ -97,7 +97,7 @@ impl Meter {
 
     /// Runs `/bin/cat` on the step's input and then the step, and returns what that printed.
     pub fn time(&self, row: &str, step: &Step) -> String {
-        let (_, cat) = Step { program: "/bin/cat", args: Vec::new(), ..step.clone() }.measure();
+        let (_, cat) = Step { program: "/bin/cat".into(), args: Vec::new(), ..step.clone() }.measure();
         let (output, cost) = step.measure();
         let mut rows = self.rows.borrow_mut();
         let row = rows.entry(row.to_owned()).or_default();
@@ -113,26 +113,41 @@ impl Meter {
     }
 
     pub fn note(&self, name: &str, value: &str) {
-        self.notes.borrow_mut().push(format!("- {name}: {value}"));
+        self.notes.borrow_mut().push(format!("{name}: {value}"));
     }
+}
 
+impl Row {
     /// Both ratios are to the median of the cats that ran in turn with the row.
-    pub fn print(&self) {
-        println!(
-            "| Process | Runs | Median x cat | 99th x cat | Median ms | cat ms | Page faults | Peak MB |"
-        );
-        println!("|---|--:|--:|--:|--:|--:|--:|--:|");
-        for (name, Row { costs, cats }) in self.rows.borrow().iter() {
-            let [median, slow] = [0.5, 0.99].map(|share| quantile(costs, share, |cost| cost.cpu_ms));
-            let cat = (!cats.is_empty()).then(|| quantile(cats, 0.5, |cost| cost.cpu_ms));
-            let figures = [cat.map(|cat| median / cat), cat.map(|cat| slow / cat), Some(median), cat];
-            let figures = figures.map(|figure| figure.map_or(String::new(), |figure| format!("{figure:.2}")));
-            let faults = quantile(costs, 0.5, |cost| cost.page_faults);
-            let peak = quantile(costs, 1.0, |cost| cost.peak_mb);
-            println!("| {name} | {} | {} | {faults} | {peak:.1} |", costs.len(), figures.join(" | "));
-        }
-        println!("\n{}", self.notes.borrow().join("\n"));
+    fn cells(&self) -> String {
+        let Self { costs, cats } = self;
+        let [median, slow] = [0.5, 0.99].map(|share| quantile(costs, share, |cost| cost.cpu_ms));
+        let cat = (!cats.is_empty()).then(|| quantile(cats, 0.5, |cost| cost.cpu_ms));
+        let figures = [cat.map(|cat| median / cat), cat.map(|cat| slow / cat), Some(median), cat];
+        let figures = figures.map(|figure| figure.map_or(String::new(), |figure| format!("{figure:.2}")));
+        let faults = quantile(costs, 0.5, |cost| cost.page_faults);
+        let peak = quantile(costs, 1.0, |cost| cost.peak_mb);
+        format!("{} | {} | {faults} | {peak:.1}", costs.len(), figures.join(" | "))
     }
+}
+
+/// One table, in which the binaries' rows for a process stand together.
+pub fn print<'a>(meters: impl Iterator<Item = &'a Meter>) {
+    let (mut rows, mut notes) = (BTreeMap::new(), Vec::new());
+    for (binary, meter) in (1..).zip(meters) {
+        for (name, row) in meter.rows.borrow().iter() {
+            rows.insert((name.clone(), binary), row.cells());
+        }
+        notes.extend(meter.notes.borrow().iter().map(|note| format!("- Binary {binary}. {note}")));
+    }
+    println!(
+        "\n| Process | Binary | Runs | Median x cat | 99th x cat | Median ms | cat ms | Page faults | Peak MB |"
+    );
+    println!("|---|--:|--:|--:|--:|--:|--:|--:|--:|");
+    for ((name, binary), cells) in rows {
+        println!("| {name} | {binary} | {cells} |");
+    }
+    println!("\n{}", notes.join("\n"));
 }
 
 fn quantile(costs: &[Cost], share: f64, of: fn(&Cost) -> f64) -> f64 {

@@ -18,13 +18,14 @@ use crate::prose::Prose;
 const ASKED_ABOUT: usize = 500;
 
 pub struct Project {
+    binary: PathBuf,
     home: TempDir,
     size: usize,
     prompts: Cell<usize>,
 }
 
 impl Project {
-    pub fn generate(size: usize, keep: bool) -> Self {
+    pub fn generate(binary: PathBuf, size: usize, keep: bool) -> Self {
         let home =
             tempfile::Builder::new().prefix("afterwit-bench-").disable_cleanup(keep).tempdir().unwrap();
         let git = home.path().join("project/.git");
@@ -32,7 +33,7 @@ impl Project {
         fs::write(git.join("config"), "[remote \"origin\"]\n\turl = https://example.com/team/shop.git\n")
             .unwrap();
 
-        let project = Self { home, size, prompts: Cell::new(0) };
+        let project = Self { binary, home, size, prompts: Cell::new(0) };
         project.command(&["remember", "--pin", "Releases are cut from main on Tuesdays."], "").run();
         project.command(&["remember", "--profile", "Prefers small commits with tests."], "").run();
         project.write_log();
@@ -47,12 +48,7 @@ impl Project {
 
     pub fn command(&self, args: &[&str], input: impl Into<String>) -> Step {
         let args = args.iter().map(|&arg| arg.to_owned()).collect();
-        Step {
-            program: env!("CARGO_BIN_EXE_afterwit"),
-            args,
-            input: input.into(),
-            home: self.home().to_owned(),
-        }
+        Step { program: self.binary.clone(), args, input: input.into(), home: self.home().to_owned() }
     }
 
     /// The subject of a stored memory, in words that have not been used yet.

@@ -123,7 +123,7 @@ pub fn install(store: &Store, source: &Source, advance: &dyn Fn(u64)) -> Result<
     reason = "ring lacks post-quantum key exchange, which a public file of known hash does not need"
 )]
 fn agent() -> ureq::Agent {
-    #[cfg(static_glibc)]
+    #[cfg(all(target_os = "linux", target_env = "gnu", target_feature = "crt-static"))]
     resolve_without_plugins();
     // The system's roots, because bundled ones fail behind a company's own certificate authority.
     let tls = TlsConfig::builder()
@@ -139,7 +139,7 @@ fn agent() -> ureq::Agent {
 }
 
 /// Keeps to the hosts file and DNS, which are built in. A static binary can crash in the system's other resolvers.
-#[cfg(static_glibc)]
+#[cfg(all(target_os = "linux", target_env = "gnu", target_feature = "crt-static"))]
 fn resolve_without_plugins() {
     use std::ffi::{c_char, c_int};
     unsafe extern "C" {
