@@ -1,4 +1,6 @@
 //! The innermost loop, for each kind of processor: a few tokens' bytes times a panel of weights.
+//!
+//! `cargo test` runs the kernels that its processor has, and `.ci/checks/arm` runs the one for ARM in an emulator.
 
 /// The outputs that are computed together.
 pub const PANEL: usize = 32;
@@ -137,15 +139,19 @@ mod arm {
 #[cfg(test)]
 mod tests {
     use std::array;
+    use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
     use super::*;
 
     #[test]
     fn every_kernel_gives_the_plain_sums_even_at_the_extremes() {
-        let mut random = fastrand::Rng::with_seed(1);
-        let mut tile: Tile<8> = [(); TILE].map(|()| array::from_fn(|_| random.u32(..).to_ne_bytes()));
+        // No crate supplies the numbers, because `.ci/checks/arm` compiles this file alone.
+        let byte = |place| BuildHasherDefault::<DefaultHasher>::new().hash_one(place) as u8;
+        let quad = |row: usize, column: usize| [0, 1, 2, 3].map(|at| byte((row, column, at)));
+        let weight = |byte: u8| (byte / 2).cast_signed() - 64;
+        let mut tile: Tile<8> = array::from_fn(|token| array::from_fn(|at| quad(token, at)));
         let mut matrix: Matrix<8> =
-            array::from_fn(|_| array::from_fn(|_| array::from_fn(|_| random.i8(-64..=64))));
+            array::from_fn(|at| array::from_fn(|output| quad(TILE + at, output).map(weight)));
         (tile[0][0], matrix[0][0], matrix[0][1]) = ([255; 4], [64; 4], [-64; 4]);
         let plain: Sums = tile.map(|token| {
             array::from_fn(|output| {
@@ -156,5 +162,6 @@ mod tests {
         for kernel in specialised().chain([portable as Kernel<8>]) {
             assert_eq!(kernel(&tile, &matrix), plain);
         }
+        println!("specialised kernels tried: {}", specialised::<8>().count());
     }
 }
