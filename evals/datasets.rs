@@ -5,7 +5,8 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::sandbox::{Sandbox, eval_data, eval_model};
+use crate::eval_model;
+use crate::sandbox::{Sandbox, eval_data};
 
 fn by_store(path: &Path) -> BTreeMap<String, Vec<Value>> {
     let mut stores: BTreeMap<String, Vec<Value>> = BTreeMap::new();

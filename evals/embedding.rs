@@ -6,8 +6,7 @@ use std::path::Path;
 use afterwit::internals::{EncoderUse, Vector};
 use serde::Deserialize;
 
-use crate::sandbox::eval_model;
-use crate::world_with_model;
+use crate::{eval_model, world_with_model};
 
 #[derive(Deserialize)]
 struct Reference {

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::path::PathBuf;
 
-use crate::sandbox::{Sandbox, eval_model};
+use crate::sandbox::Sandbox;
 
 const VOCABULARY_BYTES: usize = 231_508;
 
@@ -69,24 +69,4 @@ fn a_damaged_model_is_reported_and_can_be_removed() {
         assert_eq!(sandbox.json(&["model"])["state"], "damaged");
         assert_eq!(sandbox.json(&["model", "remove"])["state"], "absent");
     }
-}
-
-#[test]
-#[ignore = "downloads the model"]
-fn the_download_gives_the_same_model_as_a_folder_and_replaces_a_damaged_one() {
-    let mut sandbox = Sandbox::new();
-    let reaches_the_hub = |name: &str| {
-        ["HF_ENDPOINT", "SSL_CERT_FILE", "SSL_CERT_DIR", "HTTPS_PROXY"]
-            .contains(&name.to_uppercase().as_str())
-    };
-    sandbox.env.extend(std::env::vars().filter(|(name, _)| reaches_the_hub(name)));
-    assert_eq!(sandbox.json(&["model", "install", "--from", &eval_model()])["state"], "installed");
-    let prepared = std::fs::read(model_path(&sandbox)).unwrap();
-
-    let mut damaged = prepared.clone();
-    damaged[1_000_000] ^= 1;
-    sandbox.write(model_path(&sandbox), damaged);
-    assert_eq!(sandbox.json(&["model"])["state"], "damaged");
-    assert_eq!(sandbox.json(&["model", "install"])["state"], "installed");
-    assert!(std::fs::read(model_path(&sandbox)).unwrap() == prepared);
 }

@@ -28,11 +28,6 @@ pub fn eval_data() -> PathBuf {
     std::env::var_os("AFTERWIT_EVAL_DATA").expect("AFTERWIT_EVAL_DATA must name the folder of data").into()
 }
 
-/// The folder into which `.ci/fetch-model` has put the model's published files.
-pub fn eval_model() -> String {
-    std::env::var("AFTERWIT_EVAL_MODEL").expect("AFTERWIT_EVAL_MODEL must name the model's folder")
-}
-
 pub fn fixture(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(path)
 }
