@@ -109,7 +109,8 @@ impl<'a> Importer<'a> {
         let context = self.context;
         let folder = session.folder(context)?;
         let home = SessionProject::of(context, &folder, session.remote())?;
-        let (uid, fingerprint) = (digest::session_uid(session.host.id(), session.id.as_str()), session.stamp());
+        let (uid, fingerprint) =
+            (digest::session_uid(session.host.id(), session.id.as_str()), session.stamp());
         let exclusions = context.exclusions()?;
         if exclusions.cover(&folder)
             || exclusions.cover_id(&home.project.info.id)

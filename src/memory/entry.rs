@@ -10,6 +10,10 @@ use crate::base::text;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
+#[expect(
+    clippy::large_enum_variant,
+    reason = "most records are memories, so a box would only add an allocation"
+)]
 pub enum Entry {
     Memory(Content),
     /// A session captured a text that was already stored.

@@ -26,10 +26,16 @@ impl NewRecords {
 
     /// Tries both logs, even if the first fails.
     pub(super) fn write(self, folder: &SessionFolder, lock: &Lock, at: Timestamp) -> Result<()> {
-        let turns =
-            folder.turns().append(lock, Durability::Buffered, self.turns.into_iter().map(|record| (at, record)));
-        let events =
-            folder.events().append(lock, Durability::Buffered, self.events.into_iter().map(|event| (at, event)));
+        let turns = folder.turns().append(
+            lock,
+            Durability::Buffered,
+            self.turns.into_iter().map(|record| (at, record)),
+        );
+        let events = folder.events().append(
+            lock,
+            Durability::Buffered,
+            self.events.into_iter().map(|event| (at, event)),
+        );
         turns.and(events)
     }
 }

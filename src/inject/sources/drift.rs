@@ -15,7 +15,7 @@ pub fn offers(occasion: &mut Occasion<'_, '_>) -> Result<Vec<Offer>> {
         return Ok(Vec::new());
     }
     let project = &occasion.session.state.project;
-    let note =
-        store.change_work(project, Durability::Buffered, |work| Ok(drift::notice(work, call, config, *now)))?;
+    let note = store
+        .change_work(project, Durability::Buffered, |work| Ok(drift::notice(work, call, config, *now)))?;
     Ok(Vec::from_iter(note.map(|note| Offer::new(Purpose::Drift, "off_the_work_item", note))))
 }
