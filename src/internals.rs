@@ -3,10 +3,10 @@
 //! This is no API, and may change in any release. It names items and never modules, because the compiler
 //! does not report dead code in anything that is named here.
 
-pub use crate::activity::call::Change;
+pub use crate::activity::call::{Action, Call, CallResult, CallStatus, Change};
 pub use crate::activity::fix::Lesson;
 pub use crate::activity::path::Place;
-pub use crate::activity::seen::Seen;
+pub use crate::activity::seen::{CallKind, ObservedCall};
 pub use crate::activity::watch::Watch;
 pub use crate::base::block::{BlockKind, strip as strip_blocks, wrap as wrap_block};
 pub use crate::base::config::Config;
@@ -14,7 +14,7 @@ pub use crate::base::id::{MemoryId, SessionId};
 pub use crate::base::json::Lines;
 pub use crate::base::record::Record;
 pub use crate::base::redact::redact;
-pub use crate::base::text::{gist, length as text_length};
+pub use crate::base::text::{gist, head, length as text_length, tail};
 pub use crate::base::time::Timestamp;
 pub use crate::compaction::{Limits as CompactionLimits, compact};
 pub use crate::context::indexing::reindex;
@@ -24,8 +24,8 @@ pub use crate::hook::Hook;
 pub use crate::host::payload::{Payload, read_object};
 pub use crate::host::reply::{HookEvent, Reply};
 pub use crate::host::transcript::conversation::read as read_conversation;
-pub use crate::host::transcript::{TranscriptEvent, read as read_transcript};
 pub use crate::host::{ALL as HOSTS, DEFAULT as DEFAULT_HOST};
+pub use crate::memory::fix::Fix;
 pub use crate::memory::{Content, Entry, Kind as MemoryKind, Location, Scope, Source, Status, Tier};
 pub use crate::model::{Source as ModelSource, install as install_model};
 pub use crate::project::git_config::GitConfig;

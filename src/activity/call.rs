@@ -1,5 +1,6 @@
 //! A tool call and its result, in the same terms for every host.
 
+use super::test_code::{skips, tests};
 use crate::base::redact::redact;
 use crate::base::text;
 
@@ -55,14 +56,18 @@ pub enum Action {
 /// What an edit changed, as far as that is worth keeping.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Change {
-    /// The first line that a small edit added or removed, redacted, after `+ ` or `- `.
-    pub line: Option<String>,
+    /// The first lines that a small edit added and then those that it removed, redacted, after `+ ` or `- `.
+    pub lines: Vec<String>,
     pub adds_test: bool,
+    /// It skips a test, or deletes one.
+    pub drops_test: bool,
+    /// Hashes of the text before and after, by which an edit that takes this one back is known.
+    pub hashes: Option<(u32, u32)>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct CallResult {
-    pub status: Status,
+    pub status: CallStatus,
     /// What a shell command printed, or another tool's error.
     pub output: String,
     /// The subagent that the call started.
@@ -70,7 +75,7 @@ pub struct CallResult {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Status {
+pub enum CallStatus {
     Succeeded,
     Failed,
     /// The user stopped the call, or it lacked a permission.
@@ -85,30 +90,39 @@ impl Change {
     /// A longer edit is not told by one line.
     const SMALL_BYTES: usize = 4_000;
     const LINE_CHARS: usize = 80;
-    const TEST_MARKS: [&str; 7] = ["#[test]", "::test]", "def test_", "func Test", "@Test", " it(", " test("];
+    const LINES_OF_A_SIDE: usize = 12;
 
     pub fn between(old: &str, new: &str) -> Self {
-        if old.len().max(new.len()) > Self::SMALL_BYTES * 16 {
+        let size = old.len().max(new.len());
+        if size > Self::SMALL_BYTES * 16 {
             return Self::default();
         }
-        let adds_test =
-            Self::TEST_MARKS.iter().any(|mark| new.matches(mark).count() > old.matches(mark).count());
-        let is_small = !old.is_empty() && old.len().max(new.len()) <= Self::SMALL_BYTES;
-        Self { line: is_small.then(|| Self::first_line(&redact(old), &redact(new))).flatten(), adds_test }
+        let mut lines = Vec::new();
+        if !old.is_empty() && size <= Self::SMALL_BYTES {
+            let (old, new) = (redact(old), redact(new));
+            lines.extend(Self::only_in('+', &new, &old).chain(Self::only_in('-', &old, &new)));
+        }
+        let (tests_before, tests_after) = (tests(old), tests(new));
+        Self {
+            lines,
+            adds_test: tests_after > tests_before,
+            drops_test: tests_after < tests_before
+                || skips(new) > skips(old) && (tests_after == tests_before || old.is_empty()),
+            hashes: (old != new).then(|| (super::hash(old), super::hash(new))),
+        }
     }
 
-    fn first_line(old: &str, new: &str) -> Option<String> {
-        let only_in = |sign: char, text: &str, other: &str| {
-            let is_code = |line: &&str| {
-                line.contains(char::is_alphanumeric) && !line.starts_with("//") && !line.starts_with("# ")
-            };
-            let line = text
-                .lines()
-                .map(str::trim)
-                .filter(is_code)
-                .find(|line| other.lines().all(|other| other.trim() != *line))?;
-            Some(format!("{sign} {}", text::gist(line, Self::LINE_CHARS)))
+    fn only_in(sign: char, text: &str, other: &str) -> impl Iterator<Item = String> {
+        let is_code = |line: &&str| {
+            line.contains(char::is_alphanumeric)
+                && !line.starts_with("// ")
+                && !line.starts_with("///")
+                && !line.starts_with("# ")
         };
-        only_in('+', new, old).or_else(|| only_in('-', old, new))
+        let lines = text.lines().map(str::trim).filter(is_code);
+        let changed = lines.filter(|line| other.lines().all(|other| other.trim() != *line));
+        changed
+            .take(Self::LINES_OF_A_SIDE)
+            .map(move |line| format!("{sign} {}", text::gist(line, Self::LINE_CHARS)))
     }
 }

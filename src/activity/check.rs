@@ -1,98 +1,126 @@
-//! Which commands run tests, and what their output says.
+//! Which commands run tests, and which only build.
 
-use super::output;
-use super::shell::{self, Step};
-use crate::base::text;
+use super::shell::{self, SimpleCommand};
 
-const TEST_RUNNERS: [&str; 20] = [
-    "ava",
-    "bats",
-    "behave",
-    "busted",
-    "ctest",
-    "cucumber",
-    "ginkgo",
-    "gotestsum",
-    "jest",
-    "mocha",
-    "nose2",
-    "nosetests",
-    "nox",
-    "phpunit",
-    "py.test",
-    "pytest",
-    "rspec",
-    "tox",
-    "unittest",
-    "vitest",
+/// When a program runs tests.
+enum Tests {
+    Always,
+    /// When its first plain argument names tests, as in `npm run test:unit`.
+    Subcommand,
+    /// When any of its targets names tests, or is one of these, which include them.
+    Targets(&'static [&'static str]),
+}
+
+struct Runner {
+    programs: &'static [&'static str],
+    tests: Tests,
+    /// How the targets start that compile and do nothing else.
+    builds: &'static [&'static str],
+}
+
+const fn runner(programs: &'static [&'static str], tests: Tests, builds: &'static [&'static str]) -> Runner {
+    Runner { programs, tests, builds }
+}
+
+#[rustfmt::skip]
+const RUNNERS: [Runner; 17] = [
+    // The JVM
+    runner(&["mvn", "mvnd", "mvnw"], Tests::Targets(&["deploy", "install", "package", "verify"]), &["compile", "test-compile"]),
+    runner(&["gradle", "gradlew"], Tests::Targets(&["build", "check"]), &["assemble", "classes", "compile", "testClasses"]),
+    runner(&["ant", "lein", "mill", "sbt"], Tests::Targets(&["check", "verify"]), &["compile"]),
+    // .NET, Swift, Go and Rust
+    runner(&["cargo", "cross", "dotnet", "go", "swift"], Tests::Subcommand, &["build"]),
+    runner(&["xcodebuild"], Tests::Targets(&[]), &["build"]),
+    runner(&["ginkgo", "gotestsum", "nunit3-console", "vstest.console", "xctest"], Tests::Always, &[]),
+    // PHP
+    runner(&["behat", "codecept", "paratest", "pest", "phpspec", "phpunit", "simple-phpunit"], Tests::Always, &[]),
+    runner(&["artisan", "composer"], Tests::Subcommand, &[]),
+    // Ruby
+    runner(&["cucumber", "parallel_rspec", "rspec"], Tests::Always, &[]),
+    runner(&["fastlane", "rails", "rake"], Tests::Targets(&["check", "scan", "spec", "verify"]), &[]),
+    // Node
+    runner(&["ava", "jasmine", "jest", "karma", "mocha", "tap", "vitest"], Tests::Always, &[]),
+    runner(&["bun", "deno", "lerna", "ng", "npm", "nx", "playwright", "pnpm", "react-scripts", "yarn"], Tests::Subcommand, &[]),
+    // Python
+    runner(&["behave", "nose2", "nosetests", "nox", "py.test", "pytest", "tox", "unittest"], Tests::Always, &[]),
+    runner(&["django-admin", "hatch", "manage.py"], Tests::Subcommand, &[]),
+    // Other languages, and any
+    runner(&["bats", "busted", "ctest"], Tests::Always, &[]),
+    runner(&["bazel", "cabal", "dart", "flutter", "meson", "mise", "mix", "stack", "zig"], Tests::Subcommand, &[]),
+    runner(&["just", "make", "task", "turbo"], Tests::Targets(&["check", "verify"]), &[]),
 ];
 
-/// Programs whose first plain argument says what they do.
-const MULTI_TOOLS: [&str; 23] = [
-    "bazel",
-    "bun",
-    "cabal",
-    "cargo",
-    "composer",
-    "dart",
-    "deno",
-    "dotnet",
-    "flutter",
-    "go",
-    "hatch",
-    "meson",
-    "mise",
-    "mix",
-    "npm",
-    "nx",
-    "playwright",
-    "pnpm",
-    "rails",
-    "stack",
-    "swift",
-    "yarn",
-    "zig",
+/// Options that take the next word as their value, which is then no subcommand or target.
+#[rustfmt::skip]
+const VALUE_OPTIONS: [&str; 14] = [
+    "-C", "-F", "-I", "-pl", "-scheme", "-w", "--cwd", "--deselect", "--dir", "--exclude-task", "--filter", "--ignore",
+    "--prefix", "--workspace",
 ];
 
-/// Programs that take any number of targets.
-const TASK_RUNNERS: [&str; 11] =
-    ["gradle", "gradlew", "just", "make", "manage.py", "mvn", "mvnw", "rake", "sbt", "task", "turbo"];
+/// With these, a runner at most compiles its tests.
+#[rustfmt::skip]
+const DRY_OPTIONS: [&str; 16] = [
+    "-DskipTests", "-DskipTests=true", "-Dmaven.test.skip", "-Dmaven.test.skip=true", "-list", "--co", "--collect-only",
+    "--dry-run", "--help", "--list", "--list-tests", "--listTests", "--no-run", "--notest", "--showConfig", "--version",
+];
 
-/// Options that come before a subcommand and take the next word as their value.
-const VALUE_OPTIONS: [&str; 8] = ["-C", "-F", "-w", "--cwd", "--dir", "--filter", "--prefix", "--workspace"];
-
-/// With these, a test runner runs nothing.
-const DRY_OPTIONS: [&str; 6] = ["--co", "--collect-only", "--help", "--list", "--no-run", "--version"];
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    Test,
+    Build,
+}
 
 pub fn is_test_command(command: &str) -> bool {
-    shell::steps(command).iter().any(runs_tests)
+    shell::steps(command).iter().any(|step| purpose(step) == Some(Purpose::Test))
 }
 
-pub fn runs_tests(step: &Step) -> bool {
-    step.invocation().is_some_and(|(program, arguments)| {
-        !arguments.iter().any(|argument| DRY_OPTIONS.contains(argument)) && invokes_tests(program, arguments)
-    })
+pub fn purpose(step: &SimpleCommand) -> Option<Purpose> {
+    let (program, arguments) = step.invocation()?;
+    let purpose = purpose_of(program, arguments)?;
+    let excludes_tests = |pair: &[&str]| {
+        program.starts_with("gradle") && matches!(pair[0], "-x" | "--exclude-task") && is_test_target(pair[1])
+    };
+    let is_dry = arguments.iter().any(|argument| DRY_OPTIONS.contains(argument))
+        || arguments.windows(2).any(excludes_tests)
+        || program == "go" && arguments.contains(&"-c");
+    Some(if is_dry { Purpose::Build } else { purpose })
 }
 
-fn invokes_tests(program: &str, arguments: &[&str]) -> bool {
-    let mut plain = plain_arguments(arguments);
-    if MULTI_TOOLS.contains(&program) {
-        plain.find(|word| !matches!(*word, "run" | "run-script")).is_some_and(is_test_target)
-    } else if TASK_RUNNERS.contains(&program) {
-        plain.any(|word| is_test_target(word) || matches!(word, "check" | "verify"))
-    } else if is_interpreter(program) {
-        let script = plain.next().and_then(|path| path.rsplit('/').next()).unwrap_or_default();
-        arguments.contains(&"--test")
-            || is_test_script(script)
-            || script == "manage.py" && plain.any(is_test_target)
-    } else {
-        TEST_RUNNERS.contains(&program) || is_test_script(program)
+fn purpose_of(program: &str, arguments: &[&str]) -> Option<Purpose> {
+    let mut plain = plain_arguments(arguments).filter(|word| !matches!(*word, "run" | "run-script"));
+    if is_interpreter(program) {
+        if arguments.contains(&"--test") {
+            return Some(Purpose::Test);
+        }
+        let script = plain.next()?;
+        let position = arguments.iter().position(|word| *word == script)?;
+        return purpose_of(super::path::file_name(script), &arguments[position + 1..]);
     }
+    let Some(runner) = RUNNERS.iter().find(|runner| runner.programs.contains(&program)) else {
+        return is_test_script(program).then_some(Purpose::Test);
+    };
+    let (targets, including): (Vec<&str>, &[&str]) = match runner.tests {
+        Tests::Always => return Some(Purpose::Test),
+        // `yarn workspace web test` names a package first.
+        Tests::Subcommand if arguments.first() == Some(&"workspace") => (Vec::from_iter(plain.nth(2)), &[]),
+        Tests::Subcommand => (Vec::from_iter(plain.next()), &[]),
+        Tests::Targets(including) => (plain.collect(), including),
+    };
+    let mut purpose = None;
+    for target in targets {
+        let task = target.rsplit(':').next().unwrap_or(target);
+        if runner.builds.iter().any(|start| task.starts_with(start)) {
+            purpose = Some(Purpose::Build);
+        } else if is_test_target(target) || including.contains(&task) {
+            return Some(Purpose::Test);
+        }
+    }
+    purpose
 }
 
 pub fn is_interpreter(program: &str) -> bool {
     program.starts_with("python")
-        || matches!(program, "bash" | "node" | "perl" | "php" | "ruby" | "sh" | "tsx" | "zsh")
+        || matches!(program, "bash" | "node" | "perl" | "php" | "py" | "ruby" | "sh" | "tsx" | "zsh")
 }
 
 /// The arguments that are neither options nor their values.
@@ -104,12 +132,19 @@ pub fn plain_arguments<'a>(arguments: &[&'a str]) -> impl Iterator<Item = &'a st
         .map(|(_, word)| *word)
 }
 
-/// `test`, `test:unit`, `:app:test`, `integration-tests`, or a runner that a package manager starts.
+/// `test`, `test:unit`, `:app:testDebugUnitTest`, `integration-tests`, or a runner that a package manager starts.
 fn is_test_target(word: &str) -> bool {
-    TEST_RUNNERS.contains(&word)
-        || matches!(word, "t" | "nextest")
-        || !word.contains(['/', '.'])
-            && word.split([':', '-', '_']).any(|part| matches!(part, "test" | "tests"))
+    let is_runner =
+        |runner: &Runner| matches!(runner.tests, Tests::Always) && runner.programs.contains(&word);
+    let names_tests = |part: &str| {
+        matches!(part, "test" | "tests" | "testOnly")
+            || part.starts_with(char::is_lowercase) && part.ends_with("Test")
+    };
+    // `db:test:prepare` sets a database up.
+    let is_task = !word.contains(['/', '.', '=']) && !word.starts_with("db:");
+    RUNNERS.iter().any(is_runner)
+        || matches!(word, "t" | "nextest" | "vstest")
+        || is_task && word.split([':', '-', '_']).any(names_tests)
 }
 
 /// `run_tests.sh`, `test_cart.py`, `cart.test.js`.
@@ -119,137 +154,49 @@ fn is_test_script(name: &str) -> bool {
     })
 }
 
-/// Whether a test run passed, if its output shows. Counts outrank words, which also occur in tests' names.
-pub fn test_verdict(output: &str, is_error: bool) -> Option<bool> {
-    if is_error {
-        return Some(false);
-    }
-    let output = output::ends(output);
-    let output = text::printable(&output).to_ascii_lowercase();
-    output
-        .lines()
-        .filter_map(signal)
-        .max()
-        .map(|signal| matches!(signal, Signal::PassCount | Signal::PassWord))
-}
-
-/// In rising order of weight.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Signal {
-    PassWord,
-    FailWord,
-    PassCount,
-    FailCount,
-}
-
-fn signal(line: &str) -> Option<Signal> {
-    // `go test` counts nothing, and starts a line with each package's result.
-    match line.split_once('\t') {
-        Some(("ok  ", _)) => return Some(Signal::PassCount),
-        Some(("fail", _)) => return Some(Signal::FailCount),
-        _ => {}
-    }
-    let words: Vec<&str> = line.split([' ', '\t', '(', ')', '=']).filter(|word| !word.is_empty()).collect();
-    let signal_at = |index: usize| {
-        let word = words[index].trim_matches(|c: char| !c.is_alphanumeric());
-        let failing =
-            matches!(word, "fail" | "failed" | "failing" | "failure" | "failures" | "error" | "errors");
-        if failing || matches!(word, "pass" | "passed" | "passing") {
-            match (failing, count_at(&words, index)) {
-                (true, Some(1..)) => return Some(Signal::FailCount),
-                (true, Some(0)) | (false, Some(1..)) => return Some(Signal::PassCount),
-                (false, Some(0)) => return None,
-                (_, None) => {}
-            }
-        }
-        match word {
-            "error" | "exception" | "fail" | "failed" | "fatal" | "non-zero" | "traceback" => {
-                Some(Signal::FailWord)
-            }
-            "ok" | "passed" | "success" | "successful" => Some(Signal::PassWord),
-            _ => None,
-        }
-    };
-    (0..words.len()).filter_map(signal_at).max()
-}
-
-/// The number in `2 failed`, `2 tests failed`, `errors: 2`, `(failures=2)` or `# fail 2`.
-fn count_at(words: &[&str], index: usize) -> Option<u32> {
-    let after = || words.get(index + 1)?.trim_end_matches([',', ';', '.']).parse().ok();
-    match words[..index] {
-        _ if words[index].ends_with(':') => after().filter(|_| words[index] != "error:"),
-        [.., number, "test" | "tests"] | [.., number] if number.parse::<u32>().is_ok() => number.parse().ok(),
-        ["#" | "ℹ"] => after(),
-        ["failed", ..] => after(),
-        _ => None,
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    #[test]
-    fn a_test_command_invokes_a_test_runner() {
-        for command in [
-            "pytest -x tests/",
-            "python3 -m unittest discover",
-            "cd web && CI=1 npx vitest run 2>&1 | tail",
-            "cargo +nightly test --lib",
-            "cargo nextest run",
-            "go test ./...",
-            "npm --prefix web run test:unit",
-            "yarn jest",
-            "make -j4 lint test",
-            "mvn -q clean test",
-            "./gradlew :app:test",
-            "mise run test:ci",
-            "node --test",
-            "bash -lc 'cd api && go test'",
-            "python manage.py test",
-            "./scripts/run_tests.sh",
-        ] {
-            assert!(is_test_command(command), "{command}");
-        }
-        for command in [
-            "pip install pytest",
-            "npm install jest",
-            "cat tests/test_cart.py",
-            "git commit -m 'make test pass; cargo test'",
-            "test -f Cargo.toml",
-            "cargo build --tests",
-            "go build ./test",
-            "pytest --version",
-            "which pytest",
-            "",
-        ] {
-            assert!(!is_test_command(command), "{command}");
+    fn assert_purpose(commands: &str, expected: Option<Purpose>) {
+        for step in shell::steps(commands) {
+            assert_eq!(purpose(&step), expected, "{}", step.text);
         }
     }
 
     #[test]
-    fn counts_outrank_words_in_a_verdict() {
-        for (output, verdict) in [
-            ("14 passed in 0.31s", Some(true)),
-            ("test result: ok. 12 passed; 0 failed; 0 ignored", Some(true)),
-            ("tests/test_error_pages.py::test_404 PASSED\n1 passed in 0.02s", Some(true)),
-            ("ERROR retrying\n\u{1b}[32m3 passing\u{1b}[0m (4ms)", Some(true)),
-            ("Tests run: 5, Failures: 0, Errors: 0", Some(true)),
-            ("# pass 3\n# fail 0", Some(true)),
-            ("error: expected\nok  \tshop/cart\t0.1s", Some(true)),
-            ("Ran 3 tests\n\nOK", Some(true)),
-            ("2 failed, 9 passed in 1.2s", Some(false)),
-            ("Tests run: 5, Failures: 0, Errors: 2", Some(false)),
-            ("3 passed, 1 error in 0.1s", Some(false)),
-            ("# pass 3\n# fail 1", Some(false)),
-            ("ok  \tshop/cart\t0.1s\nFAIL\tshop/tax [build failed]", Some(false)),
-            ("FAILED (failures=1)", Some(false)),
-            ("Traceback (most recent call last):", Some(false)),
-            ("collected 0 items, token looks fine", None),
-            ("", None),
-        ] {
-            assert_eq!(test_verdict(output, false), verdict, "{output}");
-        }
-        assert_eq!(test_verdict("6 passed", true), Some(false));
+    fn a_test_command_invokes_a_test_runner() {
+        assert_purpose(
+            "pytest -x tests/; python3 -m unittest discover; coverage run -m pytest; python manage.py test
+            conda run -n shop pytest; docker compose exec -T web pytest; docker run --rm -v .:/app shop go test
+            kubectl exec web -c app -- rspec; CI=1 npx vitest run; npm --prefix web run test:unit; yarn jest
+            yarn workspace web test; ng test; node --test; cross-env CI=1 nyc mocha
+            cargo +nightly test --lib; cargo nextest run; go test ./...; bash -lc 'go test'
+            mvn -q clean test; mvn package; ./mvnw install; ./gradlew build; ./gradlew :app:testDebugUnitTest
+            gradlew.bat test; dotnet test; swift test; xcodebuild -scheme Shop test
+            php artisan test; vendor/bin/pest; php vendor/bin/phpunit; sail artisan test
+            bundle exec rake spec; bin/rails test; ruby -I lib test/cart_test.rb
+            make -j4 lint test; mise run test:ci; ./scripts/run_tests.sh",
+            Some(Purpose::Test),
+        );
+    }
+
+    #[test]
+    fn a_build_runs_no_test() {
+        assert_purpose(
+            "./gradlew build -x test; ./gradlew compileTestJava; mvn test -DskipTests; mvn compile; dotnet build
+            swift build; cargo build --tests; cargo test --no-run; go build ./test; go test -c",
+            Some(Purpose::Build),
+        );
+    }
+
+    #[test]
+    fn a_mention_of_tests_runs_none() {
+        assert_purpose(
+            "pip install pytest; npm install jest; cat tests/test_cart.py; git commit -m 'make test; cargo test'
+            test -f Cargo.toml; which pytest; docker run -d postgres; rails db:test:prepare",
+            None,
+        );
+        assert!(!is_test_command("pytest --version"));
     }
 }

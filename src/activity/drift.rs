@@ -4,7 +4,7 @@ use chrono::TimeDelta;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::event::CallEvent;
-use super::work::{Item, MAX_ACTIVE, Work};
+use super::work::{MAX_ACTIVE, Work, WorkItem};
 use crate::base::config::{self, Config, Mode};
 use crate::base::time::Timestamp;
 
@@ -82,7 +82,7 @@ pub fn notice(work: &mut Work, call: &CallEvent, config: &Config, now: Timestamp
     (count > before).then(|| format!("This call does not seem to belong to {item}: {count} queued as drift."))
 }
 
-fn title(item: &Item) -> String {
+fn title(item: &WorkItem) -> String {
     format!("{} \"{}\"", item.id, item.title)
 }
 

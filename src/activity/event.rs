@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::link::Link;
-use super::seen::{Deed, Seen};
+use super::seen::{CallKind, ObservedCall};
 use super::work::Attribution;
 use crate::base::id::RecordId;
 use crate::base::json::is_default;
@@ -11,7 +11,7 @@ use crate::base::text;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-pub enum Event {
+pub enum SessionEvent {
     Prompt {
         turn: RecordId,
         summary: String,
@@ -46,14 +46,14 @@ pub struct CallEvent {
     pub drift_score: Option<f64>,
 }
 
-impl Event {
+impl SessionEvent {
     pub fn prompt(turn: &RecordId, redacted_prompt: &str) -> Self {
         Self::Prompt { turn: turn.clone(), summary: text::gist(redacted_prompt, 100) }
     }
 }
 
 impl CallEvent {
-    pub fn started(seen: &Seen, link: Link) -> Self {
+    pub fn started(seen: &ObservedCall, link: Link) -> Self {
         Self {
             call: link.call,
             parent: link.parent,
@@ -61,12 +61,12 @@ impl CallEvent {
             summary: seen.summary.clone(),
             file_paths: seen.paths.clone(),
             agent: seen.agent.clone(),
-            delegates: matches!(seen.deed, Deed::Delegate),
+            delegates: matches!(seen.kind, CallKind::Delegate),
             ..Self::default()
         }
     }
 
-    pub fn finished(seen: &Seen, link: Link, attribution: Option<Attribution>) -> Self {
+    pub fn finished(seen: &ObservedCall, link: Link, attribution: Option<Attribution>) -> Self {
         Self {
             success: Some(seen.success),
             started_agent: seen.started_agent.clone(),

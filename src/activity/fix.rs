@@ -3,20 +3,30 @@
 //! Each open failure gathers the commands and edits that come after it. If the same error comes back,
 //! those did not help and are dropped. When the check passes, what is left is the fix.
 
+use chrono::TimeDelta;
 use serde::{Deserialize, Deserializer, Serialize};
 
+use super::attempt::Check;
 use super::call::Change;
 use super::fingerprint::Fingerprint;
-use super::path;
+use super::remedy::{self, follows};
 use super::role::Role;
-use super::run::{self, Check, Run};
-use super::seen::{Deed, Seen};
+use super::run::{Part, Run};
+use super::seen::{CallKind, ObservedCall};
+use super::watch::Actor;
+use super::{hash, path};
 use crate::base::id::MemoryId;
 use crate::base::json::is_default;
+use crate::base::time::Timestamp;
 use crate::memory::Outcome;
 use crate::memory::fix::{Fix, Step};
 
+/// For each agent in each worktree.
 const MAX_FAILURES: usize = 4;
+/// In all: more subagents than any host runs at once.
+const MAX_OPEN: usize = 128;
+/// Not every host reports a subagent's end.
+const SUBAGENT_IDLE: TimeDelta = TimeDelta::hours(1);
 /// After more steps than this, nobody can tell which one helped.
 const MAX_STEPS: usize = 5;
 const MAX_SHOWN: usize = 50;
@@ -35,7 +45,19 @@ struct Failure {
     check: Check,
     error: Fingerprint,
     agent: Option<String>,
+    /// The hash of the worktree's path, if that is not the session's own.
+    #[serde(default, skip_serializing_if = "is_default")]
+    worktree: Option<u32>,
+    /// When the error last appeared.
+    #[serde(default)]
+    at: Option<Timestamp>,
+    /// Hashes of the commands before it on its line, which did not prevent the error.
+    #[serde(default, skip_serializing_if = "is_default")]
+    setup: Vec<u32>,
     steps: Vec<Step>,
+    /// A change was set aside since then, so a pass would not show that the steps helped.
+    #[serde(default, skip_serializing_if = "is_default")]
+    set_aside: bool,
     /// The error has given way to another, so later steps are not about it.
     #[serde(default, skip_serializing_if = "is_default")]
     gone: bool,
@@ -64,25 +86,38 @@ pub enum Lesson {
 }
 
 impl Failures {
-    pub fn observe(&mut self, seen: &Seen) -> Vec<Lesson> {
-        let agent = seen.agent.as_deref();
+    /// `undoes` says that the call is an edit that takes back an earlier one.
+    pub fn observe(
+        &mut self,
+        seen: &ObservedCall,
+        actor: Actor,
+        undoes: bool,
+        now: Timestamp,
+    ) -> Vec<Lesson> {
         let mut lessons = Vec::new();
-        match &seen.deed {
-            Deed::Edit(change) => seen.edited.iter().for_each(|path| self.note_edit(path, change, seen)),
-            Deed::Run(run) if !seen.stopped => {
-                for (role, check) in run.completed() {
-                    if run.passed == Some(true) {
-                        lessons.extend(self.pass(check));
+        match &seen.kind {
+            CallKind::Edit(change) if seen.success && (undoes || change.drops_test) => self.set_aside(actor),
+            CallKind::Edit(change) => self.note_edit(seen, change, actor),
+            CallKind::Run(run) if seen.stopped => lessons = self.refuse(run, actor),
+            CallKind::Run(run) => {
+                for step in run.effective() {
+                    if step.role.sets_aside() {
+                        self.set_aside(actor);
                     }
-                    self.note_command(*role, check, agent);
+                    if step.passed {
+                        lessons.extend(self.pass(&step.check, actor));
+                    }
+                    self.note_command(step, actor);
                 }
-                if run.passed == Some(false) {
-                    lessons.extend(self.fail(run, agent));
-                }
+                lessons.extend(self.fail(run, actor, now));
             }
             _ => {}
         }
-        self.open.retain(|failure| failure.steps.len() <= MAX_STEPS);
+        self.open.retain(|failure| {
+            let is_idle = failure.at.is_some_and(|at| now - at > SUBAGENT_IDLE);
+            let is_over = failure.agent.is_some() && (is_idle || failure.agent == seen.started_agent);
+            failure.steps.len() <= MAX_STEPS && !is_over
+        });
         lessons
     }
 
@@ -90,9 +125,9 @@ impl Failures {
         self.shown.contains(&fix)
     }
 
-    pub fn show(&mut self, error: &Fingerprint, id: MemoryId, steps: Vec<Step>) {
+    pub fn show(&mut self, error_key: &str, id: MemoryId, steps: Vec<Step>) {
         super::push_bounded(&mut self.shown, id, MAX_SHOWN);
-        if let Some(failure) = self.open.iter_mut().rfind(|failure| failure.error.key == error.key) {
+        if let Some(failure) = self.open.last_mut().filter(|failure| failure.error.key == error_key) {
             failure.advice = Some(Advice { id, steps });
         }
     }
@@ -103,99 +138,148 @@ impl Failures {
         Some(format!("`{}`: {}", failure.check.command, failure.error.sample))
     }
 
-    /// Two subagents work apart; the main agent and a subagent work together.
-    fn watching(&mut self, agent: Option<&str>) -> impl Iterator<Item = &mut Failure> {
-        self.open.iter_mut().filter(move |failure| {
-            !failure.gone && (agent.is_none() || failure.agent.is_none() || failure.agent.as_deref() == agent)
-        })
+    fn watching(&mut self, actor: Actor) -> impl Iterator<Item = &mut Failure> {
+        self.open.iter_mut().filter(move |failure| !failure.gone && failure.concerns(actor))
     }
 
-    fn note_edit(&mut self, path: &str, change: &Change, seen: &Seen) {
-        let name = path::file_name(path);
-        // A settings file's values may be secrets that no rule knows.
-        let line = change
-            .line
-            .as_ref()
-            .filter(|_| seen.paths.len() == 1 && !name.starts_with('.') && !name.ends_with(".env"));
-        for failure in self.watching(seen.agent.as_deref()) {
-            if !path::is_inert(path) || failure.error.sample.contains(name) {
-                failure.add(Step::Edited { path: path.to_owned(), line: line.cloned() });
+    /// The files change for every agent in the worktree.
+    fn set_aside(&mut self, actor: Actor) {
+        for failure in self.open.iter_mut().filter(|failure| failure.worktree == actor.worktree.map(hash)) {
+            failure.set_aside = true;
+        }
+    }
+
+    fn note_edit(&mut self, seen: &ObservedCall, change: &Change, actor: Actor) {
+        for path in seen.edited.iter().map(|path| actor.name(path)) {
+            let name = path::file_name(path);
+            // A settings file's values may be secrets that no rule knows.
+            let may_quote = seen.paths.len() == 1 && !name.starts_with('.') && !name.ends_with(".env");
+            for failure in self.watching(actor) {
+                if !path::is_inert(path) || failure.error.sample.contains(name) {
+                    let line = remedy::telling_line(&change.lines, &failure.error).filter(|_| may_quote);
+                    failure.add(Step::Edited { path: path.to_owned(), line: line.cloned() });
+                }
             }
         }
     }
 
-    fn note_command(&mut self, role: Role, check: &Check, agent: Option<&str>) {
-        for failure in self.watching(agent) {
+    fn note_command(&mut self, Part { role, check, .. }: &Part, actor: Actor) {
+        for failure in self.watching(actor) {
             let is_relevant =
-                role == Role::Change || role == Role::Record && failure.check.command.starts_with("git ");
-            if is_relevant && !check.covers(&failure.check) {
+                *role == Role::Change || *role == Role::Record && failure.check.command.starts_with("git ");
+            let is_retry = check.covers(&failure.check)
+                || check.is_like(&failure.check) && check.leaves_out_more_than(&failure.check)
+                || failure.setup.contains(&hash(&check.command));
+            if is_relevant && !is_retry {
                 failure.add(Step::Ran { command: check.command.clone() });
             }
         }
     }
 
-    fn pass(&mut self, check: &Check) -> Vec<Lesson> {
+    /// A fix whose command the user will not have run is of no use here.
+    fn refuse(&mut self, run: &Run, actor: Actor) -> Vec<Lesson> {
+        let refused: Vec<_> =
+            run.steps.iter().map(|step| Step::Ran { command: step.check.command.clone() }).collect();
+        let advice = self.watching(actor).filter_map(|failure| failure.advice.as_ref());
+        advice
+            .filter(|advice| refused.iter().any(|step| advice.includes(step)))
+            .map(|advice| Lesson::Verdict { fix: advice.id, outcome: Outcome::Failed })
+            .collect()
+    }
+
+    fn pass(&mut self, check: &Check, actor: Actor) -> Vec<Lesson> {
         let is_ended = |failure: &mut Failure| {
-            check.covers(&failure.check) || check.is_like(&failure.check) && check.selects(&failure.error)
+            let is_selected = check.is_like(&failure.check)
+                && !check.leaves_out_more_than(&failure.check)
+                && check.selects(&failure.error);
+            failure.concerns(actor) && (check.covers(&failure.check) || is_selected)
         };
         self.open.extract_if(.., is_ended).filter_map(|failure| failure.lesson(check)).collect()
     }
 
-    fn fail(&mut self, run: &Run, agent: Option<&str>) -> Option<Lesson> {
-        let (_, check) = run.main();
+    fn fail(&mut self, run: &Run, actor: Actor, now: Timestamp) -> Option<Lesson> {
+        let check = &run.failed()?.check;
         let error = run.errors.first()?;
         let recurs = |failure: &Failure| run.errors.iter().any(|error| error.key == failure.error.key);
-        for failure in self.open.iter_mut().filter(|failure| check.covers(&failure.check)) {
+        for failure in self.watching(actor).filter(|failure| check.covers(&failure.check)) {
             // An error that stops the tests from running hides a failed assertion, and does not end it.
             let is_hidden = failure.error.is_assertion() && !error.is_assertion();
-            failure.gone |= !recurs(failure) && !is_hidden;
+            failure.gone = !recurs(failure) && !is_hidden;
         }
-        let known = self.open.iter().position(|failure| check.is_like(&failure.check) && recurs(failure));
-        let mut failure = known.map(|index| self.open.remove(index)).unwrap_or_else(|| Failure {
+        let is_known =
+            |failure: &Failure| failure.concerns(actor) && check.is_like(&failure.check) && recurs(failure);
+        let known = self.open.iter().position(is_known).map(|index| self.open.remove(index));
+        let recurring =
+            known.as_ref().and_then(|known| run.errors.iter().find(|error| error.key == known.error.key));
+        let setup = run.steps.iter().take_while(|step| step.check != *check);
+        let mut failure = Failure {
             check: check.clone(),
-            error: error.clone(),
-            agent: agent.map(str::to_owned),
+            error: recurring.unwrap_or(error).clone(),
+            agent: actor.agent.map(str::to_owned),
+            worktree: actor.worktree.map(hash),
+            at: Some(now),
+            setup: setup.take(MAX_STEPS).map(|step| hash(&step.check.command)).collect(),
             steps: Vec::new(),
+            set_aside: false,
             gone: false,
             advice: None,
-        });
-        let refuted = failure.advice.take_if(|advice| advice.is_done(&failure.steps));
-        // Steps that follow the advice stay, since the rest of it may yet come.
-        failure.steps.retain(|step| failure.advice.as_ref().is_some_and(|advice| advice.includes(step)));
-        if !check.covers(&failure.check) || check.differs_from(&failure.check) {
-            failure.check = check.clone();
-        }
-        failure.gone = false;
-        super::push_bounded(&mut self.open, failure, MAX_FAILURES);
+        };
+        let refuted = known.and_then(|known| failure.continue_from(known));
+        self.add(failure);
         refuted.map(|advice| Lesson::Verdict { fix: advice.id, outcome: Outcome::Failed })
+    }
+
+    fn add(&mut self, failure: Failure) {
+        let is_own = |open: &Failure| open.agent == failure.agent && open.worktree == failure.worktree;
+        if self.open.iter().filter(|open| is_own(open)).count() >= MAX_FAILURES
+            && let Some(oldest) = self.open.iter().position(is_own)
+        {
+            self.open.remove(oldest);
+        }
+        super::push_bounded(&mut self.open, failure, MAX_OPEN);
     }
 }
 
 impl Failure {
+    fn concerns(&self, actor: Actor) -> bool {
+        self.worktree == actor.worktree.map(hash) && actor.works_with(self.agent.as_deref())
+    }
+
     fn add(&mut self, step: Step) {
-        let is_same = |known: &Step| follows(known, &step) && follows(&step, known);
-        if !self.steps.iter().any(is_same) {
-            self.steps.push(step);
+        remedy::add(&mut self.steps, step, &self.error);
+    }
+
+    /// Takes over from the last time that the error appeared. Returns the advice, if that was followed in vain.
+    fn continue_from(&mut self, earlier: Self) -> Option<Advice> {
+        if self.check.covers(&earlier.check) && !self.check.differs_from(&earlier.check) {
+            self.check = earlier.check;
         }
+        let advice = earlier.advice?;
+        if advice.is_done(&earlier.steps) {
+            return Some(advice);
+        }
+        // Steps that follow the advice stay, since the rest of it may yet come.
+        self.steps = earlier.steps.into_iter().filter(|step| advice.includes(step)).collect();
+        self.advice = Some(advice);
+        None
     }
 
     fn lesson(mut self, passed: &Check) -> Option<Lesson> {
+        if self.set_aside {
+            return None;
+        }
         if self.steps.is_empty() && !self.gone && passed.differs_from(&self.check) {
             self.add(Step::RanAs { command: passed.command.clone() });
         }
-        if let Some(advice) =
-            self.advice.as_ref().filter(|advice| self.steps.iter().any(|step| advice.includes(step)))
+        if let Some(advice) = &self.advice
+            && self.steps.iter().any(|step| advice.includes(step))
         {
             return Some(Lesson::Verdict { fix: advice.id, outcome: Outcome::Worked });
         }
-        if self.steps.is_empty() {
-            return None;
-        }
-        let Self { check, error, steps, .. } = self;
-        Some(Lesson::Fix {
-            fingerprint: error.key,
-            fix: Fix { command: check.command, line: error.sample, steps },
-        })
+        let Self { check, error, mut steps, .. } = self;
+        remedy::narrow(&mut steps, &error);
+        let fix = Fix { command: check.command, line: error.sample, steps };
+        (!fix.steps.is_empty()).then_some(Lesson::Fix { fingerprint: error.key, fix })
     }
 }
 
@@ -207,18 +291,6 @@ impl Advice {
     fn is_done(&self, steps: &[Step]) -> bool {
         !self.steps.is_empty()
             && self.steps.iter().all(|advised| steps.iter().any(|step| follows(step, advised)))
-    }
-}
-
-/// Whether a step does what an advised one says, however it is spelled.
-fn follows(step: &Step, advised: &Step) -> bool {
-    match (step, advised) {
-        (Step::Ran { command }, Step::Ran { command: advised }) => {
-            run::essential_words(command).iter().all(|word| advised.contains(word))
-        }
-        (Step::RanAs { .. }, Step::RanAs { .. }) => true,
-        (Step::Edited { path, .. }, Step::Edited { path: advised, .. }) => path == advised,
-        _ => false,
     }
 }
 

@@ -6,7 +6,7 @@
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
-use super::seen::{Deed, Seen};
+use super::seen::{CallKind, ObservedCall};
 use crate::base::id::RecordId;
 use crate::base::time::Timestamp;
 
@@ -45,13 +45,13 @@ impl Links {
     }
 
     /// Links a subagent or a skill that is about to run.
-    pub fn start(&mut self, seen: &Seen, now: Timestamp) -> Link {
-        if matches!(seen.deed, Deed::Skill) && seen.agent.is_none() {
+    pub fn start(&mut self, seen: &ObservedCall, now: Timestamp) -> Link {
+        if matches!(seen.kind, CallKind::Skill) && seen.agent.is_none() {
             self.open = None;
         }
         let link = self.link(seen, now);
         // Hosts that give calls ids also mark a subagent's calls, so an unmarked one is the main agent's.
-        if seen.agent.is_none() && (matches!(seen.deed, Deed::Skill) || seen.id.is_none()) {
+        if seen.agent.is_none() && (matches!(seen.kind, CallKind::Skill) || seen.id.is_none()) {
             self.open = Some(Opener {
                 call: link.call.clone(),
                 tool: seen.tool.clone(),
@@ -62,8 +62,8 @@ impl Links {
         link
     }
 
-    pub fn finish(&mut self, seen: &Seen, now: Timestamp) -> Link {
-        let is_skill = matches!(seen.deed, Deed::Skill);
+    pub fn finish(&mut self, seen: &ObservedCall, now: Timestamp) -> Link {
+        let is_skill = matches!(seen.kind, CallKind::Skill);
         let is_this =
             |open: &mut Opener| open.tool == seen.tool && seen.id.as_ref().is_none_or(|id| *id == open.call);
         match self.open.take_if(is_this) {
@@ -78,7 +78,7 @@ impl Links {
         }
     }
 
-    fn link(&mut self, seen: &Seen, now: Timestamp) -> Link {
+    fn link(&mut self, seen: &ObservedCall, now: Timestamp) -> Link {
         self.open.take_if(|open| now - open.at > IDLE);
         let opener = self.open.as_mut().map(|open| {
             (open.at, open.has_children) = (now, true);

@@ -1,9 +1,10 @@
 //! What tool calls show: their causes, drift from the work in hand, fixes, and evidence for a verdict.
 //!
-//! A host's [`call::Call`] and its result are reduced once, to a [`seen::Seen`]. The session's
+//! A host's [`call::Call`] and its result are reduced once, to a [`seen::ObservedCall`]. The session's
 //! [`watch::Watch`] hands that to `link`, `fix` and `evidence`, and the project's [`work::Work`] says
 //! which item it belongs to. Nothing here reads a log or compiles a regex, since it runs after every call.
 
+pub mod attempt;
 pub mod call;
 pub mod check;
 pub mod drift;
@@ -14,10 +15,13 @@ pub mod fix;
 mod link;
 mod output;
 pub mod path;
-mod role;
-mod run;
+mod remedy;
+pub mod role;
+pub mod run;
 pub mod seen;
-mod shell;
+pub mod shell;
+pub mod summary;
+mod test_code;
 #[cfg(test)]
 mod tests;
 pub mod tree;
@@ -28,4 +32,9 @@ pub mod work;
 fn push_bounded<T>(list: &mut Vec<T>, item: T, limit: usize) {
     list.push(item);
     list.drain(..list.len().saturating_sub(limit));
+}
+
+/// Stands in the state for a text that is only ever compared.
+fn hash(text: &str) -> u32 {
+    xxhash_rust::xxh3::xxh3_64(text.as_bytes()) as u32
 }

@@ -35,16 +35,22 @@ impl Place<'_> {
     /// The path as it is stored: relative to the project's root if it lies inside, else absolute.
     pub fn name(&self, path: &str) -> String {
         // Redacted first, since tidying the path would break up a URL in it.
-        let mut whole = PathBuf::new();
-        for part in self.cwd.join(&*redact(path)).components() {
-            match part {
-                Component::ParentDir => _ = whole.pop(),
-                part => whole.push(part),
-            }
-        }
+        let whole = tidy(&self.cwd.join(&*redact(path)));
         let name = whole.strip_prefix(self.root).unwrap_or(&whole).to_string_lossy();
         text::clip(&name.replace(std::path::MAIN_SEPARATOR, "/"), PATH_CHARS)
     }
+}
+
+/// The path without `.` and `..`.
+pub fn tidy(path: &Path) -> PathBuf {
+    let mut tidied = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => _ = tidied.pop(),
+            part => tidied.push(part),
+        }
+    }
+    tidied
 }
 
 /// Whether a word of a shell command names a file: `src/cart`, `cart.py`, but not `1.5` or `s/a/b/`.
@@ -91,6 +97,13 @@ pub fn is_test(path: &str) -> bool {
         || path
             .split(['/', '.', '_', '-'])
             .any(|part| matches!(part, "test" | "tests" | "spec" | "conftest" | "testdata"))
+}
+
+/// A file or folder of tests, rather than their data or caches.
+pub fn is_test_code(path: &str) -> bool {
+    let name = file_name(path.trim_end_matches('/'));
+    let is_code = extension::is_known(name, ExtensionUse::Code);
+    is_code && is_test(path) || matches!(name, "spec" | "test" | "tests")
 }
 
 #[cfg(test)]

@@ -1,182 +1,175 @@
-//! One shell command and its result, read as a check: what it tried, and whether that passed.
+//! One shell command and its result: what it tried, and whether that passed.
 
-use serde::{Deserialize, Serialize};
-
-use super::call::{CallResult, Status};
-use super::check::{is_interpreter, plain_arguments, test_verdict};
+use super::attempt::Check;
+use super::call::{CallResult, CallStatus};
 use super::fingerprint::{self, Fingerprint};
 use super::role::{self, Role};
-use super::shell::{self, Joint, Step};
-use crate::base::json::is_default;
-use crate::base::text;
-
-const COMMAND_CHARS: usize = 140;
-const MAX_WORDS: usize = 8;
-
-/// Options that narrow a test run by the word after them, or after their `=`.
-const SELECTING: [&str; 7] = ["-k", "-m", "-p", "-run", "-t", "--grep", "--test"];
-
-/// A command, reduced to what decides whether another one tries the same thing.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Check {
-    /// As it was written.
-    pub command: String,
-    /// `pytest`, `cargo test`.
-    name: String,
-    /// The other plain arguments: the tests selected, the files or the packages.
-    subjects: Vec<String>,
-    /// What stands before the arguments (`CI=1`, `uv run`, `python3`), and but for tests, the options.
-    manner: Vec<String>,
-    /// Whether it tests, compiles or lints.
-    #[serde(skip_serializing_if = "is_default")]
-    pub verifies: bool,
-}
+use super::shell::{Joint, SimpleCommand};
+use super::summary::{self, TestResult};
 
 #[derive(Debug)]
 pub struct Run {
     /// Every step that does more than look, in order.
-    pub steps: Vec<(Role, Check)>,
-    /// The step that the result speaks of.
-    main: usize,
-    /// `None` where the exit code is hidden and the output says nothing.
-    pub passed: Option<bool>,
-    /// Empty unless it failed.
+    pub steps: Vec<Part>,
+    /// The step that is known to have failed.
+    failed: Option<usize>,
+    /// How many steps are taken to have done their work.
+    completed: usize,
+    /// Empty unless a step failed.
     pub errors: Vec<Fingerprint>,
+    /// The keys under which the first release may have stored a fix for this failure.
+    pub former_keys: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct Part {
+    pub role: Role,
+    pub check: Check,
+    /// Whether it is known to have passed.
+    pub passed: bool,
+    /// Its place among all the steps of the line.
+    position: usize,
 }
 
 impl Run {
     /// `None` for a command that only looks around. The command is already redacted.
-    pub fn read(all: &[Step], result: &CallResult) -> Option<Self> {
-        let roles: Vec<_> =
-            all.iter().map(role::of).enumerate().filter(|(_, role)| *role != Role::Look).collect();
+    pub fn read(all: &[SimpleCommand], result: &CallResult) -> Option<Self> {
+        let mut steps = Vec::new();
+        for (position, step) in all.iter().enumerate() {
+            let role = role::of(step);
+            if role != Role::Look {
+                steps.push(Part { role, check: Check::of(step, role), passed: false, position });
+            }
+        }
         // Recording comes last in `build && commit`, but only the result of a check says more.
-        let (main, &(position, role)) =
-            roles.iter().enumerate().max_by_key(|(_, (_, role))| Role::Change.max(*role))?;
-        let is_masked = all[position + 1..].iter().any(|later| later.joint != Joint::And);
-        let status = match result.status {
-            Status::Succeeded | Status::Failed if is_masked => Status::Unknown,
-            status => status,
-        };
-        let (passed, errors) = judge(role, status, &result.output, all[position].writes.is_some());
+        let main = (0..steps.len()).max_by_key(|&index| Role::Change.max(steps[index].role))?;
+        let mut run =
+            Self { completed: steps.len(), steps, failed: None, errors: Vec::new(), former_keys: Vec::new() };
+        match judge(&run.steps[main], all, result) {
+            Some(true) => run.mark_passed(main, all, result),
+            Some(false) => run.mark_failed(main, &result.output),
+            None => {}
+        }
         // A check that was to run in a folder that is not there has not run.
-        if errors.first().is_some_and(|error| error.sample.contains(" cd: ") || error.sample.contains(":cd:"))
-        {
-            return None;
+        let is_misplaced =
+            |error: &Fingerprint| error.sample.contains(" cd: ") || error.sample.contains(":cd:");
+        (!run.errors.first().is_some_and(is_misplaced)).then_some(run)
+    }
+
+    pub fn failed(&self) -> Option<&Part> {
+        self.failed.map(|index| &self.steps[index])
+    }
+
+    /// Whether something failed, though it may not be known which step.
+    pub fn has_failed(&self) -> bool {
+        self.completed < self.steps.len()
+    }
+
+    /// The steps that did their work, and those that may have set a change aside before something failed.
+    pub fn effective(&self) -> impl Iterator<Item = &Part> {
+        let steps = self.steps.iter().enumerate();
+        steps.filter(|(index, step)| *index < self.completed || step.role.sets_aside()).map(|(_, step)| step)
+    }
+
+    fn mark_passed(&mut self, main: usize, all: &[SimpleCommand], result: &CallResult) {
+        let last = self.steps[main].position;
+        for step in &mut self.steps {
+            let led_to_main = step.position <= last && is_chained(&all[step.position..=last]);
+            step.passed = led_to_main || judge(step, all, result) == Some(true);
         }
-        let steps = roles.iter().map(|&(position, role)| (role, Check::of(&all[position], role))).collect();
-        Some(Self { steps, main, passed, errors })
     }
 
-    pub fn main(&self) -> (Role, &Check) {
-        let (role, check) = &self.steps[self.main];
-        (*role, check)
+    fn mark_failed(&mut self, main: usize, output: &str) {
+        let is_check = self.steps[main].check.verifies;
+        let errors = if is_check { fingerprint::of_check(output) } else { fingerprint::all(output) };
+        self.failed = self.culprit(main, output, errors.first());
+        self.completed = self.failed.filter(|_| is_check).unwrap_or(0);
+        if self.failed.is_some() {
+            self.errors = errors;
+            self.former_keys = fingerprint::former_keys(output);
+        }
     }
 
-    /// The steps that are known to have done their work.
-    pub fn completed(&self) -> &[(Role, Check)] {
-        match self.passed {
-            Some(false) if self.main().1.verifies => &self.steps[..self.main],
-            Some(false) => &[],
-            _ => &self.steps,
+    /// Which step of `lint && test && deploy` failed, if the output shows.
+    fn culprit(&self, main: usize, output: &str, error: Option<&Fingerprint>) -> Option<usize> {
+        let last_with = |role| self.steps.iter().rposition(|step| step.role == role);
+        let checks = self.steps.iter().filter(|step| step.check.verifies).count();
+        if checks == 0 || checks == 1 && main + 1 == self.steps.len() {
+            Some(main)
+        } else if summary::verdict(output) == Some(TestResult::Failed) {
+            last_with(Role::Test)
+        } else if error.is_some_and(|error| error.file().is_some() || error.sample.starts_with("error[")) {
+            last_with(Role::Verify).or(Some(main))
+        } else {
+            None
         }
     }
 }
 
-fn judge(role: Role, status: Status, output: &str, is_redirected: bool) -> (Option<bool>, Vec<Fingerprint>) {
-    let verdict = || test_verdict(output, false);
-    let passed = match status {
-        Status::Stopped | Status::Running => None,
-        Status::Failed => Some(false),
-        Status::Succeeded => (role != Role::Test || verdict() != Some(false)).then_some(true),
-        Status::Unknown if role == Role::Test && verdict().is_some() => verdict(),
-        Status::Unknown => {
-            let errors = fingerprint::stated(output);
-            let is_quiet =
-                errors.is_empty() && role != Role::Test && !is_redirected && verdict() != Some(false);
-            return (if errors.is_empty() { is_quiet.then_some(true) } else { Some(false) }, errors);
-        }
+/// Whether a step passed. `None` where its exit code is hidden and the output does not say.
+fn judge(step: &Part, all: &[SimpleCommand], result: &CallResult) -> Option<bool> {
+    let (rest, output) = (&all[step.position..], result.output.as_str());
+    let status = match result.status {
+        CallStatus::Succeeded | CallStatus::Failed if !is_chained(rest) => CallStatus::Unknown,
+        status => status,
     };
-    let errors = if passed == Some(false) { fingerprint::all(output) } else { Vec::new() };
-    (passed, errors)
+    let is_test = step.role == Role::Test;
+    match status {
+        CallStatus::Stopped | CallStatus::Running => None,
+        CallStatus::Succeeded if is_test => match summary::verdict(output) {
+            None | Some(TestResult::Passed | TestResult::Mixed) => Some(true),
+            Some(TestResult::Failed | TestResult::Aborted | TestResult::NoTests) => None,
+        },
+        CallStatus::Succeeded => Some(true),
+        CallStatus::Failed if is_test && ran_no_test(output) => None,
+        CallStatus::Failed => Some(false),
+        CallStatus::Unknown => judge_output(step.role, rest, output),
+    }
 }
 
-impl Check {
-    fn of(step: &Step, role: Role) -> Self {
-        let (program, arguments) = step.invocation().unwrap_or_default();
-        let verifies = role >= Role::Verify;
-        let mut plain =
-            plain_arguments(arguments).filter(|word| !matches!(*word, "run" | "run-script")).peekable();
-        let is_verb = |word: &&str| {
-            let is_name = word.bytes().all(|byte| byte.is_ascii_lowercase() || b"-:".contains(&byte));
-            is_interpreter(program)
-                || is_name && (role != Role::Test || word.contains("test") && !program.contains("test"))
-        };
-        let verb = plain.next_if(is_verb).unwrap_or_default();
-        let family = program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-        let selections = arguments
-            .iter()
-            .filter_map(|word| word.split_once('='))
-            .filter(|(option, _)| SELECTING.contains(option));
-        let subjects = plain.chain(selections.map(|(_, selection)| selection));
-        let is_neutral = |word: &&str| {
-            matches!(*word, "time" | "timeout") || word.starts_with(|c: char| c.is_ascii_digit())
-        };
-        let launcher = step.words[..step.words.len() - arguments.len()].iter().copied();
-        let options = arguments.iter().copied().filter(|word| word.starts_with('-') && !verifies);
-        Self {
-            command: text::gist(step.text.trim_end_matches("2>&1"), COMMAND_CHARS),
-            name: text::gist(&format!("{family} {verb}"), COMMAND_CHARS),
-            subjects: kept(subjects.filter(|word| !matches!(*word, "." | "./..." | ""))),
-            manner: kept(launcher.chain(options).filter(|word| !is_neutral(word))),
-            verifies,
+/// Some runners exit with an error when they find no test.
+pub fn ran_no_test(output: &str) -> bool {
+    let is_about_that = |error: &Fingerprint| summary::verdict(&error.sample) == Some(TestResult::NoTests);
+    summary::verdict(output) == Some(TestResult::NoTests)
+        && fingerprint::stated(output).iter().all(is_about_that)
+}
+
+/// `steps` starts with the step to judge.
+fn judge_output(role: Role, steps: &[SimpleCommand], output: &str) -> Option<bool> {
+    let has_errors = || !fingerprint::stated(output).is_empty();
+    let is_whole = || !may_hide_failure(steps, output);
+    match (role, summary::verdict(output)) {
+        (Role::Test | Role::Verify, Some(TestResult::Failed | TestResult::Aborted)) => Some(false),
+        (Role::Test, Some(TestResult::Passed)) => is_whole().then_some(true),
+        (Role::Test, Some(TestResult::NoTests)) => (!ran_no_test(output)).then_some(false),
+        (Role::Test, Some(TestResult::Mixed)) => None,
+        // Errors among tests that pass are their logs.
+        (Role::Test, None) => (has_errors() && !output.contains("PASS")).then_some(false),
+        _ if has_errors() => Some(false),
+        (_, Some(TestResult::Failed | TestResult::Aborted)) => None,
+        _ => (steps[0].writes.is_none() && is_whole()).then_some(true),
+    }
+}
+
+/// Whether the first step's output went through a `head` that cut it, or a search for something other than failures.
+fn may_hide_failure(steps: &[SimpleCommand], output: &str) -> bool {
+    let mut pipes =
+        steps[1..].iter().take_while(|step| step.joint == Joint::Pipe).filter_map(SimpleCommand::invocation);
+    pipes.any(|(program, arguments)| match program {
+        "head" => {
+            let limit = arguments.iter().find_map(|word| word.trim_start_matches(['-', 'n']).parse().ok());
+            output.trim_end().lines().count() >= limit.unwrap_or(10)
         }
-    }
-
-    pub fn is_like(&self, other: &Self) -> bool {
-        self.name == other.name
-    }
-
-    /// Whether this check tries all that `failed` did. A wider selection of tests or files does.
-    pub fn covers(&self, failed: &Self) -> bool {
-        let is_inside = |subject: &String| {
-            self.subjects
-                .iter()
-                .any(|wider| subject.starts_with(wider.trim_end_matches("...").trim_end_matches('/')))
-        };
-        let is_wider = || {
-            self.subjects.is_empty() || !failed.subjects.is_empty() && failed.subjects.iter().all(is_inside)
-        };
-        self.is_like(failed) && (self.subjects == failed.subjects || self.verifies && is_wider())
-    }
-
-    /// Whether it selects the test or file that an error names.
-    pub fn selects(&self, error: &Fingerprint) -> bool {
-        let names = self
-            .subjects
-            .iter()
-            .filter_map(|subject| subject.trim_matches(['^', '$']).rsplit(['/', ':']).next());
-        let test = error.sample.split(": ").next().unwrap_or_default();
-        self.verifies && names.filter(|name| name.len() >= 4).any(|name| test.contains(name))
-    }
-
-    /// Whether it was started in a way that `failed` was not.
-    pub fn differs_from(&self, failed: &Self) -> bool {
-        self.manner.iter().any(|word| !failed.manner.contains(word))
-    }
+        "egrep" | "grep" | "rg" => {
+            let pattern = arguments.join(" ").to_ascii_lowercase();
+            // The line that counts passes counts failures too.
+            !["fail", "error", "-v "].iter().any(|word| pattern.contains(word)) && !output.contains(" passed")
+        }
+        _ => false,
+    })
 }
 
-/// The words of a command that another spelling of it would share: its name and subjects.
-pub fn essential_words(command: &str) -> Vec<String> {
-    let steps = shell::steps(command);
-    let Some(step) = steps.first() else { return Vec::new() };
-    let check = Check::of(step, role::of(step));
-    check.name.split(' ').map(str::to_owned).chain(check.subjects).collect()
-}
-
-fn kept<'a>(words: impl Iterator<Item = &'a str>) -> Vec<String> {
-    words
-        .take(MAX_WORDS)
-        .map(|word| text::head(word.trim_start_matches("./"), COMMAND_CHARS).to_owned())
-        .collect()
+/// Whether a failure of the first step would have stopped the others.
+fn is_chained(steps: &[SimpleCommand]) -> bool {
+    steps[1..].iter().all(|later| later.joint == Joint::And)
 }

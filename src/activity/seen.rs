@@ -1,7 +1,8 @@
 //! A finished call, redacted and reduced to what the rules read.
 
-use super::call::{Action, Call, CallResult, Change, Status};
-use super::fingerprint::Fingerprint;
+use std::path::PathBuf;
+
+use super::call::{Action, Call, CallResult, CallStatus, Change};
 use super::path::{self, Place};
 use super::run::Run;
 use super::{output, role, shell};
@@ -15,7 +16,7 @@ const SHELL_PATHS: usize = 3;
 const MAX_PATHS: usize = 20;
 
 #[derive(Debug)]
-pub struct Seen {
+pub struct ObservedCall {
     pub id: Option<String>,
     pub agent: Option<String>,
     pub started_agent: Option<String>,
@@ -25,13 +26,15 @@ pub struct Seen {
     pub paths: Vec<String>,
     /// The files that it changed.
     pub edited: Vec<String>,
+    /// Where it acted: the folder that a command moved to, or the file that it edited.
+    pub site: PathBuf,
     pub success: bool,
     pub stopped: bool,
-    pub deed: Deed,
+    pub kind: CallKind,
 }
 
 #[derive(Debug)]
-pub enum Deed {
+pub enum CallKind {
     Run(Run),
     /// A shell command that only looks around.
     Look,
@@ -44,15 +47,16 @@ pub enum Deed {
     Other,
 }
 
-impl Seen {
+impl ObservedCall {
     pub fn new(call: &Call, result: &CallResult, change: Change, place: Place) -> Self {
         let named = |paths: &[String]| paths.iter().take(MAX_PATHS).map(|path| place.name(path)).collect();
         let mut edited = Vec::new();
-        let (deed, paths, subject): (_, Vec<String>, _) = match &call.action {
+        let mut site = place.cwd.to_owned();
+        let (kind, paths, subject): (_, Vec<String>, _) = match &call.action {
             Action::Shell { command, description } => {
                 let command = output::redacted_ends(command);
                 let steps = shell::steps(&command);
-                if result.status != Status::Stopped {
+                if result.status != CallStatus::Stopped {
                     edited.extend(
                         steps
                             .iter()
@@ -61,44 +65,50 @@ impl Seen {
                             .map(|file| place.name(file)),
                     );
                 }
+                site.extend(shell::folders(&steps));
                 let subject =
                     description.as_deref().map_or_else(|| text::gist(&command, COMMAND_SUMMARY_CHARS), gist);
                 (
-                    Run::read(&steps, result).map_or(Deed::Look, Deed::Run),
+                    Run::read(&steps, result).map_or(CallKind::Look, CallKind::Run),
                     named(&files_in(&steps)),
                     Some(subject),
                 )
             }
-            Action::Edit { paths } => (Deed::Edit(change), named(paths), None),
-            Action::Read { paths } => (Deed::Read, named(paths), None),
-            Action::Search { pattern, paths } => (Deed::Other, named(paths), Some(gist(pattern))),
-            Action::Other { paths } => (Deed::Other, named(paths), None),
-            Action::Delegate { description } => (Deed::Delegate, Vec::new(), Some(gist(description))),
-            Action::Skill { name } => (Deed::Skill, Vec::new(), Some(gist(name))),
-            Action::Plan { .. } | Action::Question | Action::Afterwit => (Deed::Aside, Vec::new(), None),
+            Action::Edit { paths } => {
+                site.extend(paths.first());
+                (CallKind::Edit(change), named(paths), None)
+            }
+            Action::Read { paths } => (CallKind::Read, named(paths), None),
+            Action::Search { pattern, paths } => (CallKind::Other, named(paths), Some(gist(pattern))),
+            Action::Other { paths } => (CallKind::Other, named(paths), None),
+            Action::Delegate { description } => (CallKind::Delegate, Vec::new(), Some(gist(description))),
+            Action::Skill { name } => (CallKind::Skill, Vec::new(), Some(gist(name))),
+            Action::Plan { .. } | Action::Question | Action::Afterwit => (CallKind::Aside, Vec::new(), None),
         };
         let name = |name: &str| text::clip(&redact(name), NAME_CHARS);
         let tool = name(&call.tool);
         let subject = subject.unwrap_or_else(|| text::clip(&paths.join(", "), SUMMARY_CHARS));
-        let printed_failure = matches!(&deed, Deed::Run(run) if run.passed == Some(false));
-        let success = !printed_failure && !matches!(result.status, Status::Failed | Status::Stopped);
+        let printed_failure = matches!(&kind, CallKind::Run(run) if run.has_failed());
+        let success = !printed_failure && !matches!(result.status, CallStatus::Failed | CallStatus::Stopped);
         Self {
             id: call.id.as_deref().map(name),
             agent: call.agent.as_deref().map(name),
             started_agent: result.started_agent.as_deref().map(name),
             summary: if subject.is_empty() { tool.clone() } else { format!("{tool}: {subject}") },
-            edited: if success && matches!(deed, Deed::Edit(_)) { paths.clone() } else { edited },
+            edited: if success && matches!(kind, CallKind::Edit(_)) { paths.clone() } else { edited },
+            site: path::tidy(&site),
             success,
-            stopped: result.status == Status::Stopped,
+            stopped: result.status == CallStatus::Stopped,
             tool,
             paths,
-            deed,
+            kind,
         }
     }
 
-    /// The errors of a command that failed, the main one first.
-    pub fn errors(&self) -> &[Fingerprint] {
-        if let Deed::Run(run) = &self.deed { &run.errors } else { &[] }
+    /// The keys of a failed command's errors, the main one first.
+    pub fn error_keys(&self) -> Vec<&str> {
+        let CallKind::Run(run) = &self.kind else { return Vec::new() };
+        run.errors.iter().map(|error| &error.key).chain(&run.former_keys).map(String::as_str).collect()
     }
 }
 
@@ -106,7 +116,7 @@ fn gist(argument: &str) -> String {
     text::gist(&output::redacted_ends(argument), SUMMARY_CHARS)
 }
 
-fn files_in(steps: &[shell::Step]) -> Vec<String> {
+fn files_in(steps: &[shell::SimpleCommand]) -> Vec<String> {
     let arguments = steps.iter().filter(|step| step.words[0] != "cd").flat_map(|step| {
         let (_, arguments) = step.invocation().unwrap_or_default();
         arguments.iter().copied().chain(step.writes)

@@ -7,53 +7,39 @@
 const MAX_STEPS: usize = 64;
 
 /// Words that only introduce the command after them.
-const WRAPPERS: [&str; 22] = [
-    "!",
-    "{",
-    "bunx",
-    "caffeinate",
-    "do",
-    "elif",
-    "else",
-    "env",
-    "exec",
-    "gtimeout",
-    "if",
-    "nice",
-    "nohup",
-    "npx",
-    "sudo",
-    "then",
-    "time",
-    "timeout",
-    "until",
-    "uvx",
-    "while",
-    "xvfb-run",
+#[rustfmt::skip]
+const WRAPPERS: [&str; 31] = [
+    "!", "{", "bunx", "c8", "caffeinate", "cross-env", "do", "dotenv", "elif", "else", "env", "exec", "gtimeout", "if",
+    "nice", "nohup", "npx", "nyc", "pnpx", "sail", "spring", "stdbuf", "sudo", "then", "time", "timeout", "until", "uvx",
+    "while", "xcrun", "xvfb-run",
 ];
 
 /// Pairs of words that do the same.
-const RUNNERS: [(&str, &str); 11] = [
-    ("bundle", "exec"),
-    ("hatch", "run"),
-    ("mise", "exec"),
-    ("npm", "exec"),
-    ("pdm", "run"),
-    ("pipenv", "run"),
-    ("pixi", "run"),
-    ("pnpm", "exec"),
-    ("poetry", "run"),
-    ("uv", "run"),
-    ("yarn", "exec"),
+#[rustfmt::skip]
+const RUNNERS: [(&str, &str); 19] = [
+    ("bundle", "exec"), ("composer", "exec"), ("conda", "run"), ("coverage", "run"), ("ddev", "exec"), ("hatch", "run"),
+    ("micromamba", "run"), ("mise", "exec"), ("npm", "exec"), ("pdm", "run"), ("pipenv", "run"), ("pipx", "run"),
+    ("pixi", "run"), ("pnpm", "dlx"), ("pnpm", "exec"), ("poetry", "run"), ("rye", "run"), ("uv", "run"), ("yarn", "exec"),
 ];
 
 /// Options of those words that take the next word as their value.
-const WRAPPER_OPTIONS: [&str; 7] =
-    ["-u", "--directory", "--extra", "--group", "--project", "--python", "--with"];
+#[rustfmt::skip]
+const WRAPPER_OPTIONS: [&str; 11] = [
+    "-n", "-u", "--directory", "--extra", "--group", "--name", "--package", "--project", "--python", "--source", "--with",
+];
+
+/// Programs whose `exec` or `run` takes a container and then a command.
+const CONTAINER_TOOLS: [&str; 5] = ["docker", "docker-compose", "kubectl", "podman", "podman-compose"];
+
+#[rustfmt::skip]
+const CONTAINER_OPTIONS: [&str; 17] = [
+    "-c", "-e", "-f", "-n", "-p", "-u", "-v", "-w", "--env", "--env-file", "--name", "--network", "--platform",
+    "--profile", "--user", "--volume", "--workdir",
+];
 
 /// One simple command of a line.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Step<'a> {
+pub struct SimpleCommand<'a> {
     /// As written.
     pub text: &'a str,
     /// Without redirections, and without the quotes around a word.
@@ -73,16 +59,17 @@ pub enum Joint {
     Other,
 }
 
-impl<'a> Step<'a> {
+impl<'a> SimpleCommand<'a> {
     /// The program's name and its arguments, past assignments and wrappers such as `sudo` or `python -m`.
     pub fn invocation(&self) -> Option<(&'a str, &[&'a str])> {
         let mut words = &self.words[..];
         loop {
             let (first, rest) = words.split_first()?;
-            let name = first.rsplit(['/', '\\']).next().unwrap_or(first).trim_end_matches(".exe");
+            let name = first.rsplit(['/', '\\']).next().unwrap_or(first);
+            let name = [".exe", ".bat", ".cmd"].iter().find_map(|end| name.strip_suffix(end)).unwrap_or(name);
             let second = rest.first().copied().unwrap_or_default();
             let is_duration = first.trim_end_matches(['s', 'm', 'h']).parse::<f32>().is_ok();
-            let runs_module = name.starts_with("python") && second == "-m";
+            let runs_module = (name.starts_with("python") || name == "py") && second == "-m";
             words = if runs_module || RUNNERS.contains(&(name, second)) || WRAPPER_OPTIONS.contains(first) {
                 rest.get(1..)?
             } else if is_assignment(first)
@@ -91,11 +78,26 @@ impl<'a> Step<'a> {
                 || WRAPPERS.contains(&name)
             {
                 rest
+            } else if let Some(command) = command_in_container(name, rest) {
+                command
             } else {
                 return Some((name, rest));
             };
         }
     }
+}
+
+/// The `pytest -q` of `docker compose exec -T web pytest -q`.
+fn command_in_container<'a, 'b>(program: &str, arguments: &'b [&'a str]) -> Option<&'b [&'a str]> {
+    if !CONTAINER_TOOLS.contains(&program) {
+        return None;
+    }
+    let mut plain = (0..arguments.len()).filter(|&index| {
+        let is_value = index > 0 && CONTAINER_OPTIONS.contains(&arguments[index - 1]);
+        !is_value && !arguments[index].starts_with('-') && arguments[index] != "compose"
+    });
+    let (verb, _container, command) = (plain.next()?, plain.next()?, plain.next()?);
+    matches!(arguments[verb], "exec" | "run").then(|| &arguments[command..])
 }
 
 pub fn is_assignment(word: &str) -> bool {
@@ -105,7 +107,7 @@ pub fn is_assignment(word: &str) -> bool {
 }
 
 /// The steps of a line, with those of `sh -c SCRIPT` in its place.
-pub fn steps(line: &str) -> Vec<Step<'_>> {
+pub fn steps(line: &str) -> Vec<SimpleCommand<'_>> {
     let mut all = Vec::new();
     for step in outer_steps(line) {
         match step.invocation() {
@@ -120,7 +122,15 @@ pub fn steps(line: &str) -> Vec<Step<'_>> {
     all
 }
 
-fn outer_steps(line: &str) -> Vec<Step<'_>> {
+/// The folders that the steps move to, in order.
+pub fn folders<'a>(steps: &[SimpleCommand<'a>]) -> impl Iterator<Item = &'a str> {
+    steps.iter().filter_map(|step| match step.invocation()? {
+        ("cd" | "pushd", [folder]) | ("git" | "go" | "make", ["-C", folder, ..]) => Some(*folder),
+        _ => None,
+    })
+}
+
+fn outer_steps(line: &str) -> Vec<SimpleCommand<'_>> {
     let mut reader = Reader { line, at: 0, here_document: None };
     let mut steps = Vec::new();
     let mut joint = Joint::Other;
@@ -158,8 +168,10 @@ impl<'a> Reader<'a> {
         taken
     }
 
-    fn step(&mut self, joint: Joint) -> Step<'a> {
-        let mut step = Step { joint, ..Step::default() };
+    fn step(&mut self, joint: Joint) -> SimpleCommand<'a> {
+        let mut step = SimpleCommand { joint, ..SimpleCommand::default() };
+        self.at =
+            self.line.len() - self.rest().trim_start_matches([' ', '\t']).trim_start_matches("\\\n").len();
         let start = self.at;
         loop {
             step.text = self.line[start..self.at].trim();

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::event::{CallEvent, Event};
+use super::event::{CallEvent, SessionEvent};
 use crate::base::record::Record;
 use crate::base::time::Timestamp;
 
@@ -29,7 +29,7 @@ pub struct Node {
 
 pub const PROMPT: &str = "UserQuery";
 
-pub fn of(events: &[Record<Event>]) -> Vec<Node> {
+pub fn of(events: &[Record<SessionEvent>]) -> Vec<Node> {
     let calls = merged(events);
     let parents = parents(&calls);
     let mut children = vec![Vec::new(); calls.len()];
@@ -43,19 +43,19 @@ pub fn of(events: &[Record<Event>]) -> Vec<Node> {
 }
 
 /// One entry for each prompt and call, where it started, with what its end added.
-fn merged(events: &[Record<Event>]) -> Vec<(Timestamp, CallEvent)> {
+fn merged(events: &[Record<SessionEvent>]) -> Vec<(Timestamp, CallEvent)> {
     let mut calls: Vec<(Timestamp, CallEvent)> = Vec::new();
     let mut running: FxHashMap<&str, usize> = FxHashMap::default();
     for record in events {
         match &record.body {
-            Event::Prompt { turn, summary } => {
+            SessionEvent::Prompt { turn, summary } => {
                 let (call, tool) = (turn.as_str().to_owned(), PROMPT.to_owned());
                 calls.push((
                     record.at,
                     CallEvent { call, tool, summary: summary.clone(), ..CallEvent::default() },
                 ));
             }
-            Event::Call(call) => match running.remove(call.call.as_str()) {
+            SessionEvent::Call(call) => match running.remove(call.call.as_str()) {
                 Some(start) => {
                     calls[start].1 = CallEvent { parent: calls[start].1.parent.take(), ..call.clone() }
                 }

@@ -1,13 +1,16 @@
 //! What a session's tool calls have shown so far: a bounded state, kept in its `state.json`.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::evidence::Evidence;
 use super::fix::{Failures, Lesson};
 use super::link::{Link, Links};
-use super::push_bounded;
-use super::seen::{Deed, Seen};
+use super::seen::{CallKind, ObservedCall};
+use super::{hash, push_bounded};
 use crate::base::id::RecordId;
+use crate::base::json::is_default;
 use crate::base::time::Timestamp;
 use crate::memory::Outcome;
 
@@ -15,6 +18,29 @@ const MAX_TOUCHED: usize = 20;
 const MAX_EDITED: usize = 30;
 /// More than a host runs in parallel, so a call's second report finds its first.
 const MAX_RECENT: usize = 24;
+const MAX_EDITS: usize = 8;
+const MAX_WORKTREES: usize = 64;
+
+/// Who made a call, and where.
+#[derive(Clone, Copy, Debug)]
+pub struct Actor<'a> {
+    /// The subagent, if it was not the main agent.
+    pub agent: Option<&'a str>,
+    /// The path of the worktree, if it is not the session's own.
+    pub worktree: Option<&'a str>,
+}
+
+impl Actor<'_> {
+    /// Two subagents work apart; the main agent and a subagent work together.
+    pub fn works_with(self, agent: Option<&str>) -> bool {
+        self.agent.is_none() || agent.is_none() || self.agent == agent
+    }
+
+    /// The path from the top of the actor's worktree.
+    pub fn name(self, path: &str) -> &str {
+        self.worktree.and_then(|top| path.strip_prefix(top)?.strip_prefix('/')).unwrap_or(path)
+    }
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -23,16 +49,42 @@ pub struct Watch {
     /// Hashes of the latest reports. A plugin and the settings may both send each one.
     recent: Vec<u32>,
     touched: Vec<String>,
-    turn: Turn,
+    /// Hashes of the text before and after each of the latest edits.
+    #[serde(skip_serializing_if = "is_default")]
+    edits: Vec<(u32, u32)>,
+    turn: TurnSoFar,
     pub failures: Failures,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-struct Turn {
+struct TurnSoFar {
     edited: Vec<String>,
     calls: usize,
     evidence: Evidence,
+    /// The evidence from other worktrees, by the hash of each one's path.
+    #[serde(skip_serializing_if = "is_default")]
+    elsewhere: BTreeMap<String, Evidence>,
+}
+
+impl TurnSoFar {
+    /// The outcome on which all the worktrees that were changed agree.
+    fn observed(&self, interrupted: bool) -> Option<Outcome> {
+        let own = self.evidence.outcome(interrupted);
+        let changed = self.elsewhere.values().filter(|evidence| evidence.has_work());
+        let mut outcomes: Vec<_> = changed.map(|evidence| evidence.outcome(interrupted)).collect();
+        if self.evidence.has_work() || outcomes.is_empty() {
+            outcomes.push(own);
+        }
+        let is_agreed = outcomes.iter().all(|outcome| *outcome == outcomes[0]);
+        outcomes[0].filter(|_| is_agreed && self.elsewhere.len() < MAX_WORKTREES)
+    }
+
+    fn evidence_in(&mut self, worktree: Option<&str>) -> Option<&mut Evidence> {
+        let Some(worktree) = worktree else { return Some(&mut self.evidence) };
+        (self.elsewhere.len() < MAX_WORKTREES)
+            .then(|| self.elsewhere.entry(hash(worktree).to_string()).or_default())
+    }
 }
 
 /// What one turn did. Paths are relative to the project's root where they lie inside it.
@@ -48,13 +100,13 @@ impl Watch {
     /// Makes `turn` the cause of the calls that follow.
     pub fn begin_turn(&mut self, turn: &RecordId) {
         self.links.begin_turn(turn);
-        self.turn = Turn::default();
+        self.turn = TurnSoFar::default();
     }
 
     /// `interrupted` says that the user stopped the turn before its answer.
     pub fn end_turn(&mut self, interrupted: bool) -> TurnWork {
-        let Turn { edited, calls, evidence } = std::mem::take(&mut self.turn);
-        TurnWork { edited, calls, observed: evidence.outcome(interrupted) }
+        let turn = std::mem::take(&mut self.turn);
+        TurnWork { observed: turn.observed(interrupted), edited: turn.edited, calls: turn.calls }
     }
 
     /// The files that the session has read or edited most recently, the latest last.
@@ -68,30 +120,52 @@ impl Watch {
     }
 
     /// Notes a subagent or a skill that is about to run. `None` for other calls, and for a repeated report.
-    pub fn start(&mut self, seen: &Seen, now: Timestamp) -> Option<Link> {
-        (matches!(seen.deed, Deed::Delegate | Deed::Skill) && self.is_new("start", seen))
+    pub fn start(&mut self, seen: &ObservedCall, now: Timestamp) -> Option<Link> {
+        (matches!(seen.kind, CallKind::Delegate | CallKind::Skill) && self.is_new("start", seen))
             .then(|| self.links.start(seen, now))
     }
 
-    /// Notes a call that has ended. `None` for a repeated report.
-    pub fn finish(&mut self, seen: &Seen, now: Timestamp) -> Option<(Link, Vec<Lesson>)> {
+    /// Notes a call that has ended, in another worktree if one is named. `None` for a repeated report.
+    pub fn finish(
+        &mut self,
+        seen: &ObservedCall,
+        worktree: Option<&str>,
+        now: Timestamp,
+    ) -> Option<(Link, Vec<Lesson>)> {
         if !self.is_new(if seen.success { "success" } else { "failure" }, seen) {
             return None;
         }
-        if seen.success && matches!(seen.deed, Deed::Read | Deed::Edit(_)) {
+        if seen.success && matches!(seen.kind, CallKind::Read | CallKind::Edit(_)) {
             seen.paths.iter().for_each(|path| touch(&mut self.touched, path, MAX_TOUCHED));
         }
         seen.edited.iter().for_each(|path| touch(&mut self.turn.edited, path, MAX_EDITED));
-        if !matches!(seen.deed, Deed::Aside) {
+        let actor = Actor { agent: seen.agent.as_deref(), worktree };
+        let undoes = self.undoes_an_edit(seen);
+        if !matches!(seen.kind, CallKind::Aside) {
             self.turn.calls += 1;
-            self.turn.evidence.observe(seen);
+            if let Some(evidence) = self.turn.evidence_in(worktree) {
+                evidence.observe(seen, actor, undoes);
+            }
         }
-        Some((self.links.finish(seen, now), self.failures.observe(seen)))
+        Some((self.links.finish(seen, now), self.failures.observe(seen, actor, undoes, now)))
     }
 
-    fn is_new(&mut self, stage: &str, seen: &Seen) -> bool {
+    fn undoes_an_edit(&mut self, seen: &ObservedCall) -> bool {
+        let CallKind::Edit(change) = &seen.kind else { return false };
+        let Some((before, after)) = change.hashes.filter(|_| seen.success) else { return false };
+        // The same change may be made in one file and its opposite in another.
+        let file = hash(&seen.edited.concat());
+        let undone = self.edits.iter().position(|edit| *edit == (after ^ file, before ^ file));
+        match undone {
+            Some(index) => _ = self.edits.remove(index),
+            None => push_bounded(&mut self.edits, (before ^ file, after ^ file), MAX_EDITS),
+        }
+        undone.is_some()
+    }
+
+    fn is_new(&mut self, stage: &str, seen: &ObservedCall) -> bool {
         let Some(id) = &seen.id else { return true };
-        let hash = xxhash_rust::xxh3::xxh3_64([stage, id, &seen.summary].join("\n").as_bytes()) as u32;
+        let hash = hash(&[stage, id, &seen.summary].join("\n"));
         let is_new = !self.recent.contains(&hash);
         if is_new {
             push_bounded(&mut self.recent, hash, MAX_RECENT);

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::drift::Queue;
 use super::path;
 use super::role::Role;
-use super::seen::{Deed, Seen};
+use super::seen::{CallKind, ObservedCall};
 use crate::base::redact::redact;
 use crate::base::text;
 use crate::base::time::Timestamp;
@@ -36,12 +36,12 @@ const CUES: [(WorkType, &[&str]); 5] = [
 #[serde(default)]
 pub struct Work {
     /// Oldest first.
-    pub items: Vec<Item>,
+    pub items: Vec<WorkItem>,
     pub queue: Queue,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Item {
+pub struct WorkItem {
     /// The type and a number that rises within the project: `bug-3`.
     pub id: String,
     #[serde(rename = "type")]
@@ -124,7 +124,7 @@ impl WorkType {
     }
 }
 
-impl Item {
+impl WorkItem {
     /// An item that has no id yet. Without a type, the title decides.
     pub fn new(title: &str, kind: Option<WorkType>, patterns: &[String], now: Timestamp) -> Result<Self> {
         let title = text::one_line(&redact(title));
@@ -172,7 +172,7 @@ fn globs(pattern: &str) -> Result<Vec<Glob>> {
 
 impl Work {
     /// The newest comes last, and is the primary one.
-    pub fn active(&self) -> impl DoubleEndedIterator<Item = &Item> {
+    pub fn active(&self) -> impl DoubleEndedIterator<Item = &WorkItem> {
         self.items.iter().filter(|item| item.status == ItemStatus::Active)
     }
 
@@ -182,7 +182,7 @@ impl Work {
     }
 
     /// Adds an item, which accounts for the queued calls.
-    pub fn start(&mut self, mut item: Item) -> Result<Item> {
+    pub fn start(&mut self, mut item: WorkItem) -> Result<WorkItem> {
         if self.active().count() >= MAX_ACTIVE {
             bail!("{MAX_ACTIVE} work items are already active; finish one with `afterwit work done ID`");
         }
@@ -201,7 +201,7 @@ impl Work {
     }
 
     /// Finishes an item, by default the primary one.
-    pub fn finish(&mut self, id: Option<&str>) -> Result<Item> {
+    pub fn finish(&mut self, id: Option<&str>) -> Result<WorkItem> {
         let item = self
             .items
             .iter_mut()
@@ -219,7 +219,7 @@ impl Work {
     }
 
     /// `None` with no active item. `delegated` says that a subagent or a skill caused the call.
-    pub fn attribute(&self, seen: &Seen, delegated: bool) -> Option<Attribution> {
+    pub fn attribute(&self, seen: &ObservedCall, delegated: bool) -> Option<Attribution> {
         let primary = self.active().next_back()?;
         if delegated || is_routine(seen) {
             return Some(Attribution { item: primary.id.clone(), drift: None });
@@ -244,12 +244,14 @@ impl Work {
 }
 
 /// Housekeeping files, and commands such as `git status` or `cargo test` that name no file.
-fn is_routine(seen: &Seen) -> bool {
-    match &seen.deed {
-        Deed::Aside | Deed::Delegate | Deed::Skill => true,
+fn is_routine(seen: &ObservedCall) -> bool {
+    match &seen.kind {
+        CallKind::Aside | CallKind::Delegate | CallKind::Skill => true,
         _ if !seen.paths.is_empty() => seen.paths.iter().all(|path| path::is_housekeeping(path)),
-        Deed::Run(run) => run.steps.iter().all(|(role, _)| *role != Role::Change),
-        Deed::Look => true,
+        CallKind::Run(run) => {
+            run.steps.iter().all(|step| step.role != Role::Change && step.role != Role::DropTest)
+        }
+        CallKind::Look => true,
         _ => seen.summary == seen.tool,
     }
 }

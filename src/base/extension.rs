@@ -12,12 +12,14 @@ pub enum ExtensionUse {
     Handoff,
 }
 
-const EXTENSIONS: [(&[&str], &[ExtensionUse]); 5] = [
+const EXTENSIONS: [(&[&str], &[ExtensionUse]); 7] = [
     (&["c", "go", "js", "py", "rs", "ts", "tsx"], &[Code, Fingerprint, Handoff]),
     (&["java", "rb"], &[Code, Fingerprint]),
     (&["cpp", "md", "sh"], &[Fingerprint, Handoff]),
+    (&["cjs", "cs", "kt", "mjs", "php", "scala", "swift"], &[Code]),
+    (&["jsx"], &[Code, Handoff]),
     (&["txt"], &[Fingerprint]),
-    (&["css", "h", "hpp", "html", "json", "jsx", "sql", "toml", "yaml", "yml"], &[Handoff]),
+    (&["css", "h", "hpp", "html", "json", "sql", "toml", "yaml", "yml"], &[Handoff]),
 ];
 
 pub fn is_known(path: &str, purpose: ExtensionUse) -> bool {

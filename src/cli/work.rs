@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use anyhow::Result;
 
 use super::output::{self, Format, ID};
-use crate::activity::work::{Item, WorkType};
+use crate::activity::work::{WorkItem, WorkType};
 use crate::base::text;
 use crate::context::Context;
 use crate::watch::work;
@@ -61,7 +61,7 @@ impl Args {
     }
 }
 
-fn announce(out: &mut dyn Write, verb: &str, item: &Item) -> io::Result<()> {
+fn announce(out: &mut dyn Write, verb: &str, item: &WorkItem) -> io::Result<()> {
     writeln!(out, "{verb} {ID}{}{ID:#}: {}", text::printable(&item.id), text::printable(&item.title))
 }
 
@@ -70,7 +70,7 @@ fn list(context: &Context, format: Format) -> Result<()> {
         if items.is_empty() {
             return writeln!(out, "No work items here. Start one with `afterwit work start TITLE`.");
         }
-        let row = |item: &Item| {
+        let row = |item: &WorkItem| {
             let (status, age) = (item.status.name().to_owned(), item.started_at.ago(context.now));
             [item.id.clone(), status, age, item.title.clone(), item.file_patterns.join(" ")]
         };

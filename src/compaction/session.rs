@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::activity::call::Status;
+use crate::activity::call::CallStatus;
 use crate::base::text;
 use crate::digest::entry::{TranscriptEntry, TranscriptEvent};
 
@@ -136,7 +136,7 @@ impl FromIterator<TranscriptEntry> for Conversation {
                 }
                 TranscriptEvent::Result { call_id, result } => {
                     let Some(tool_name) = tools.remove(&call_id) else { continue };
-                    let is_error = matches!(result.status, Status::Failed | Status::Stopped);
+                    let is_error = matches!(result.status, CallStatus::Failed | CallStatus::Stopped);
                     let (tool_use_id, output) = (call_id.unwrap_or_default(), result.output);
                     (Speaker::Tool, MessageBlock::ToolResult { tool_use_id, tool_name, output, is_error })
                 }

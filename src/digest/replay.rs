@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::entry::{TranscriptEntry, TranscriptEvent};
 use crate::activity::call::{Call, Change};
 use crate::activity::path::Place;
-use crate::activity::seen::Seen;
+use crate::activity::seen::ObservedCall;
 use crate::base::time::Timestamp;
 
 #[derive(Debug)]
@@ -31,7 +31,7 @@ pub struct Turn {
 }
 
 pub enum Played {
-    Call(Seen),
+    Call(ObservedCall),
     Turn(Turn),
 }
 
@@ -51,7 +51,8 @@ impl Replay {
             }
             (TranscriptEvent::Result { call_id, result }, _) => {
                 let place = Place { root: &self.root, cwd: &self.cwd };
-                let seen = Seen::new(&self.calls.remove(&call_id)?, &result, Change::default(), place);
+                let seen =
+                    ObservedCall::new(&self.calls.remove(&call_id)?, &result, Change::default(), place);
                 if let Some(turn) = &mut self.open {
                     turn.edited.retain(|path| !seen.edited.contains(path));
                     turn.edited.extend_from_slice(&seen.edited);

@@ -25,10 +25,12 @@ pub enum StepKind {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Step<'a> {
+pub struct DigestStep<'a> {
     pub kind: StepKind,
     pub tool: Option<&'a str>,
     pub call_id: Option<&'a str>,
+    /// What a call of the shell runs.
+    pub command: Option<&'a str>,
     pub is_error: bool,
     pub body: &'a str,
     /// A subagent's step is counted, but has no say in how the session ended.

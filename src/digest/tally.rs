@@ -7,9 +7,9 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::ending::Ending;
 use super::entry::{TranscriptEntry, TranscriptEvent};
-use super::step::{Step, StepKind};
+use super::step::{DigestStep, StepKind};
 use super::{Cost, Digest, DigestOrigin, ErrorSnippet, Markers};
-use crate::activity::call::{Action, Call, CallResult, Status};
+use crate::activity::call::{Action, Call, CallResult, CallStatus};
 use crate::activity::{check, fingerprint};
 use crate::base::limits::DIGEST_QUOTE_CHARS;
 use crate::base::record::FORMAT;
@@ -61,7 +61,7 @@ impl Tally {
         if let Some(at) = entry.at.filter(|_| !matches!(entry.event, TranscriptEvent::Folder(_))) {
             self.span = Some(self.span.map_or((at, at), |(start, end)| (start.min(at), end.max(at))));
         }
-        let step = |kind, body| Step { kind, body, aside: entry.aside, ..Step::default() };
+        let step = |kind, body| DigestStep { kind, body, aside: entry.aside, ..DigestStep::default() };
         match &entry.event {
             TranscriptEvent::Call { call, input } => self.call(call, input, entry.aside),
             TranscriptEvent::Result { call_id, result } => {
@@ -98,42 +98,44 @@ impl Tally {
         };
         let hash = xxh3_64_with_seed(input.as_bytes(), xxh3_64(call.tool.as_bytes()));
         if self.failed.remove(&hash) {
-            self.count(Step { kind: StepKind::Retry, aside, ..Step::default() });
+            self.count(DigestStep { kind: StepKind::Retry, aside, ..DigestStep::default() });
         }
         if kind == StepKind::Edit {
             self.failed.clear();
         }
         self.open.insert(call.id.clone().unwrap_or_default(), (call.tool.clone(), hash));
-        self.count(Step {
+        self.count(DigestStep {
             kind,
             tool: Some(&call.tool),
             call_id: call.id.as_deref(),
+            command: matches!(call.action, Action::Shell { .. }).then_some(input),
             aside,
-            ..Step::default()
+            ..DigestStep::default()
         });
     }
 
     fn result(&mut self, call_id: Option<&str>, result: &CallResult, aside: bool) {
         let (tool, hash) = self.open.remove(call_id.unwrap_or_default()).unzip();
         let (tool, body) = (tool.as_deref(), result.output.as_str());
-        let is_error = result.status == Status::Failed;
-        let step = Step { kind: StepKind::ToolResult, tool, call_id, is_error, body, aside };
+        let is_error = result.status == CallStatus::Failed;
+        let step =
+            DigestStep { kind: StepKind::ToolResult, tool, call_id, command: None, is_error, body, aside };
         match result.status {
-            Status::Succeeded | Status::Running | Status::Unknown => return self.count(step),
-            Status::Failed => {
+            CallStatus::Succeeded | CallStatus::Running | CallStatus::Unknown => return self.count(step),
+            CallStatus::Failed => {
                 self.failed.extend(hash);
                 self.count(step);
-                self.error(Step { kind: StepKind::Error, ..step });
+                self.error(DigestStep { kind: StepKind::Error, ..step });
             }
             // The host's words of refusal are no verdict on a test, and no error to learn from.
-            Status::Stopped => [StepKind::ToolResult, StepKind::Error, StepKind::HumanIntervention]
+            CallStatus::Stopped => [StepKind::ToolResult, StepKind::Error, StepKind::HumanIntervention]
                 .into_iter()
-                .for_each(|kind| self.count(Step { kind, body: "", ..step })),
+                .for_each(|kind| self.count(DigestStep { kind, body: "", ..step })),
         }
         self.tool_errors += 1;
     }
 
-    fn error(&mut self, step: Step<'_>) {
+    fn error(&mut self, step: DigestStep<'_>) {
         self.count(step);
         let Some(print) = fingerprint::of(step.body) else { return };
         if let Some(known) = self.errors.iter_mut().find(|known| known.fingerprint == print.key) {
@@ -144,7 +146,7 @@ impl Tally {
         }
     }
 
-    fn count(&mut self, step: Step<'_>) {
+    fn count(&mut self, step: DigestStep<'_>) {
         *self.kinds.entry(step.kind).or_default() += 1;
         if let (StepKind::ToolCall | StepKind::Edit | StepKind::TestRun, Some(tool)) = (step.kind, step.tool)
         {

@@ -3,7 +3,7 @@
 use anyhow::{Context as _, Result};
 
 use super::{Answer, Hook, save_and_reply};
-use crate::activity::event::Event;
+use crate::activity::event::SessionEvent;
 use crate::base::config::Mode;
 use crate::base::id::RecordId;
 use crate::context::OpenSession;
@@ -40,7 +40,7 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
             asks_about
         }
     };
-    session.logs.add_event(Event::prompt(&turn, &text));
+    session.logs.add_event(SessionEvent::prompt(&turn, &text));
 
     let follows_compaction = follows_compaction(hook, &mut session);
     let moment = Moment::Prompt { text: &text, asks_about: asks_about.as_ref(), follows_compaction };

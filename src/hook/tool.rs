@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::{Answer, Hook, save_and_reply};
 use crate::activity::call::Action;
-use crate::activity::seen::Seen;
+use crate::activity::seen::ObservedCall;
 use crate::host::call::ToolFields;
 use crate::host::reply::Reply;
 use crate::inject::Moment;
@@ -16,8 +16,12 @@ pub fn before(hook: Hook<'_>) -> Result<Answer> {
         Some(call) if call.action == Action::Afterwit => Ok(Reply::SupplySession.into()),
         Some(call) if matches!(call.action, Action::Delegate { .. } | Action::Skill { .. }) => {
             let mut session = hook.session()?;
-            let seen =
-                Seen::new(&call, &fields.result(&call.action), fields.change(), watch::place(&session));
+            let seen = ObservedCall::new(
+                &call,
+                &fields.result(&call.action),
+                fields.change(),
+                watch::place(&session),
+            );
             watch::call_started(&mut session, &seen);
             save_and_reply(session, Reply::Silent)
         }
@@ -34,7 +38,8 @@ pub fn after(hook: Hook<'_>) -> Result<Answer> {
     let Some(call) = fields.call().filter(|call| call.action != Action::Question) else {
         return save_and_reply(session, Reply::Silent);
     };
-    let seen = Seen::new(&call, &fields.result(&call.action), fields.change(), watch::place(&session));
+    let seen =
+        ObservedCall::new(&call, &fields.result(&call.action), fields.change(), watch::place(&session));
     let reply = match watch::call_finished(&mut session, &seen) {
         Some(call) => hook.inject(&mut session, Moment::Call { seen: &seen, call: &call }),
         None => Reply::Silent,

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use super::payload::Payload;
 use super::tool;
-use crate::activity::call::{Action, Call, CallResult, Change, Status};
+use crate::activity::call::{Action, Call, CallResult, CallStatus, Change};
 use crate::base::json;
 
 #[derive(Debug, Default, Deserialize)]
@@ -64,19 +64,19 @@ impl ToolFields {
         let error =
             self.error.as_str().or(response["error"].as_str()).or(response["error"]["message"].as_str());
         let (status, output) = match (action, error.filter(|error| !error.is_empty())) {
-            (_, Some(error)) if tool::is_refusal(error) => (Status::Stopped, String::new()),
-            (_, Some(error)) => (Status::Failed, error.to_owned()),
+            (_, Some(error)) if tool::is_refusal(error) => (CallStatus::Stopped, String::new()),
+            (_, Some(error)) => (CallStatus::Failed, error.to_owned()),
             (Action::Shell { .. }, None) => shell(response),
             (Action::Edit { .. }, None) => {
-                (response.as_str().and_then(exit_status).unwrap_or(Status::Succeeded), String::new())
+                (response.as_str().and_then(exit_status).unwrap_or(CallStatus::Succeeded), String::new())
             }
-            (_, None) => (Status::Succeeded, String::new()),
+            (_, None) => (CallStatus::Succeeded, String::new()),
         };
         let status = if self.is_interrupt == true || response["interrupted"] == true {
-            Status::Stopped
+            CallStatus::Stopped
         } else if response["success"] == false || response["is_error"] == true || response["isError"] == true
         {
-            Status::Failed
+            CallStatus::Failed
         } else {
             status
         };
@@ -84,29 +84,29 @@ impl ToolFields {
     }
 }
 
-fn shell(response: &Value) -> (Status, String) {
+fn shell(response: &Value) -> (CallStatus, String) {
     if let Some(output) = response.as_str() {
         // Codex CLI gives the output alone.
-        return (exit_status(output).unwrap_or(Status::Unknown), output.to_owned());
+        return (exit_status(output).unwrap_or(CallStatus::Unknown), output.to_owned());
     }
     if let Some((status, output)) = super::ALL.iter().find_map(|host| host.shell_result(response)) {
         return (status, output.to_owned());
     }
     let output = ["stdout", "stderr"].map(|stream| response[stream].as_str().unwrap_or_default()).join("\n");
     let status = match response["exit_code"].as_i64() {
-        Some(code) if code != 0 => Status::Failed,
-        _ if response["backgroundTaskId"].is_string() => Status::Running,
-        _ if response.is_object() => exit_status(output.trim_start()).unwrap_or(Status::Succeeded),
-        _ => Status::Unknown,
+        Some(code) if code != 0 => CallStatus::Failed,
+        _ if response["backgroundTaskId"].is_string() => CallStatus::Running,
+        _ if response.is_object() => exit_status(output.trim_start()).unwrap_or(CallStatus::Succeeded),
+        _ => CallStatus::Unknown,
     };
     (status, output)
 }
 
 /// Reads a first line of `Exit code: 1`.
-fn exit_status(output: &str) -> Option<Status> {
+fn exit_status(output: &str) -> Option<CallStatus> {
     let code: i64 =
         output.strip_prefix("Exit code")?.lines().next()?.trim_start_matches([':', ' ']).parse().ok()?;
-    Some(if code == 0 { Status::Succeeded } else { Status::Failed })
+    Some(if code == 0 { CallStatus::Succeeded } else { CallStatus::Failed })
 }
 
 fn text(value: &Value) -> Option<String> {

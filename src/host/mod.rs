@@ -18,7 +18,7 @@ pub mod transcript;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::activity::call::{Action, Status};
+use crate::activity::call::{Action, CallStatus};
 use crate::base::id::HostId;
 pub use identity::{named, titles};
 use payload::Payload;
@@ -56,7 +56,7 @@ pub trait Host: Send + Sync {
     fn action(&self, tool: &str, input: &Value) -> Option<Action>;
 
     /// How a command ended and what it printed, if the response has a form that only this host uses.
-    fn shell_result<'a>(&self, _response: &'a Value) -> Option<(Status, &'a str)> {
+    fn shell_result<'a>(&self, _response: &'a Value) -> Option<(CallStatus, &'a str)> {
         None
     }
 

@@ -15,7 +15,7 @@ use std::rc::Rc;
 use anyhow::Result;
 
 use crate::activity::event::CallEvent;
-use crate::activity::seen::Seen;
+use crate::activity::seen::ObservedCall;
 use crate::base::config::BudgetSettings;
 use crate::context::{Memories, OpenSession};
 use crate::host::Host;
@@ -38,7 +38,7 @@ pub enum Moment<'a> {
         follows_compaction: bool,
     },
     /// A tool call has ended.
-    Call { seen: &'a Seen, call: &'a CallEvent },
+    Call { seen: &'a ObservedCall, call: &'a CallEvent },
     /// The agent is stopping, and owes a verdict on this turn.
     Stop { owed: &'a Finished },
 }

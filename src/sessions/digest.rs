@@ -8,8 +8,8 @@ use std::time::Instant;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::activity::call::{Call, CallResult, Status};
-use crate::activity::event::{CallEvent, Event as Logged};
+use crate::activity::call::{Call, CallResult, CallStatus};
+use crate::activity::event::{CallEvent, SessionEvent as Logged};
 use crate::base::record::Record;
 use crate::context::{Context, Memories};
 use crate::digest::entry::{Tokens, TranscriptEntry, TranscriptEvent};
@@ -192,7 +192,7 @@ fn replayed(logged: CallEvent) -> Vec<TranscriptEvent> {
     let Some(success) = logged.success else { return Vec::new() };
     let action = transcript::logged_action(&logged);
     let call = Call { id: None, tool: logged.tool, action, agent: logged.agent };
-    let status = if success { Status::Succeeded } else { Status::Failed };
+    let status = if success { CallStatus::Succeeded } else { CallStatus::Failed };
     let result = CallResult { status, output: String::new(), started_agent: None };
     vec![
         TranscriptEvent::Call { call, input: logged.summary },

@@ -8,7 +8,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::activity::call::Action;
-use crate::activity::event::Event as Logged;
+use crate::activity::event::SessionEvent as Logged;
 use crate::base::id::MemoryId;
 use crate::compaction::handoff::{Handoff, HandoffBuilder};
 use crate::context::{Memories, OpenSession};

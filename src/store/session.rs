@@ -9,7 +9,7 @@ use super::Store;
 use super::file::{self, Durability};
 use super::lock::Lock;
 use super::log::Log;
-use crate::activity::event::Event;
+use crate::activity::event::SessionEvent;
 use crate::base::id::SessionId;
 use crate::turn::SessionState;
 use crate::turn::record::TurnRecord;
@@ -74,7 +74,7 @@ impl SessionFolder {
         Log::at(self.path.join("turns.jsonl"))
     }
 
-    pub fn events(&self) -> Log<Event> {
+    pub fn events(&self) -> Log<SessionEvent> {
         Log::at(self.path.join("events.jsonl"))
     }
 

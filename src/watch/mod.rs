@@ -8,15 +8,16 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::activity::drift::SessionCheck;
-use crate::activity::event::{CallEvent, Event};
+use crate::activity::event::{CallEvent, SessionEvent};
 use crate::activity::fix::Lesson;
 use crate::activity::path::Place;
-use crate::activity::seen::Seen;
+use crate::activity::seen::{CallKind, ObservedCall};
 use crate::activity::tree;
 use crate::activity::tree::Node;
 use crate::base::id::SessionId;
 use crate::context::{Context, OpenSession};
 use crate::memory::{Content, Scope};
+use crate::project::checkout::Checkout;
 use crate::verdict;
 
 #[derive(Debug, Serialize)]
@@ -37,19 +38,32 @@ pub fn place<'a>(session: &'a OpenSession<'_>) -> Place<'a> {
     }
 }
 
-pub fn call_started(session: &mut OpenSession<'_>, seen: &Seen) {
+/// The checkout that a command or an edit acted in, if that is not the session's own or a submodule of it.
+fn other_worktree(place: Place<'_>, seen: &ObservedCall) -> Option<String> {
+    if !matches!(seen.kind, CallKind::Run(_) | CallKind::Edit(_)) {
+        return None;
+    }
+    let mut folders = seen.site.ancestors().take_while(|folder| !place.root.starts_with(folder));
+    let top = folders.find(|folder| folder.join(".git").exists())?;
+    let (other, own) = (Checkout::of(top), Checkout::of(place.root));
+    let is_apart = other.main == own.main || !other.root.starts_with(&own.root);
+    (is_apart && other.root != own.root).then(|| place.name(&top.to_string_lossy()))
+}
+
+pub fn call_started(session: &mut OpenSession<'_>, seen: &ObservedCall) {
     if let Some(link) = session.state.watch.start(seen, session.context.now) {
-        session.logs.add_event(Event::Call(CallEvent::started(seen, link)));
+        session.logs.add_event(SessionEvent::Call(CallEvent::started(seen, link)));
     }
 }
 
 /// Returns the call as it was logged, or `None` for a repeated report.
-pub fn call_finished(session: &mut OpenSession<'_>, seen: &Seen) -> Option<CallEvent> {
-    let (link, lessons) = session.state.watch.finish(seen, session.context.now)?;
+pub fn call_finished(session: &mut OpenSession<'_>, seen: &ObservedCall) -> Option<CallEvent> {
+    let worktree = other_worktree(place(session), seen);
+    let (link, lessons) = session.state.watch.finish(seen, worktree.as_deref(), session.context.now)?;
     let work = session.context.store.work(&session.state.project);
     let attribution = session.errors.tolerate(work).and_then(|work| work.attribute(seen, link.delegated));
     let call = CallEvent::finished(seen, link, attribution);
-    session.logs.add_event(Event::Call(call.clone()));
+    session.logs.add_event(SessionEvent::Call(call.clone()));
     // Most calls end no failure, and never open the memories.
     if !lessons.is_empty() {
         let learned = learn(session, lessons);
@@ -78,7 +92,7 @@ fn learn(session: &mut OpenSession<'_>, lessons: Vec<Lesson>) -> Result<()> {
 pub fn session_tree(context: &Context, id: &SessionId) -> Result<SessionTree> {
     let events = context.store.session(id).events().read()?;
     let ended = events.iter().filter_map(|record| match &record.body {
-        Event::Call(call) if call.success.is_some() => Some((record.at, call)),
+        SessionEvent::Call(call) if call.success.is_some() => Some((record.at, call)),
         _ => None,
     });
     let check = SessionCheck::of(&ended.collect::<Vec<_>>(), context.now);

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::activity::drift::Queue;
-use crate::activity::work::{Item, WorkType};
+use crate::activity::work::{WorkItem, WorkType};
 use crate::context::Context;
 use crate::store::Project;
 use crate::store::file::Durability;
@@ -14,14 +14,14 @@ pub fn start(
     title: &str,
     kind: Option<WorkType>,
     globs: &[String],
-) -> Result<Item> {
-    let item = Item::new(title, kind, globs, context.now)?;
+) -> Result<WorkItem> {
+    let item = WorkItem::new(title, kind, globs, context.now)?;
     project.register()?;
     context.store.change_work(&project.key, Durability::Synced, |work| work.start(item))
 }
 
 /// Finishes an item, by default the primary one.
-pub fn finish(context: &Context, id: Option<&str>) -> Result<Item> {
+pub fn finish(context: &Context, id: Option<&str>) -> Result<WorkItem> {
     let project = context.project()?.key;
     // Tried on a copy first, so that a mistake makes no folder for a project that has none.
     context.store.work(&project)?.finish(id)?;
@@ -29,7 +29,7 @@ pub fn finish(context: &Context, id: Option<&str>) -> Result<Item> {
 }
 
 /// The active items and then the finished ones, each newest first.
-pub fn list(context: &Context) -> Result<Vec<Item>> {
+pub fn list(context: &Context) -> Result<Vec<WorkItem>> {
     let mut items = context.store.work(&context.project()?.key)?.items;
     items.reverse();
     items.sort_by_key(|item| item.status);

@@ -234,3 +234,38 @@ fn an_odd_or_huge_payload_never_fails_the_call_and_its_output_is_not_stored() {
     assert_eq!(sandbox.json(&["session", "show", "s"])["tree"].as_array().unwrap().len(), 4);
     assert!(sandbox.files_holding("a line of output").is_empty());
 }
+
+#[test]
+fn a_fix_whose_command_the_user_keeps_refusing_is_no_longer_offered() {
+    let (sandbox, error) = (Sandbox::with_a_fix(), recorded("pytest/missing-module.2"));
+    let offers = ["one", "two", "three", "four"].map(|session| {
+        let offer = sandbox.command_fails(session, "pytest", &error);
+        let refusal = json!({"error": "Interrupted", "is_interrupt": true});
+        sandbox.tool(session, "Bash", json!({"command": "pip install psycopg2-binary"}), refusal);
+        !offer.is_empty()
+    });
+    assert!(offers[0] && !offers[3], "{offers:?}");
+}
+
+#[test]
+fn each_worktree_has_its_own_failures_and_fixes() {
+    let sandbox = Sandbox::new();
+    let [own, linked] = [".git", ".git/worktrees/b"].map(|folder| sandbox.cwd.join(folder));
+    let other = sandbox.cwd.join(".claude/worktrees/b");
+    for (file, text) in [
+        (own.join("HEAD"), "ref: refs/heads/main".to_owned()),
+        (linked.join("commondir"), "../..".to_owned()),
+        (other.join(".git"), format!("gitdir: {}", linked.display())),
+    ] {
+        std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+        std::fs::write(file, text).unwrap();
+    }
+    let check = "cd .claude/worktrees/b && pytest";
+    sandbox.command_fails("s", check, &recorded("pytest/assertion.1"));
+    sandbox.file_edited("s", ".claude/worktrees/b/cart.py");
+    sandbox.file_edited("s", "tax.py");
+    sandbox.command_passes("s", "pytest");
+    assert_eq!(sandbox.json(&["list"]), json!([]));
+    sandbox.command_passes("s", check);
+    assert_eq!(sandbox.json(&["list"])[0]["edited"], json!(["cart.py"]));
+}

@@ -1,8 +1,15 @@
 //! Finding the lines of an output that state an error.
 
+use super::reports;
+use crate::activity::summary;
+
+/// An output of up to this many lines is about its failure and little else.
+const BRIEF_LINES: usize = 6;
+
 /// rustc's "mismatched types" says which ones under the code, within this many lines.
 const LABEL_LINES: usize = 8;
 
+const NO_SYMBOL: &str = "cannot find symbol";
 const FAILED_TEST: &str = "the test failed";
 
 /// Words that label the rest of a line as an error, before a colon or a code.
@@ -55,36 +62,117 @@ const TROUBLE_WORDS: [&str; 12] = [
     "unknown",
 ];
 
+/// A line that has no other words than these and numbers is a heading or a count.
+#[rustfmt::skip]
+const GENERAL_WORDS: &[&str] = &[
+    "a", "aborted", "above", "an", "and", "are", "assertions", "build", "call", "check", "checked", "checks", "code",
+    "compilation", "compile", "completed", "details", "detected", "done", "during", "encountered", "err", "error",
+    "errors", "example", "examples", "exception", "execution", "exit", "fail", "failed", "failing", "failure", "failures",
+    "fatal", "file", "files", "finished", "following", "for", "found", "generated", "has", "have", "in", "info",
+    "inspected", "issue", "issues", "last", "lint", "more", "most", "no", "npm", "occurred", "of", "offense", "offenses",
+    "ok", "one", "or", "pass", "passed", "problem", "problems", "ran", "recent", "results", "run", "running", "runs",
+    "seconds", "see", "short", "skipped", "some", "source", "suite", "suites", "summary", "test", "tests", "the", "there",
+    "total", "traceback", "warning", "warnings", "was", "went", "were", "what", "with", "wrong",
+];
+
+pub struct Stated<'a> {
+    /// `None` where it says nothing without the other lines.
+    pub line: Option<&'a str>,
+    /// With what other lines add to it.
+    pub described: String,
+}
+
+/// The lines that hold anything, trimmed.
+pub fn of(output: &str) -> Vec<&str> {
+    output.lines().map(str::trim).filter(|line| !line.is_empty()).collect()
+}
+
 /// The errors that the output states. A failed assertion says little by itself, so it gets its test's name.
-pub fn stated(output: &str) -> impl Iterator<Item = String> {
-    let mut lines = output.lines().map(str::trim).filter(|line| !line.is_empty()).peekable();
+pub fn stated(output: &str) -> impl Iterator<Item = Stated<'_>> {
+    let lines = of(output);
     let mut test = None;
-    std::iter::from_fn(move || {
-        while let Some(line) = lines.next() {
-            test = failing_test(line).or(test);
-            let next = lines.peek().copied().unwrap_or_default();
-            if let Some(error) = error_in(line, next) {
-                if error.starts_with("error[") && !error.contains('`') {
-                    let label =
-                        lines.clone().take(LABEL_LINES).find_map(|line| Some(line.rsplit_once("^ ")?.1));
-                    return Some(label.map_or_else(|| error.to_owned(), |label| format!("{error}: {label}")));
-                }
-                return Some(match test.filter(|_| is_assertion(error)) {
-                    Some(test) => format!("{test}: {error}"),
-                    None => error.to_owned(),
-                });
-            }
-        }
-        None
+    (0..lines.len()).filter_map(move |index| {
+        let (line, rest) = (lines[index], &lines[index + 1..]);
+        let heading = || Some(reports::test_heading(&lines[index..])?.0);
+        test = failing_test(line).map(str::to_owned).or_else(heading).or(test.take());
+        let error = error_in(line, rest.first().copied().unwrap_or_default())?;
+        // Bun names a test after its error.
+        let named_later = || rest.iter().find_map(|line| line.strip_prefix("(fail) "))?.split(" [").next();
+        let described = if error.starts_with("error[") && !error.contains('`') {
+            let label = rest.iter().take(LABEL_LINES).find_map(|line| Some(line.rsplit_once("^ ")?.1));
+            label.map_or_else(|| error.to_owned(), |label| format!("{error}: {label}"))
+        } else if is_assertion(error)
+            && let Some(test) = test.as_deref().or_else(named_later)
+        {
+            format!("{test}: {error}")
+        } else {
+            with_symbol(error, rest)
+        };
+        let says_nothing = error.ends_with(':') || error.ends_with(NO_SYMBOL) || is_heading(error);
+        // A test may be named with general words alone.
+        let is_error = !is_heading(error) || described != error;
+        is_error.then_some(Stated { line: (!says_nothing).then_some(error), described })
     })
+}
+
+/// Java's "cannot find symbol" says which one a few lines on.
+pub fn with_symbol(error: &str, rest: &[&str]) -> String {
+    let symbol =
+        rest.iter().take(LABEL_LINES).find_map(|line| summary::untagged(line).strip_prefix("symbol:"));
+    match symbol {
+        Some(symbol) if error.ends_with(NO_SYMBOL) => format!("{error}: {}", symbol.trim()),
+        _ => error.to_owned(),
+    }
+}
+
+pub fn is_brief(output: &str) -> bool {
+    of(output).len() <= BRIEF_LINES
 }
 
 /// For output in no known form: the first line that speaks of trouble, else the last line.
 pub fn likeliest(output: &str) -> Option<&str> {
-    let mut lines = output.lines().map(str::trim).filter(|line| {
-        line.contains(char::is_alphabetic) && !contains_any(&line.to_ascii_lowercase(), &SUMMARIES)
-    });
-    lines.clone().find(|line| contains_any(&line.to_ascii_lowercase(), &TROUBLE_WORDS)).or(lines.next_back())
+    first_trouble(output).or_else(|| candidates(output).next_back())
+}
+
+/// The first line that speaks of trouble, else the first in which a program speaks under its name.
+pub fn complaint(output: &str) -> Option<&str> {
+    let is_signed = |line: &&str| {
+        line.split_once(": ")
+            .is_some_and(|(program, _)| program.bytes().all(|byte| byte.is_ascii_lowercase()))
+    };
+    first_trouble(output).or_else(|| candidates(output).find(is_signed))
+}
+
+pub fn is_go_failure(error: &str) -> bool {
+    error.ends_with(FAILED_TEST)
+        || error.starts_with("panic")
+        || error.starts_with("fatal error")
+        || reports::starts_with_column(summary::untagged(error))
+}
+
+fn first_trouble(output: &str) -> Option<&str> {
+    candidates(output).find(|line| contains_any(&line.to_ascii_lowercase(), &TROUBLE_WORDS))
+}
+
+fn candidates(output: &str) -> impl DoubleEndedIterator<Item = &str> {
+    output.lines().map(str::trim).filter(|line| {
+        let lower = line.to_ascii_lowercase();
+        let is_progress = ["=== ", "--- pass", "$ ", "> ", "? "]
+            .iter()
+            .any(|start| summary::untagged(&lower).starts_with(start));
+        let is_remark = ["warn", "[warn", "[info", "deprecat"].iter().any(|start| lower.starts_with(start));
+        !(is_progress
+            || is_remark
+            || is_heading(line)
+            || summary::is_summary(&lower)
+            || contains_any(&lower, &SUMMARIES))
+    })
+}
+
+fn is_heading(line: &str) -> bool {
+    let words = summary::untagged(line).split(|c: char| !c.is_alphanumeric() && c != '_');
+    let mut words = words.filter(|word| word.starts_with(|c: char| !c.is_ascii_digit()));
+    words.all(|word| GENERAL_WORDS.iter().any(|general| word.eq_ignore_ascii_case(general)))
 }
 
 fn error_in<'a>(line: &'a str, next: &'a str) -> Option<&'a str> {
@@ -138,7 +226,7 @@ fn is_exception(line: &str) -> bool {
 }
 
 /// What follows `src/a.c:3:1: `, `a.ts(3,1): ` or `a.ts:3:1 - `.
-fn after_place(line: &str) -> Option<&str> {
+pub fn after_place(line: &str) -> Option<&str> {
     let (place, rest) = line.split_once(' ')?;
     let numbered = place.trim_end_matches([':', ')']).ends_with(|c: char| c.is_ascii_digit());
     (numbered && place.contains('.') && place.contains([':', '('])).then(|| rest.trim_start_matches("- "))

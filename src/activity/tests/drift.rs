@@ -1,14 +1,14 @@
 use super::*;
 use crate::activity::drift::{self, Queue, SessionCheck};
-use crate::activity::work::{Item, Work, WorkType};
+use crate::activity::work::{Work, WorkItem, WorkType};
 use crate::base::config;
 
 fn minute(number: i64) -> Timestamp {
     "2026-03-02T09:00:00Z".parse::<Timestamp>().unwrap() + TimeDelta::minutes(number)
 }
 
-fn start(work: &mut Work, title: &str, kind: Option<WorkType>, glob: &str) -> Item {
-    work.start(Item::new(title, kind, &[glob.to_owned()], minute(0)).unwrap()).unwrap()
+fn start(work: &mut Work, title: &str, kind: Option<WorkType>, glob: &str) -> WorkItem {
+    work.start(WorkItem::new(title, kind, &[glob.to_owned()], minute(0)).unwrap()).unwrap()
 }
 
 fn login_work(kind: Option<WorkType>) -> Work {
@@ -18,7 +18,7 @@ fn login_work(kind: Option<WorkType>) -> Work {
 }
 
 fn drift_of(work: &Work, action: Action) -> Option<f64> {
-    work.attribute(&seen(action, Status::Succeeded, ""), false).unwrap().drift
+    work.attribute(&seen(action, CallStatus::Succeeded, ""), false).unwrap().drift
 }
 
 fn stray(work: &mut Work, settings: &config::DriftSettings, at: Timestamp) -> String {
@@ -51,7 +51,7 @@ fn housekeeping_routine_commands_and_delegated_calls_do_not_drift() {
     {
         assert_eq!(drift_of(&work, action), None);
     }
-    let unrelated = seen(edit("a.py"), Status::Succeeded, "");
+    let unrelated = seen(edit("a.py"), CallStatus::Succeeded, "");
     assert_eq!(work.attribute(&unrelated, true).unwrap().drift, None);
     assert_eq!(Work::default().attribute(&unrelated, false), None);
 }
@@ -60,7 +60,7 @@ fn housekeeping_routine_commands_and_delegated_calls_do_not_drift() {
 fn a_call_goes_to_the_item_that_fits_best_or_else_the_primary_one() {
     let mut work = login_work(None);
     start(&mut work, "Add invoices", None, "src/billing");
-    let item = |path| work.attribute(&seen(edit(path), Status::Succeeded, ""), false).unwrap().item;
+    let item = |path| work.attribute(&seen(edit(path), CallStatus::Succeeded, ""), false).unwrap().item;
     assert_eq!(
         ["src/auth/a.py", "src/billing/a.py", "README.md"].map(item),
         ["bug-1", "feature-2", "feature-2"]
@@ -81,7 +81,7 @@ fn asking_for_a_classification_restarts_the_cooldown_every_time() {
 fn starting_an_item_empties_and_stamps_the_queue_in_one_change() {
     let mut work = login_work(None);
     stray(&mut work, &config::DriftSettings::default(), minute(1));
-    work.start(Item::new("Tax", None, &[], minute(2)).unwrap()).unwrap();
+    work.start(WorkItem::new("Tax", None, &[], minute(2)).unwrap()).unwrap();
     assert_eq!(work.queue, Queue { activities: Vec::new(), last_classification: Some(minute(2)) });
 }
 

@@ -77,7 +77,7 @@ fn thin_evidence_gives_no_outcome() {
 fn an_interrupt_counts_against_a_turn_that_had_acted() {
     assert_eq!(Session::new().edits("a.py").watch.end_turn(true).observed, Some(Failed));
     assert_eq!(
-        Session::new().call(shell("rm -r a"), Status::Stopped, "").watch.end_turn(true).observed,
+        Session::new().call(shell("rm -r a"), CallStatus::Stopped, "").watch.end_turn(true).observed,
         Some(Failed)
     );
     assert_eq!(Session::new().runs("ls").watch.end_turn(true).observed, None);
@@ -88,7 +88,7 @@ fn a_turn_knows_the_files_that_it_edited() {
     let mut session = Session::new();
     session.edits("/shop/a.py").runs("sed -i s/a/b/ b.py").edits("a.py").call(
         edit("c.py"),
-        Status::Failed,
+        CallStatus::Failed,
         "",
     );
     let work = session.watch.end_turn(false);

@@ -4,12 +4,12 @@ use crate::base::id::MemoryId;
 use crate::memory::Outcome;
 use crate::memory::fix::Fix;
 
-const FIX: MemoryId = MemoryId::from_bits(7);
-const ADVICE: &str = "`pytest` failed with: no yaml\nIt passed after: ran `pip install pyyaml`";
+pub const FIX: MemoryId = MemoryId::from_bits(7);
+pub const ADVICE: &str = "`pytest` failed with: no yaml\nIt passed after: ran `pip install pyyaml`";
 
 impl Session {
     /// What each fix says was done.
-    fn remedies(&self) -> Vec<String> {
+    pub fn remedies(&self) -> Vec<String> {
         let texts = self.lessons.iter().filter_map(|lesson| match lesson {
             Lesson::Fix { fix, .. } => Some(fix.to_string()),
             Lesson::Verdict { .. } => None,
@@ -17,10 +17,10 @@ impl Session {
         texts.map(|text| text.split_once("It passed after: ").unwrap().1.to_owned()).collect()
     }
 
-    fn advised(text: &str) -> Self {
+    pub fn advised(text: &str) -> Self {
         let mut session = Self::new();
         session.fails("pytest", NO_YAML).watch.failures.show(
-            &fingerprint::of(NO_YAML).unwrap(),
+            &fingerprint::of(NO_YAML).unwrap().key,
             FIX,
             Fix::from_text(text).steps,
         );
@@ -54,8 +54,11 @@ fn a_fix_holds_the_commands_and_edits_without_the_looking_around() {
 fn a_retry_a_refusal_and_an_interrupt_are_not_fixes() {
     let mut session = Session::new();
     session.fails("pytest", NO_YAML).runs("sleep 5; git status").runs("pytest -v");
-    session.call(shell("npm ci"), Status::Stopped, "error: refused").edits("a.js").runs("npm ci");
-    session.fails("pytest", NO_YAML).call(shell("pip install pyyaml"), Status::Stopped, "").runs("pytest");
+    session.call(shell("npm ci"), CallStatus::Stopped, "error: refused").edits("a.js").runs("npm ci");
+    session
+        .fails("pytest", NO_YAML)
+        .call(shell("pip install pyyaml"), CallStatus::Stopped, "")
+        .runs("pytest");
     assert_eq!(session.lessons, []);
 }
 
@@ -67,7 +70,7 @@ fn only_a_check_that_tries_as_much_ends_a_failure() {
         .edits("cart.py")
         .runs("pytest tests/test_tax.py")
         .runs("ruff check");
-    session.call(shell("pytest"), Status::Running, "").runs("pytest > log; true");
+    session.call(shell("pytest"), CallStatus::Running, "").runs("pytest > log; true");
     assert_eq!(session.lessons, []);
     assert!(session.watch.failing_check().unwrap().ends_with("No module named 'yaml'"));
     assert_eq!(session.runs("pytest tests/").remedies(), ["edited cart.py"]);
@@ -112,11 +115,11 @@ fn starting_a_check_another_way_is_a_fix() {
 #[test]
 fn the_output_decides_where_the_exit_code_is_hidden() {
     let mut session = Session::new();
-    session.call(shell("pytest | tail"), Status::Succeeded, NO_YAML).edits("a.py");
-    session.call(shell("pytest | grep passed; false"), Status::Failed, "3 passed");
-    session.call(shell("go build"), Status::Unknown, "./a.go:1:2: undefined: total").edits("a.go");
-    session.call(shell("go build"), Status::Unknown, "");
-    session.call(shell("cat log"), Status::Unknown, NO_YAML).edits("b.py").runs("cat log");
+    session.call(shell("pytest | tail"), CallStatus::Succeeded, NO_YAML).edits("a.py");
+    session.call(shell("pytest | grep passed; false"), CallStatus::Failed, "3 passed");
+    session.call(shell("go build"), CallStatus::Unknown, "./a.go:1:2: undefined: total").edits("a.go");
+    session.call(shell("go build"), CallStatus::Unknown, "");
+    session.call(shell("cat log"), CallStatus::Unknown, NO_YAML).edits("b.py").runs("cat log");
     assert_eq!(session.remedies(), ["edited a.py", "edited a.go"]);
 }
 
@@ -152,11 +155,18 @@ fn a_shown_fix_is_judged_only_if_it_was_followed() {
 }
 
 #[test]
-fn a_small_edit_is_told_by_its_first_changed_line() {
-    let line = |old, new| Change::between(old, new).line;
-    assert_eq!(line("a = 1\nb = 2", "a = 1\n// why\n  b = 3").as_deref(), Some("+ b = 3"));
-    assert_eq!(line("import os\nb = 2", "b = 2").as_deref(), Some("- import os"));
-    assert_eq!(line("", "a whole new file"), None);
+fn an_edit_is_told_by_the_line_that_speaks_of_the_error() {
+    let told = |edits: &[(&str, &str)]| {
+        let mut session = Session::new();
+        session.fails("pytest", NO_YAML);
+        edits.iter().for_each(|(old, new)| _ = session.replaces("a.py", old, new));
+        session.runs("pytest").remedies().concat()
+    };
+    assert_eq!(told(&[("a = 1\nb = 2", "a = 1\n// why\n  b = 3")]), "edited a.py (`+ b = 3`)");
+    assert_eq!(told(&[("import yaml\nb = 2", "a = 1\nb = 3")]), "edited a.py (`- import yaml`)");
+    assert_eq!(told(&[("a = 1", "a = 2"), ("import yaml", "")]), "edited a.py (`- import yaml`)");
+    assert_eq!(told(&[("a = 1", "a = 2"), ("b = 1", "b = 2")]), "edited a.py");
+    assert_eq!(told(&[("", "a whole new file")]), "edited a.py");
     assert!(Change::between("}", "}\n#[test]\nfn total() {}").adds_test);
 }
 

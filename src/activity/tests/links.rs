@@ -20,13 +20,16 @@ impl Session {
     }
 }
 
-fn delegate(id: Option<&str>, task: &str, started: Option<&str>) -> Seen {
-    let call = seen(Action::Delegate { description: task.to_owned() }, Status::Succeeded, "");
-    Seen { id: id.map(str::to_owned), started_agent: started.map(str::to_owned), ..call }
+fn delegate(id: Option<&str>, task: &str, started: Option<&str>) -> ObservedCall {
+    let call = seen(Action::Delegate { description: task.to_owned() }, CallStatus::Succeeded, "");
+    ObservedCall { id: id.map(str::to_owned), started_agent: started.map(str::to_owned), ..call }
 }
 
-fn skill(name: &str) -> Seen {
-    Seen { id: Some(name.to_owned()), ..seen(Action::Skill { name: name.to_owned() }, Status::Succeeded, "") }
+fn skill(name: &str) -> ObservedCall {
+    ObservedCall {
+        id: Some(name.to_owned()),
+        ..seen(Action::Skill { name: name.to_owned() }, CallStatus::Succeeded, "")
+    }
 }
 
 #[test]
@@ -97,7 +100,7 @@ fn a_cycle_in_a_hand_edited_log_hides_no_call() {
     let mut session = Session::default();
     for (call, parent) in [("a", "b"), ("b", "a")] {
         let (summary, parent) = (call.to_owned(), Some(parent.to_owned()));
-        session.log(Event::Call(CallEvent {
+        session.log(SessionEvent::Call(CallEvent {
             call: call.to_owned(),
             parent,
             summary,

@@ -4,16 +4,18 @@ mod drift;
 mod evidence;
 mod fixes;
 mod links;
+mod runners;
+mod truth;
 
 use std::path::Path;
 
 use chrono::TimeDelta;
 
-use super::call::{Action, Call, CallResult, Change, Status};
-use super::event::{CallEvent, Event};
+use super::call::{Action, Call, CallResult, CallStatus, Change};
+use super::event::{CallEvent, SessionEvent};
 use super::fix::Lesson;
 use super::path::Place;
-use super::seen::Seen;
+use super::seen::ObservedCall;
 use super::watch::Watch;
 use crate::base::id::RecordId;
 use crate::base::record::{FORMAT, Record};
@@ -28,7 +30,8 @@ struct Session {
     now: Timestamp,
     /// The subagent that makes the next calls.
     agent: Option<String>,
-    events: Vec<Record<Event>>,
+    worktree: Option<&'static str>,
+    events: Vec<Record<SessionEvent>>,
     lessons: Vec<Lesson>,
 }
 
@@ -40,11 +43,16 @@ fn edit(path: &str) -> Action {
     Action::Edit { paths: vec![path.to_owned()] }
 }
 
-fn seen(action: Action, status: Status, output: &str) -> Seen {
+fn seen(action: Action, status: CallStatus, output: &str) -> ObservedCall {
     let tool = format!("{action:?}").split(' ').next().unwrap().to_owned();
     let call = Call { id: None, tool, action, agent: None };
     let result = CallResult { status, output: output.to_owned(), started_agent: None };
-    Seen::new(&call, &result, Change::default(), Place { root: Path::new("/shop"), cwd: Path::new("/shop") })
+    ObservedCall::new(
+        &call,
+        &result,
+        Change::default(),
+        Place { root: Path::new("/shop"), cwd: Path::new("/shop") },
+    )
 }
 
 impl Session {
@@ -54,7 +62,7 @@ impl Session {
         session
     }
 
-    fn log(&mut self, body: Event) {
+    fn log(&mut self, body: SessionEvent) {
         self.now = self.now + TimeDelta::seconds(1);
         self.events.push(Record { v: FORMAT, id: RecordId::new(self.now), at: self.now, body });
     }
@@ -62,39 +70,44 @@ impl Session {
     fn prompt(&mut self, text: &str) -> &mut Self {
         let turn = RecordId::new(self.now);
         self.watch.begin_turn(&turn);
-        self.log(Event::prompt(&turn, text));
+        self.log(SessionEvent::prompt(&turn, text));
         self
     }
 
-    fn start(&mut self, seen: &Seen) -> &mut Self {
+    fn start(&mut self, seen: &ObservedCall) -> &mut Self {
         if let Some(link) = self.watch.start(seen, self.now) {
-            self.log(Event::Call(CallEvent::started(seen, link)));
+            self.log(SessionEvent::Call(CallEvent::started(seen, link)));
         }
         self
     }
 
-    fn finish(&mut self, seen: &Seen) -> &mut Self {
-        if let Some((link, lessons)) = self.watch.finish(seen, self.now) {
+    fn finish(&mut self, seen: &ObservedCall) -> &mut Self {
+        if let Some((link, lessons)) = self.watch.finish(seen, self.worktree, self.now) {
             self.lessons.extend(lessons);
-            self.log(Event::Call(CallEvent::finished(seen, link, None)));
+            self.log(SessionEvent::Call(CallEvent::finished(seen, link, None)));
         }
         self
     }
 
-    fn call(&mut self, action: Action, status: Status, output: &str) -> &mut Self {
-        self.finish(&Seen { agent: self.agent.clone(), ..seen(action, status, output) })
+    fn call(&mut self, action: Action, status: CallStatus, output: &str) -> &mut Self {
+        self.finish(&ObservedCall { agent: self.agent.clone(), ..seen(action, status, output) })
     }
 
     fn runs(&mut self, command: &str) -> &mut Self {
-        self.call(shell(command), Status::Succeeded, "")
+        self.call(shell(command), CallStatus::Succeeded, "")
     }
 
     fn fails(&mut self, command: &str, output: &str) -> &mut Self {
-        self.call(shell(command), Status::Failed, output)
+        self.call(shell(command), CallStatus::Failed, output)
     }
 
     fn edits(&mut self, path: &str) -> &mut Self {
-        self.call(edit(path), Status::Succeeded, "")
+        self.call(edit(path), CallStatus::Succeeded, "")
+    }
+
+    fn replaces(&mut self, path: &str, old: &str, new: &str) -> &mut Self {
+        let kind = super::seen::CallKind::Edit(Change::between(old, new));
+        self.finish(&ObservedCall { kind, ..seen(edit(path), CallStatus::Succeeded, "") })
     }
 
     fn by(&mut self, agent: Option<&str>) -> &mut Self {
@@ -109,7 +122,10 @@ fn the_state_stays_small_however_long_the_session() {
     for number in 0..500 {
         let file = format!("src/billing/invoice_{number}.py");
         session.fails(&format!("pytest tests/test_{number}.py"), &format!("KeyError: 'name_{number}'"));
-        session.finish(&Seen { id: Some(number.to_string()), ..seen(edit(&file), Status::Succeeded, "") });
+        session.finish(&ObservedCall {
+            id: Some(number.to_string()),
+            ..seen(edit(&file), CallStatus::Succeeded, "")
+        });
     }
     let size = serde_json::to_string(&session.watch).unwrap().len();
     assert!(size < 5_000, "{size}");
@@ -129,7 +145,7 @@ proptest::proptest! {
         output in "(error|: |E  |a.go|thread '|not found|[ \n'()é/.:1_-]){0,20}",
     ) {
         let mut session = Session::new();
-        session.fails(&command, &output).edits(&command).call(shell(&command), Status::Unknown, &output);
+        session.fails(&command, &output).edits(&command).call(shell(&command), CallStatus::Unknown, &output);
         let saved = serde_json::to_string(&session.watch).unwrap();
         proptest::prop_assert_eq!(serde_json::from_str::<Watch>(&saved).unwrap(), session.watch);
     }

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::{mentions, push_newest};
 use crate::activity::call::Action;
 use crate::activity::path::file_name;
-use crate::activity::seen::{Deed, Seen};
+use crate::activity::seen::{CallKind, ObservedCall};
 use crate::base::redact::redact;
 use crate::base::text;
 use crate::base::time::Timestamp;
@@ -119,7 +119,7 @@ pub struct HandoffBuilder<'a> {
     permitted: &'a dyn Fn(Turn) -> Option<Turn>,
     replay: Replay,
     /// The check that failed last and has not passed since.
-    failure: Option<Seen>,
+    failure: Option<ObservedCall>,
 }
 
 impl<'a> HandoffBuilder<'a> {
@@ -154,23 +154,21 @@ impl<'a> HandoffBuilder<'a> {
         }
     }
 
-    fn call(&mut self, seen: Seen) {
+    fn call(&mut self, seen: ObservedCall) {
         self.handoff.note_edited(&seen.edited);
-        match seen.deed {
-            Deed::Read if !seen.success => {}
-            Deed::Read | Deed::Edit(_) => self.handoff.note_read(&seen.paths),
+        match seen.kind {
+            CallKind::Read if !seen.success => {}
+            CallKind::Read | CallKind::Edit(_) => self.handoff.note_read(&seen.paths),
             _ => self.handoff.note_named(&seen.paths),
         }
-        let Deed::Run(run) = &seen.deed else { return };
-        match (run.passed, self.failure.as_ref().map(|failure| &failure.deed)) {
-            (Some(false), _) if run.main().1.verifies => self.failure = Some(seen),
-            (Some(true), Some(Deed::Run(failed))) => {
-                let (_, failed) = failed.main();
-                if run.steps.iter().any(|(_, check)| check.covers(failed)) {
-                    self.failure = None;
-                }
-            }
-            _ => {}
+        let CallKind::Run(run) = &seen.kind else { return };
+        if run.failed().is_some_and(|step| step.check.verifies) {
+            self.failure = Some(seen);
+        } else if let Some(CallKind::Run(earlier)) = self.failure.as_ref().map(|failure| &failure.kind)
+            && let Some(failed) = earlier.failed()
+            && run.steps.iter().any(|step| step.passed && step.check.covers(&failed.check))
+        {
+            self.failure = None;
         }
     }
 
@@ -178,9 +176,11 @@ impl<'a> HandoffBuilder<'a> {
         if let Some(turn) = self.replay.finish() {
             self.turn(turn);
         }
-        if let Some(Deed::Run(run)) = self.failure.map(|failure| failure.deed) {
+        if let Some(CallKind::Run(run)) = self.failure.map(|failure| failure.kind)
+            && let Some(failed) = run.failed()
+        {
             let errors: Vec<&str> = run.errors.iter().take(2).map(|error| error.sample.as_str()).collect();
-            self.handoff.failing = Some(format!("`{}`: {}", run.main().1.command, errors.join("; ")));
+            self.handoff.failing = Some(format!("`{}`: {}", failed.check.command, errors.join("; ")));
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::activity::event::Event;
+use crate::activity::event::SessionEvent;
 use crate::base::time::Timestamp;
 use crate::store::SessionFolder;
 use crate::store::file::Durability;
@@ -12,7 +12,7 @@ use crate::turn::record::TurnRecord;
 #[derive(Default)]
 pub struct NewRecords {
     turns: Vec<TurnRecord>,
-    pub(super) events: Vec<Event>,
+    pub(super) events: Vec<SessionEvent>,
 }
 
 impl NewRecords {
@@ -20,7 +20,7 @@ impl NewRecords {
         self.turns.push(record);
     }
 
-    pub fn add_event(&mut self, event: Event) {
+    pub fn add_event(&mut self, event: SessionEvent) {
         self.events.push(event);
     }
 

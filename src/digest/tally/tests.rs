@@ -14,10 +14,11 @@ fn check_case(id: &str) {
     let mut tally = Tally { span: Some((time("started_at"), time("ended_at"))), ..Tally::default() };
     for event in case["events"].as_array().unwrap() {
         let blob = event["payload_ref"].as_str().and_then(|name| case["blobs"][name].as_str());
-        tally.count(Step {
+        tally.count(DigestStep {
             kind: StepKind::deserialize(&event["kind"]).unwrap(),
             tool: event["tool"].as_str(),
             call_id: event["call_id"].as_str(),
+            command: None,
             is_error: event["is_error"] == true,
             body: blob.or(event["summary"].as_str()).unwrap_or_default(),
             aside: false,
@@ -88,7 +89,7 @@ fn a_result_that_names_its_tool_is_not_another_call() {
     check_case("results-name-their-tool");
 }
 
-fn call(tool: &str, action: Action, status: Status, output: &str) -> Vec<TranscriptEvent> {
+fn call(tool: &str, action: Action, status: CallStatus, output: &str) -> Vec<TranscriptEvent> {
     let call = Call { id: None, tool: tool.to_owned(), action, agent: None };
     let result = CallResult { status, output: output.to_owned(), started_agent: None };
     vec![
@@ -97,12 +98,12 @@ fn call(tool: &str, action: Action, status: Status, output: &str) -> Vec<Transcr
     ]
 }
 
-fn shell(command: &str, status: Status, output: &str) -> Vec<TranscriptEvent> {
+fn shell(command: &str, status: CallStatus, output: &str) -> Vec<TranscriptEvent> {
     call("Bash", Action::Shell { command: command.to_owned(), description: None }, status, output)
 }
 
 fn edit() -> Vec<TranscriptEvent> {
-    call("Edit", Action::Edit { paths: Vec::new() }, Status::Succeeded, "")
+    call("Edit", Action::Edit { paths: Vec::new() }, CallStatus::Succeeded, "")
 }
 
 fn digest_of(events: &[Vec<TranscriptEvent>]) -> Digest {
@@ -115,8 +116,10 @@ fn digest_of(events: &[Vec<TranscriptEvent>]) -> Digest {
 
 #[test]
 fn a_test_that_passes_after_an_error_is_a_success() {
-    let digest =
-        digest_of(&[shell("ls x", Status::Failed, ""), shell("pytest", Status::Succeeded, "3 passed")]);
+    let digest = digest_of(&[
+        shell("ls x", CallStatus::Failed, ""),
+        shell("pytest", CallStatus::Succeeded, "3 passed"),
+    ]);
     assert_eq!((digest.outcome, digest.markers.errors), (SessionOutcome::Success, 1));
 }
 
@@ -124,20 +127,20 @@ fn a_test_that_passes_after_an_error_is_a_success() {
 fn an_edit_after_a_failing_test_leaves_the_outcome_open() {
     let answer = vec![TranscriptEvent::Answer("That should do it.".to_owned())];
     assert_eq!(
-        digest_of(&[shell("pytest", Status::Failed, ""), edit(), answer]).outcome,
+        digest_of(&[shell("pytest", CallStatus::Failed, ""), edit(), answer]).outcome,
         SessionOutcome::Unknown
     );
 }
 
 #[test]
 fn a_failed_call_is_retried_only_with_no_edit_between() {
-    let make = || shell("make", Status::Failed, "");
+    let make = || shell("make", CallStatus::Failed, "");
     assert_eq!(digest_of(&[make(), make(), make(), edit(), make()]).markers.retries, 2);
 }
 
 #[test]
 fn errors_that_differ_in_paths_and_numbers_share_a_fingerprint() {
-    let failure = |output| shell("make", Status::Failed, output);
+    let failure = |output| shell("make", CallStatus::Failed, output);
     let digest = digest_of(&[
         failure("error: linker `cc` not found"),
         failure("error: cannot open /srv/a/one.db after 3 tries"),
@@ -150,10 +153,30 @@ fn errors_that_differ_in_paths_and_numbers_share_a_fingerprint() {
 
 #[test]
 fn a_rejected_call_and_its_interrupt_are_one_intervention() {
-    let digest =
-        digest_of(&[shell("rm -r x", Status::Stopped, "error: rejected"), vec![TranscriptEvent::Interrupt]]);
+    let digest = digest_of(&[
+        shell("rm -r x", CallStatus::Stopped, "error: rejected"),
+        vec![TranscriptEvent::Interrupt],
+    ]);
     assert_eq!(
         (digest.markers.human_interventions, digest.tool_errors, digest.error_snippets.len()),
         (1, 1, 0)
     );
+}
+
+#[test]
+fn an_answer_does_not_turn_what_failed_or_never_ran_into_a_success() {
+    let outcome = |calls: &[(&str, CallStatus, &str)]| {
+        let mut events: Vec<_> =
+            calls.iter().map(|&(command, status, output)| shell(command, status, output)).collect();
+        events.push(vec![TranscriptEvent::Answer("That is all I can do.".to_owned())]);
+        digest_of(&events).outcome
+    };
+    let (deploy, look) = (("make deploy", CallStatus::Failed, ""), ("cat log", CallStatus::Succeeded, ""));
+    assert_eq!(outcome(&[deploy]), SessionOutcome::Unknown);
+    assert_eq!(outcome(&[deploy, look]), SessionOutcome::Unknown);
+    assert_eq!(outcome(&[("pytest", CallStatus::Succeeded, "1 skipped in 0.1s")]), SessionOutcome::Unknown);
+    let (red, green) = (("pytest", CallStatus::Failed, ""), ("pytest", CallStatus::Succeeded, "1 passed"));
+    assert_eq!(outcome(&[red, ("git stash", CallStatus::Succeeded, ""), green]), SessionOutcome::Unknown);
+    assert_eq!(outcome(&[deploy, ("make deploy", CallStatus::Succeeded, "")]), SessionOutcome::Success);
+    assert_eq!(outcome(&[("grep x log", CallStatus::Failed, ""), look]), SessionOutcome::Success);
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Claude;
-use crate::activity::call::Status;
+use crate::activity::call::CallStatus;
 use crate::base::json::{self, or_default};
 use crate::base::time::Timestamp;
 use crate::digest::entry::Tokens;
@@ -176,7 +176,7 @@ fn user(record: &mut Record, message: ApiMessage, out: &mut Output) {
             output = error.replace("</tool_use_error>", "");
         }
         let status = status(block.is_error == Some(true), &output);
-        if status == Status::Stopped {
+        if status == CallStatus::Stopped {
             texts.extend(output.split_once(CORRECTION).map(|(_, typed)| typed.to_owned()));
         }
         let agent = record.tool_use_result.0.pop().and_then(|details| details.agent_id);
@@ -199,12 +199,12 @@ fn user(record: &mut Record, message: ApiMessage, out: &mut Output) {
 }
 
 /// `is_error` covers failures and refusals alike.
-fn status(is_error: bool, output: &str) -> Status {
+fn status(is_error: bool, output: &str) -> CallStatus {
     match is_error {
-        false if output.starts_with("Command running in background") => Status::Running,
-        false => Status::Succeeded,
-        true if tool::is_refusal(output) => Status::Stopped,
-        true => Status::Failed,
+        false if output.starts_with("Command running in background") => CallStatus::Running,
+        false => CallStatus::Succeeded,
+        true if tool::is_refusal(output) => CallStatus::Stopped,
+        true => CallStatus::Failed,
     }
 }
 

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Codex;
-use crate::activity::call::Status;
+use crate::activity::call::CallStatus;
 use crate::base::json;
 use crate::base::time::Timestamp;
 use crate::digest::entry::Tokens;
@@ -308,7 +308,7 @@ impl Reader {
         let ended = polled.filter(|_| process.is_none()).and_then(|process| self.running.remove(&process));
         match (ended.as_deref(), process.zip(id)) {
             (Some(command), _) => {
-                out.push_once(id, wire::result(id, Status::Succeeded, String::new(), None));
+                out.push_once(id, wire::result(id, CallStatus::Succeeded, String::new(), None));
                 out.push_once(Some(command), wire::result(Some(command), status, output, None));
             }
             (None, Some((process, id))) if polled.is_none() => {
@@ -333,10 +333,10 @@ impl Reader {
             *has_calls = true;
         }
         let status = match item.status.as_deref() {
-            Some("completed") => Status::Succeeded,
-            Some("failed") => Status::Failed,
-            Some("declined") => Status::Stopped,
-            _ => Status::Unknown,
+            Some("completed") => CallStatus::Succeeded,
+            Some("failed") => CallStatus::Failed,
+            Some("declined") => CallStatus::Stopped,
+            _ => CallStatus::Unknown,
         };
         let error = || item.error["message"].as_str().map(str::to_owned);
         let output = item.aggregated_output.or(item.stderr).or_else(error).unwrap_or_default();
@@ -352,15 +352,15 @@ fn birth(uuid: &str) -> Option<&str> {
 }
 
 /// A call's status, its process if that is still running, and its output without the host's preamble.
-fn outcome(text: String) -> (Status, Option<u64>, String) {
+fn outcome(text: String) -> (CallStatus, Option<u64>, String) {
     #[derive(Deserialize)]
     struct Wrapped {
         output: String,
         metadata: Value,
     }
-    let by_code = |code| if code == 0 { Status::Succeeded } else { Status::Failed };
+    let by_code = |code| if code == 0 { CallStatus::Succeeded } else { CallStatus::Failed };
     if let Ok(Wrapped { output, metadata }) = serde_json::from_str(&text) {
-        return (metadata["exit_code"].as_i64().map_or(Status::Unknown, by_code), None, output);
+        return (metadata["exit_code"].as_i64().map_or(CallStatus::Unknown, by_code), None, output);
     }
     if let Some((preamble, output)) = text.split_once("\nOutput:") {
         let number =
@@ -368,22 +368,22 @@ fn outcome(text: String) -> (Status, Option<u64>, String) {
         let code = number("Process exited with code ").or_else(|| number("Exit code: "));
         let process = number("Process running with session ID ").map(i64::unsigned_abs);
         if code.is_some() || process.is_some() {
-            return (code.map_or(Status::Running, by_code), process, output.trim_start().to_owned());
+            return (code.map_or(CallStatus::Running, by_code), process, output.trim_start().to_owned());
         }
     }
     let start = crate::base::text::head(text.lines().next().unwrap_or_default(), 200);
     let says = |words: &[&str]| words.iter().any(|words| start.contains(words));
     let status = if says(&["rejected by user", "aborted by user"]) {
-        Status::Stopped
+        CallStatus::Stopped
     } else if says(&[
         "apply_patch verification failed",
         "Script failed",
         "exec_command failed",
         "failed to parse",
     ]) {
-        Status::Failed
+        CallStatus::Failed
     } else {
-        Status::Unknown
+        CallStatus::Unknown
     };
     (status, None, text)
 }

@@ -14,7 +14,7 @@ use super::setup::inspect::{Fault, LostVariables};
 use super::setup::{Machine, SettingsLayout};
 use super::transcript::TranscriptFormat;
 use super::{Host, Protocol, tool};
-use crate::activity::call::{Action, Status};
+use crate::activity::call::{Action, CallStatus};
 
 pub struct Gemini;
 
@@ -58,7 +58,7 @@ impl Host for Gemini {
         })
     }
 
-    fn shell_result<'a>(&self, response: &'a Value) -> Option<(Status, &'a str)> {
+    fn shell_result<'a>(&self, response: &'a Value) -> Option<(CallStatus, &'a str)> {
         response["llmContent"].as_str().map(shell_report)
     }
 
@@ -111,7 +111,7 @@ impl Host for Gemini {
 }
 
 /// How a command ended, which only the report to the model says, and what it printed.
-fn shell_report(report: &str) -> (Status, &str) {
+fn shell_report(report: &str) -> (CallStatus, &str) {
     let body = report.split_once("Output: ").map_or(report, |(_, body)| body);
     let code =
         body.rsplit_once("\nExit Code: ").and_then(|(_, rest)| rest.lines().next()?.parse::<i64>().ok());
@@ -120,10 +120,10 @@ fn shell_report(report: &str) -> (Status, &str) {
         trailers.iter().fold(body, |body, trailer| body.rsplit_once(trailer).map_or(body, |cut| cut.0));
     let start = crate::base::text::head(report, 100);
     let status = match code {
-        Some(code) if code != 0 => Status::Failed,
-        None if start.contains("cancelled") => Status::Stopped,
-        None if start.contains("background") => Status::Running,
-        _ => Status::Succeeded,
+        Some(code) if code != 0 => CallStatus::Failed,
+        None if start.contains("cancelled") => CallStatus::Stopped,
+        None if start.contains("background") => CallStatus::Running,
+        _ => CallStatus::Succeeded,
     };
     (status, output)
 }

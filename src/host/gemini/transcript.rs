@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Gemini;
-use crate::activity::call::Status;
+use crate::activity::call::CallStatus;
 use crate::base::json::{self, Lines, or_default};
 use crate::base::time::Timestamp;
 use crate::digest::entry::Tokens;
@@ -225,13 +225,13 @@ impl ToolCall {
         let (status, output) = if self.name == "run_shell_command" {
             super::shell_report(text)
         } else {
-            (Status::Succeeded, text)
+            (CallStatus::Succeeded, text)
         };
         out.push_once(id, wire::call(id, self.name, &self.args, None));
         let status = match self.status.as_str() {
             "success" => status,
-            "error" => Status::Failed,
-            "cancelled" => Status::Stopped,
+            "error" => CallStatus::Failed,
+            "cancelled" => CallStatus::Stopped,
             _ => return,
         };
         out.push_once(id, wire::result(id, status, output.to_owned(), None));

@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::TranscriptEvent;
-use crate::activity::call::{Action, Call, CallResult, Status};
+use crate::activity::call::{Action, Call, CallResult, CallStatus};
 use crate::activity::event::CallEvent;
 use crate::base::time::Timestamp;
 use crate::host::tool;
@@ -106,7 +106,7 @@ pub fn call(id: Option<&str>, tool: String, input: &Value, agent: Option<&str>) 
 
 pub fn result(
     call_id: Option<&str>,
-    status: Status,
+    status: CallStatus,
     output: String,
     started_agent: Option<String>,
 ) -> TranscriptEvent {

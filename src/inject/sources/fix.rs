@@ -10,10 +10,10 @@ const FIX_CHARS: usize = 1_200;
 
 pub fn offers(occasion: &mut Occasion<'_, '_>) -> Result<Vec<Offer>> {
     let Moment::Call { seen, .. } = occasion.moment else { return Ok(Vec::new()) };
-    for error in seen.errors() {
+    for error in seen.error_keys() {
         let memories = occasion.memories()?;
         let failures = &mut occasion.session.state.watch.failures;
-        let fixes = memories.fixes_for(&error.key)?;
+        let fixes = memories.fixes_for(error)?;
         if fixes.iter().any(|fix| failures.was_shown(fix.id())) {
             continue;
         }

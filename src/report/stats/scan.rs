@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::logs::VerdictsByOccasion;
 use super::{DriftStats, Stats, new_tokens};
 use crate::activity::drift;
-use crate::activity::event::Event;
+use crate::activity::event::SessionEvent;
 use crate::base::id::{HostId, MemoryId, SessionId};
 use crate::base::time::Timestamp;
 use crate::context::{Context, Memories};
@@ -102,7 +102,7 @@ impl<'a> StoreScan<'a> {
                 _ => None,
             }));
             for record in folder.events().read()? {
-                if let Event::Call(call) = record.body
+                if let SessionEvent::Call(call) = record.body
                     && let Some(item) = call.drift_score.and(call.feature_id.clone())
                 {
                     let drifted = drift::is_notable(&call, &context.config.drift);
