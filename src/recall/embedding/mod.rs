@@ -4,6 +4,9 @@
 //! therefore turns the published ONNX file, once, into the bytes that the network multiplies by, and an
 //! [`Encoder`] runs on a mapping of them with nothing to parse, plan or copy. Every shape is fixed at
 //! compile time, so damaged weights can give a wrong vector but never a wrong index.
+//!
+//! The forward pass is our own because a whole prompt hook is three times as fast with it as with rten's
+//! runtime at its best (docs/measurements.md). If that falls under 1.5 times, use the runtime.
 
 mod dense;
 mod kernel;
