@@ -1,6 +1,7 @@
 //! The settings of `config.toml`. Every one has a default.
 
 use anyhow::{anyhow, ensure};
+use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -136,15 +137,14 @@ pub fn text_of(bytes: &[u8]) -> anyhow::Result<&str> {
 
 fn fraction<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
     let value = f64::deserialize(deserializer)?;
-    (0.0..=1.0).contains(&value).then_some(value).ok_or_else(|| serde::de::Error::custom("expected 0 to 1"))
+    if (0.0..=1.0).contains(&value) { Ok(value) } else { Err(D::Error::custom("expected 0 to 1")) }
 }
 
 fn globs<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
     let patterns = Vec::<String>::deserialize(deserializer)?;
-    patterns
-        .iter()
-        .try_for_each(|pattern| globset::Glob::new(pattern).map(drop))
-        .map_err(serde::de::Error::custom)?;
+    for pattern in &patterns {
+        globset::Glob::new(pattern).map_err(D::Error::custom)?;
+    }
     Ok(patterns)
 }
 

@@ -1,54 +1,29 @@
 //! Saying why a file that a person gave cannot be read as JSON, and how to mend it. Nothing is converted.
 
-use std::fmt;
-
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use super::json;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Unreadable {
-    /// The format, and a command that unpacks it.
+    #[error("it is compressed with {0}; unpack it first, as with `{1}`")]
     Packed(&'static str, &'static str),
-    /// The encoding, as `iconv` names it.
+    #[error("it is {0}, not UTF-8; convert it with `iconv -f {0} -t UTF-8`")]
     Wide(&'static str),
-    NotUtf8 {
-        line: Option<usize>,
-    },
+    #[error(
+        "{} is not UTF-8; if the text is Latin-1 or Windows-1252, \
+         convert it with `iconv -f WINDOWS-1252 -t UTF-8`",
+        .line.map_or("it".to_owned(), |line| format!("line {line}"))
+    )]
+    NotUtf8 { line: Option<usize> },
+    #[error("it is one JSON array, not one object a line; convert it with `jq -c '.[]'`")]
     Array,
+    #[error("it is pretty-printed, not one object a line; convert it with `jq -c .`")]
     PrettyPrinted,
+    #[error("its lines end in a carriage return alone; convert it with `jq -c .`")]
     CarriageReturns,
 }
-
-impl fmt::Display for Unreadable {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Packed(format, command) => {
-                write!(out, "it is compressed with {format}; unpack it first, as with `{command}`")
-            }
-            Self::Wide(name) => {
-                write!(out, "it is {name}, not UTF-8; convert it with `iconv -f {name} -t UTF-8`")
-            }
-            Self::NotUtf8 { line } => {
-                let subject = line.map_or("it".to_owned(), |line| format!("line {line}"));
-                write!(out, "{subject} is not UTF-8; if the text is Latin-1 or Windows-1252, ")?;
-                write!(out, "convert it with `iconv -f WINDOWS-1252 -t UTF-8`")
-            }
-            Self::Array => {
-                write!(out, "it is one JSON array, not one object a line; convert it with `jq -c '.[]'`")
-            }
-            Self::PrettyPrinted => {
-                write!(out, "it is pretty-printed, not one object a line; convert it with `jq -c .`")
-            }
-            Self::CarriageReturns => {
-                write!(out, "its lines end in a carriage return alone; convert it with `jq -c .`")
-            }
-        }
-    }
-}
-
-impl std::error::Error for Unreadable {}
 
 /// Refuses a file whose first bytes show that it is not UTF-8 text. JSON starts with ASCII, so where the
 /// zeros lie gives a wide encoding away even without a byte-order mark.
@@ -99,7 +74,8 @@ fn first_line(bytes: &[u8]) -> &[u8] {
 /// `None` if `bytes` do not start with a whole JSON value.
 pub fn first_value_length(bytes: &[u8]) -> Option<usize> {
     let mut values = serde_json::Deserializer::from_slice(bytes).into_iter::<IgnoredAny>();
-    values.next()?.ok().map(|_| values.byte_offset())
+    values.next()?.ok()?;
+    Some(values.byte_offset())
 }
 
 /// Tells a file that was saved in a legacy encoding, which is refused, from UTF-8 with a damaged line.

@@ -33,7 +33,7 @@ pub fn from_slice<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
 }
 
 /// Replaces each unpaired `\uD800`-`\uDFFF` escape by `\ufffd`. Borrows when there is none.
-pub fn mend_surrogates(bytes: &[u8]) -> Cow<'_, [u8]> {
+fn mend_surrogates(bytes: &[u8]) -> Cow<'_, [u8]> {
     let unit_at = |at: usize| {
         let digits = bytes.get(at..at + 6)?.strip_prefix(b"\\u")?;
         u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
@@ -53,14 +53,15 @@ pub fn mend_surrogates(bytes: &[u8]) -> Cow<'_, [u8]> {
 
 /// The same JSON, safe for a terminal. Serde escapes the controls of ASCII only.
 pub fn printable(json: &str) -> String {
-    json.chars().fold(String::with_capacity(json.len()), |mut safe, c| {
+    let mut safe = String::with_capacity(json.len());
+    for c in json.chars() {
         if text::is_unsafe(c) {
             safe.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
         } else {
             safe.push(c);
         }
-        safe
-    })
+    }
+    safe
 }
 
 /// Deserializes a string through the type's `FromStr`.
@@ -132,12 +133,8 @@ impl<R: BufRead> Lines<R> {
                 return Ok(Some(Line { number: self.number, offset, bytes: &[], ended: true }));
             }
             if !without_bom(&self.buffer).trim_ascii().is_empty() {
-                return Ok(Some(Line {
-                    number: self.number,
-                    offset,
-                    bytes: self.buffer.trim_ascii_end(),
-                    ended,
-                }));
+                let bytes = self.buffer.trim_ascii_end();
+                return Ok(Some(Line { number: self.number, offset, bytes, ended }));
             }
         }
     }

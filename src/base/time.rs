@@ -60,7 +60,8 @@ impl Add<TimeDelta> for Timestamp {
     type Output = Self;
 
     fn add(self, delta: TimeDelta) -> Self {
-        Self(self.0.saturating_add(delta.num_milliseconds()).min(253_402_300_799_999))
+        const END_OF_9999: i64 = 253_402_300_799_999;
+        Self(self.0.saturating_add(delta.num_milliseconds()).min(END_OF_9999))
     }
 }
 

@@ -51,9 +51,7 @@ fn render(out: &mut dyn Write, digest: &Digest) -> io::Result<()> {
         cost.cache_read_tokens,
         if cost.incomplete { " (at least: some final counts are missing)" } else { "" }
     );
-    let mut tools: Vec<_> = digest.tool_histogram.iter().collect();
-    tools.sort_by_key(|&(_, calls)| std::cmp::Reverse(calls));
-    let tools: Vec<_> = tools.iter().map(|(tool, calls)| format!("{tool} {calls}")).collect();
+    let tools: Vec<_> = digest.tools_by_use().iter().map(|(tool, calls)| format!("{tool} {calls}")).collect();
     let work = [
         count(markers.edits, "edit", "edits"),
         count(markers.test_runs, "test run", "test runs"),

@@ -12,16 +12,11 @@ pub const TEXT_CHARS: usize = 200;
 
 /// Two lines: the id with what is notable about the memory, then `excerpt`.
 pub fn write(out: &mut dyn Write, item: &MemoryItem, excerpt: &str, now: Timestamp) -> io::Result<()> {
+    let age = item.created_at.ago(now);
     let remarks = [
-        Some(format!(
-            "{}, {}, score {:.2}, {}",
-            item.kind.name(),
-            item.tier.name(),
-            item.score,
-            item.created_at.ago(now)
-        )),
+        Some(format!("{}, {}, score {:.2}, {age}", item.kind.name(), item.tier, item.score)),
         item.track_record.clone(),
-        (item.status != Status::Active).then(|| item.status.name().to_owned()),
+        (item.status != Status::Active).then(|| item.status.to_string()),
         item.pinned.then(|| "pinned".to_owned()),
         (item.scope == Scope::Global).then(|| "global".to_owned()),
         (!item.missing_files.is_empty()).then(|| "possibly stale".to_owned()),

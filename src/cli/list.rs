@@ -29,7 +29,10 @@ impl Args {
             if listed.is_empty() && self.limit > 0 {
                 writeln!(out, "No memories here yet. They come from your sessions, `afterwit remember` and `afterwit import`.")?;
             }
-            listed.iter().try_for_each(|item| items::write(out, item, &excerpt::to_word_end(&item.text, items::TEXT_CHARS), context.now))
+            for item in listed {
+                items::write(out, item, &excerpt::to_word_end(&item.text, items::TEXT_CHARS), context.now)?;
+            }
+            Ok(())
         })
     }
 }

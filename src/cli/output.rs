@@ -59,7 +59,9 @@ pub fn table<const N: usize>(
         .set_content_arrangement(ContentArrangement::Disabled)
         .set_header(header);
     table.add_rows(rows.into_iter().map(|row| row.map(|cell| text::one_line(&text::printable(&cell)))));
-    table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
+    for column in table.column_iter_mut() {
+        column.set_padding((0, 2));
+    }
     for (number, line) in table.lines().enumerate() {
         let style = if number == 0 { STRONG } else { Style::new() };
         writeln!(out, "{style}{}{style:#}", line.trim_end())?;

@@ -53,18 +53,11 @@ impl Args {
 
 fn render(out: &mut dyn Write, Written { path, contents, .. }: &Written) -> io::Result<()> {
     let both = |memories: u64, sessions: u64| {
-        format!(
-            "{} and {}",
-            counted(memories, "memory", "memories"),
-            counted(sessions, "session", "sessions")
-        )
+        let memories = counted(memories, "memory", "memories");
+        format!("{memories} and {}", counted(sessions, "session", "sessions"))
     };
-    writeln!(
-        out,
-        "Wrote {}, with {}.",
-        text::printable(path),
-        both(contents.memories_listed, contents.sessions_listed)
-    )?;
+    let listed = both(contents.memories_listed, contents.sessions_listed);
+    writeln!(out, "Wrote {}, with {listed}.", text::printable(path))?;
     if contents.memories_left_out + contents.sessions_left_out > 0 {
         let left_out = both(contents.memories_left_out, contents.sessions_left_out);
         writeln!(out, "Another {left_out} are in its totals, and not in its lists.")?;

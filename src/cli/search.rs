@@ -49,12 +49,8 @@ impl Args {
     pub fn run(self) -> Result<()> {
         let context = Context::from_environment()?;
         let memories = Memories::here(&context)?;
-        let found = search::search(
-            &memories,
-            &self.query.join(" "),
-            if self.all { Reach::All } else { Reach::Search },
-            self.limit,
-        )?;
+        let reach = if self.all { Reach::All } else { Reach::Search };
+        let found = search::search(&memories, &self.query.join(" "), reach, self.limit)?;
         let described = found.hits.iter().map(|(memory, hit)| Match {
             item: MemoryItem::of(&memories, memory),
             explain: self
@@ -66,12 +62,8 @@ impl Args {
                 writeln!(out, "No memory matches.")?;
             }
             for Match { item, explain } in matches {
-                items::write(
-                    out,
-                    item,
-                    &excerpt::matching(&item.text, &found.terms, items::TEXT_CHARS),
-                    context.now,
-                )?;
+                let excerpt = excerpt::matching(&item.text, &found.terms, items::TEXT_CHARS);
+                items::write(out, item, &excerpt, context.now)?;
                 if let Some(explanation) = explain {
                     writeln!(out, "    {FAINT}{}{FAINT:#}", text::printable(&explanation.in_words()))?;
                 }
@@ -94,10 +86,7 @@ impl Explanation {
             (worked + failed > 0.0)
                 .then(|| format!("on prompts like this, worked {worked:.1} and failed {failed:.1}")),
         ];
-        format!(
-            "rank {:.2}: {}",
-            hit.rank_score,
-            reasons.into_iter().flatten().collect::<Vec<_>>().join("; ")
-        )
+        let reasons: Vec<String> = reasons.into_iter().flatten().collect();
+        format!("rank {:.2}: {}", hit.rank_score, reasons.join("; "))
     }
 }

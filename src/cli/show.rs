@@ -9,7 +9,7 @@ use crate::base::text;
 use crate::base::time::Timestamp;
 use crate::context::{Context, Memories};
 use crate::search::item;
-use crate::search::item::Detail;
+use crate::search::item::MemoryDetail;
 
 /// Show a memory whole, with where it came from and every verdict
 #[derive(clap::Args)]
@@ -24,68 +24,40 @@ impl Args {
     pub fn run(self) -> Result<()> {
         let context = Context::from_environment()?;
         let memories = Memories::here(&context)?;
-        self.format.print(&item::detail(&memories, memories.resolve(&self.id)?)?, |out, detail| {
-            write(out, detail, context.now)
-        })
+        let detail = item::detail(&memories, memories.resolve(&self.id)?)?;
+        self.format.print(&detail, |out, detail| write(out, detail, context.now))
     }
 }
 
-fn write(out: &mut dyn Write, detail: &Detail, now: Timestamp) -> io::Result<()> {
+fn write(out: &mut dyn Write, detail: &MemoryDetail, now: Timestamp) -> io::Result<()> {
     let item = &detail.item;
     let pinned = if item.pinned { ", pinned" } else { "" };
-    writeln!(
-        out,
-        "{ID}{}{ID:#}  {}, {}, {}{pinned}\n",
-        item.id,
-        item.kind.name(),
-        item.tier.name(),
-        item.status.name()
-    )?;
+    writeln!(out, "{ID}{}{ID:#}  {}, {}, {}{pinned}\n", item.id, item.kind.name(), item.tier, item.status)?;
     writeln!(out, "{}\n", text::printable(&item.text))?;
     if let Some(original) = &detail.original_text {
         writeln!(out, "{STRONG}The exchange that this sums up{STRONG:#}\n{}\n", text::printable(original))?;
     }
     let listed = |values: Vec<String>| Some(values.join(", ")).filter(|joined| !joined.is_empty());
     let record = item.track_record.as_deref().unwrap_or("no verdicts");
+    let stored = format!("{} ({}), source {}", item.created_at, item.created_at.ago(now), item.source);
+    let accesses = text::count(item.access_count as usize, "access", "accesses");
+    let replaces = detail.replaces.iter().map(|old| format!("{}: {}", old.id, text::gist(&old.text, 80)));
     let fields = [
-        (
-            "Stored",
-            Some(format!(
-                "{} ({}), source {}",
-                item.created_at,
-                item.created_at.ago(now),
-                item.source.name()
-            )),
-        ),
+        ("Stored", Some(stored)),
         ("Scope", Some(item.project.clone().unwrap_or_else(|| "global".to_owned()))),
         ("Sessions", listed(detail.sessions.iter().map(ToString::to_string).collect())),
         ("Drawn from", detail.about.map(|exchange| exchange.to_string())),
         ("Score", Some(format!("{:.2} ({record}), confidence {:.3}", item.score, item.confidence))),
-        (
-            "Salience",
-            Some(format!(
-                "{:.3}, from {}",
-                item.salience,
-                text::count(item.access_count as usize, "access", "accesses")
-            )),
-        ),
+        ("Salience", Some(format!("{:.3}, from {accesses}", item.salience))),
         ("Promoted", detail.promoted_by.map(|_| "at the end of a session".to_owned())),
         ("Tags", listed(item.tags.clone())),
         ("Edited", listed(item.edited.clone())),
         ("Stale?", listed(item.missing_files.iter().map(|path| format!("{path} is gone")).collect())),
-        (
-            "Replaces",
-            listed(
-                detail
-                    .replaces
-                    .iter()
-                    .map(|old| format!("{}: {}", old.id, text::gist(&old.text, 80)))
-                    .collect(),
-            ),
-        ),
+        ("Replaces", listed(replaces.collect())),
         ("Replaced by", item.replaced_by.map(|by| by.to_string())),
     ];
-    for (name, value) in fields.into_iter().filter_map(|(name, value)| Some((name, value?))) {
+    for (name, value) in fields {
+        let Some(value) = value else { continue };
         writeln!(out, "{FAINT}{name:12}{FAINT:#} {}", text::one_line(&text::printable(&value)))?;
     }
     if detail.verdicts.is_empty() {
@@ -95,12 +67,7 @@ fn write(out: &mut dyn Write, detail: &Detail, now: Timestamp) -> io::Result<()>
     let rows = detail.verdicts.iter().map(|verdict| {
         let shared = if verdict.named { "" } else { " (shared)" };
         let prompt = verdict.prompt.as_deref().map(|prompt| text::gist(prompt, 60)).unwrap_or_default();
-        [
-            verdict.at.ago(now),
-            format!("{}{shared}", verdict.outcome.name()),
-            verdict.by.name().to_owned(),
-            prompt,
-        ]
+        [verdict.at.ago(now), format!("{}{shared}", verdict.outcome.name()), verdict.by.to_string(), prompt]
     });
     output::table(out, ["When", "Verdict", "By", "On the prompt"], rows)
 }

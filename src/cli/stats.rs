@@ -8,7 +8,7 @@ use super::output::{FAINT, Format, STRONG};
 use crate::base::text;
 use crate::context::Context;
 use crate::report::stats::figures::{counted, grouped, share};
-use crate::report::stats::{LogStats, MemoryStats, Period, SessionStats, Stats, StoreScan, Verdicts};
+use crate::report::stats::{LogStats, MemoryStats, Period, SessionStats, Stats, StoreScan, VerdictStats};
 
 /// Count memories, verdicts, tokens and what afterwit injected
 #[derive(clap::Args)]
@@ -26,7 +26,7 @@ type FigureRow = (&'static str, String);
 impl Args {
     pub fn run(self) -> Result<()> {
         let context = Context::from_environment()?;
-        self.format.print(&StoreScan::take(&context, self.all)?.stats, render)
+        self.format.print(&StoreScan::read(&context, self.all)?.stats, render)
     }
 }
 
@@ -50,20 +50,19 @@ fn render(out: &mut dyn Write, stats: &Stats) -> io::Result<()> {
             "\nVerdicts and injected text are counted from sessions' logs, and there are none."
         );
     }
-    let title = format!(
-        "{} in the logs of {}",
-        counted(logs.turns.total, "turn", "turns"),
-        counted(logs.turns.sessions, "session", "sessions")
-    );
+    let turns = counted(logs.turns.total, "turn", "turns");
+    let title = format!("{turns} in the logs of {}", counted(logs.turns.sessions, "session", "sessions"));
     let rows = [verdict_rows(&logs.verdicts, logs.turns.total), benefit_rows(logs), cost_rows(logs)];
     section(out, &title, logs.turns.period, rows.concat())
 }
 
 fn section(out: &mut dyn Write, title: &str, period: Period, rows: Vec<FigureRow>) -> io::Result<()> {
-    let period = period.from.map(|_| format!("  {FAINT}{period}{FAINT:#}")).unwrap_or_default();
+    let period = if period.from.is_some() { format!("  {FAINT}{period}{FAINT:#}") } else { String::new() };
     writeln!(out, "\n{STRONG}{title}{STRONG:#}{period}")?;
-    let mut rows = rows.into_iter().filter(|(_, figures)| !figures.is_empty());
-    rows.try_for_each(|(label, figures)| writeln!(out, "  {FAINT}{label:16}{FAINT:#} {figures}"))
+    for (label, figures) in rows.iter().filter(|(_, figures)| !figures.is_empty()) {
+        writeln!(out, "  {FAINT}{label:16}{FAINT:#} {figures}")?;
+    }
+    Ok(())
 }
 
 /// `3 worked, 1 failed`, without the zeroes.
@@ -112,7 +111,7 @@ fn session_rows(sessions: &SessionStats) -> Vec<FigureRow> {
     rows
 }
 
-fn verdict_rows(verdicts: &Verdicts, turns: u64) -> Vec<FigureRow> {
+fn verdict_rows(verdicts: &VerdictStats, turns: u64) -> Vec<FigureRow> {
     let given = share(verdicts.given, turns, "turn", "turns");
     let unanswered = share(verdicts.unanswered, verdicts.asked, "request", "requests");
     vec![

@@ -54,8 +54,10 @@ impl Args {
                 format.print(&item, |out, item| announce(out, "Started", item))
             }
             WorkCommand::List(format) => list(context, format),
-            WorkCommand::Done { id, format } => format
-                .print(&work::finish(context, id.as_deref())?, |out, item| announce(out, "Finished", item)),
+            WorkCommand::Done { id, format } => {
+                let item = work::finish(context, id.as_deref())?;
+                format.print(&item, |out, item| announce(out, "Finished", item))
+            }
             WorkCommand::Drift(format) => drift(context, format),
         }
     }
@@ -85,12 +87,8 @@ fn drift(context: &Context, format: Format) -> Result<()> {
         }
         let rows = queue.activities.iter().map(|call| {
             let age = call.timestamp.map(|at| at.ago(context.now)).unwrap_or_default();
-            [
-                age,
-                format!("{:.2}", call.drift_score),
-                call.feature_id.clone().unwrap_or_default(),
-                call.summary.clone(),
-            ]
+            let item = call.feature_id.clone().unwrap_or_default();
+            [age, format!("{:.2}", call.drift_score), item, call.summary.clone()]
         });
         output::table(out, ["When", "Drift", "Item", "Call"], rows)
     })

@@ -11,12 +11,12 @@ const RULE_WORDS: [&str; 20] = [
     "make sure", "must", "never", "no need", "only", "prefer", "remember", "should not", "shouldn't",
 ];
 const TYPED_BYTES: usize = 1_500;
-const WRAPPERS: [char; 14] = ['(', ')', '[', ']', '{', '}', '<', '>', '"', '\'', '`', ',', ':', ';'];
+const PUNCTUATION: [char; 14] = ['(', ')', '[', ']', '{', '}', '<', '>', '"', '\'', '`', ',', ':', ';'];
 
 /// The words that are paths of source files, without their punctuation and line numbers.
 pub fn files_in_text(text: &str) -> impl Iterator<Item = &str> {
     let words = text.split_whitespace().filter(|word| word.contains('/') && !word.contains("://"));
-    words.map(bare).filter(|word| is_source(word))
+    words.map(path_in).filter(|word| is_source(word))
 }
 
 /// The source files that a tool's arguments name, or that a patch changes.
@@ -46,9 +46,10 @@ pub fn files_in_input(input: &str) -> Vec<String> {
     paths
 }
 
-fn bare(word: &str) -> &str {
-    let word =
-        word.trim_start_matches(WRAPPERS).trim_end_matches(|c| WRAPPERS.contains(&c) || ".!?".contains(c));
+fn path_in(word: &str) -> &str {
+    let word = word
+        .trim_start_matches(PUNCTUATION)
+        .trim_end_matches(|c| PUNCTUATION.contains(&c) || ".!?".contains(c));
     let without_number = |word| match str::rsplit_once(word, ':') {
         Some((path, number)) if number.bytes().all(|byte| byte.is_ascii_digit()) => path,
         _ => word,

@@ -38,17 +38,20 @@ pub fn compact(mut session: Conversation, limits: Limits) -> Compaction {
     let start = usize::from(earlier.is_some());
     let live = &session.messages[start..];
     let was_due = live.len() > limits.keep && session::estimate(live) >= limits.max_tokens;
-    let removed = if was_due { cut(live, live.len() - limits.keep) } else { 0 };
-    let summary =
-        (removed > 0).then(|| live[..removed].iter().fold(earlier.unwrap_or_default(), Summary::with));
-    if let Some(summary) = &summary {
+    let removed = if was_due { safe_cut(live, live.len() - limits.keep) } else { 0 };
+    let mut summary = None;
+    if removed > 0 {
+        let summary = summary.insert(earlier.unwrap_or_default());
+        for message in &live[..removed] {
+            summary.add(message);
+        }
         session.messages.splice(..start + removed, [Message::text(Speaker::System, summary.message())]);
     }
     Compaction { session, estimated_tokens, was_due, removed, summary }
 }
 
-/// The latest place, no later than `wanted`, that parts no result from its call. Model APIs reject those.
-fn cut(messages: &[Message], wanted: usize) -> usize {
+/// The latest cut, no later than `place`, that parts no result from its call. Model APIs reject those.
+fn safe_cut(messages: &[Message], mut place: usize) -> usize {
     let mut calls = HashMap::new();
     let mut pairs = Vec::new();
     for (index, message) in messages.iter().enumerate() {
@@ -56,18 +59,31 @@ fn cut(messages: &[Message], wanted: usize) -> usize {
             match block {
                 MessageBlock::ToolUse { id, .. } => _ = calls.insert(id, index),
                 MessageBlock::ToolResult { tool_use_id, .. } => {
-                    pairs.extend(calls.get(tool_use_id).map(|&call| (call, index)))
+                    if let Some(&call) = calls.get(tool_use_id) {
+                        pairs.push((call, index));
+                    }
                 }
                 MessageBlock::Text { .. } => {}
             }
         }
     }
-    pairs.iter().rev().fold(wanted, |cut, &(call, result)| if result >= cut { cut.min(call) } else { cut })
+    for (call, result) in pairs.into_iter().rev() {
+        if result >= place {
+            place = place.min(call);
+        }
+    }
+    place
 }
 
 fn push_newest<T>(items: &mut Vec<T>, item: T, limit: usize) {
     items.push(item);
     items.drain(..items.len().saturating_sub(limit));
+}
+
+/// [`push_newest`], moving the item if it is there already.
+fn renew(items: &mut Vec<String>, item: String, limit: usize) {
+    items.retain(|known| *known != item);
+    push_newest(items, item, limit);
 }
 
 #[cfg(test)]

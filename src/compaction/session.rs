@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use serde::{Deserialize, Deserializer, Serialize};
+use strum::{Display, VariantArray};
 
 use crate::activity::call::CallStatus;
 use crate::base::text;
@@ -22,7 +23,7 @@ pub struct Message {
     pub role: Speaker,
     pub blocks: Vec<MessageBlock>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    usage: Option<Usage>,
+    usage: Option<MessageUsage>,
     #[serde(flatten)]
     other: OtherFields,
 }
@@ -31,8 +32,9 @@ pub struct Message {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct OtherFields(serde_json::Map<String, serde_json::Value>);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, VariantArray)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Speaker {
     System,
     User,
@@ -63,7 +65,7 @@ pub enum MessageBlock {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-struct Usage {
+struct MessageUsage {
     input_tokens: u64,
     output_tokens: u64,
     cache_creation_input_tokens: u64,
@@ -81,19 +83,6 @@ fn as_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Erro
 impl Default for Conversation {
     fn default() -> Self {
         Self { version: 1, messages: Vec::new(), other: OtherFields::default() }
-    }
-}
-
-impl Speaker {
-    pub const ALL: [Self; 4] = [Self::System, Self::User, Self::Assistant, Self::Tool];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::System => "system",
-            Self::User => "user",
-            Self::Assistant => "assistant",
-            Self::Tool => "tool",
-        }
     }
 }
 
@@ -129,10 +118,8 @@ impl FromIterator<TranscriptEntry> for Conversation {
                 TranscriptEvent::Answer(text) => (Speaker::Assistant, MessageBlock::Text { text }),
                 TranscriptEvent::Call { call, input } => {
                     tools.insert(call.id.clone(), call.tool.clone());
-                    (
-                        Speaker::Assistant,
-                        MessageBlock::ToolUse { id: call.id.unwrap_or_default(), name: call.tool, input },
-                    )
+                    let id = call.id.unwrap_or_default();
+                    (Speaker::Assistant, MessageBlock::ToolUse { id, name: call.tool, input })
                 }
                 TranscriptEvent::Result { call_id, result } => {
                     let Some(tool_name) = tools.remove(&call_id) else { continue };

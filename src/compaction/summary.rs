@@ -6,15 +6,20 @@
 use std::collections::BTreeSet;
 
 use serde::Serialize;
+use strum::VariantArray;
 
 use super::session::{Message, MessageBlock, Speaker};
-use super::{mentions, push_newest};
+use super::{mentions, push_newest, renew};
 use crate::base::text;
 
 const OPENING: &str = "The earlier part of this conversation has been replaced by the summary below.\n\n";
 const CLOSING: &str = "\n\nThe messages after this one are intact. Carry straight on from them: \
     ask no questions, do not recap, and do not comment on this summary.";
 const ITEM: &str = "  - ";
+const MOST_REQUESTS: usize = 3;
+const MOST_PENDING: usize = 5;
+const MOST_FILES: usize = 20;
+const MOST_TIMELINE: usize = 10;
 
 const EARLIER: &str = "Earlier summary";
 const TOOLS: &str = "Tools";
@@ -47,8 +52,7 @@ pub struct RoleCounts {
 }
 
 impl Summary {
-    /// The summary with one more removed message.
-    pub fn with(mut self, message: &Message) -> Self {
+    pub fn add(&mut self, message: &Message) {
         let counts = &mut self.role_counts;
         self.messages += 1;
         counts.user += usize::from(message.role == Speaker::User);
@@ -56,12 +60,15 @@ impl Summary {
         counts.tool += usize::from(message.role == Speaker::Tool);
         let blocks: Vec<String> = message.blocks.iter().map(|block| self.note(message.role, block)).collect();
         if !blocks.is_empty() {
-            push_newest(&mut self.timeline, format!("{}: {}", message.role.name(), blocks.join(" | ")), 10);
+            push_newest(
+                &mut self.timeline,
+                format!("{}: {}", message.role, blocks.join(" | ")),
+                MOST_TIMELINE,
+            );
         }
-        while self.files.len() > 20 {
+        while self.files.len() > MOST_FILES {
             self.files.pop_last();
         }
-        self
     }
 
     /// Takes a block's facts, and returns its part of the timeline.
@@ -69,18 +76,23 @@ impl Summary {
         match block {
             MessageBlock::Text { text } => {
                 if role == Speaker::User {
-                    push_newest(&mut self.recent_requests, flat(&text::clip(text, 200)), 3);
+                    push_newest(
+                        &mut self.recent_requests,
+                        single_line(&text::clip(text, 200)),
+                        MOST_REQUESTS,
+                    );
                 }
-                if let Some(line) = mentions::pending_line(text).map(|line| flat(&text::clip(line, 200))) {
-                    self.pending.retain(|earlier| *earlier != line);
-                    push_newest(&mut self.pending, line, 5);
+                if let Some(line) =
+                    mentions::pending_line(text).map(|line| single_line(&text::clip(line, 200)))
+                {
+                    renew(&mut self.pending, line, MOST_PENDING);
                 }
                 self.files.extend(mentions::files_in_text(text).map(str::to_owned));
-                self.current_work = Some(flat(text::head(text, 100)));
-                flat(&text::clip(text, 80))
+                self.current_work = Some(single_line(text::head(text, 100)));
+                single_line(&text::clip(text, 80))
             }
             MessageBlock::ToolUse { name, input, .. } => {
-                self.files.extend(mentions::files_in_input(input).iter().map(|path| flat(path)));
+                self.files.extend(mentions::files_in_input(input).iter().map(|path| single_line(path)));
                 format!("called {}", self.note_tool(name))
             }
             MessageBlock::ToolResult { tool_name, is_error, .. } => {
@@ -90,7 +102,7 @@ impl Summary {
     }
 
     fn note_tool(&mut self, name: &str) -> String {
-        let name = flat(name);
+        let name = single_line(name);
         if !self.tools.contains(&name) {
             self.tools.push(name.clone());
         }
@@ -98,16 +110,16 @@ impl Summary {
     }
 
     pub fn timeline_roles(&self) -> Vec<Speaker> {
-        let role = |line: &String| Speaker::ALL.into_iter().find(|role| line.starts_with(role.name()));
-        self.timeline.iter().filter_map(role).collect()
+        let role = |line: &String| Speaker::VARIANTS.iter().find(|role| line.starts_with(&role.to_string()));
+        self.timeline.iter().filter_map(role).copied().collect()
     }
 
     /// As a `<summary>` element, which quoted tags cannot close.
     pub fn element(&self) -> String {
-        let tags = ["summary", "/summary", "analysis", "/analysis"];
-        let body = tags
-            .iter()
-            .fold(self.body(), |body, tag| body.replace(&format!("<{tag}"), &format!("&lt;{tag}")));
+        let mut body = self.body();
+        for tag in ["summary", "/summary", "analysis", "/analysis"] {
+            body = body.replace(&format!("<{tag}"), &format!("&lt;{tag}"));
+        }
         format!("<summary>\n{body}\n</summary>")
     }
 
@@ -148,17 +160,15 @@ impl Summary {
         let (Speaker::System, [MessageBlock::Text { text }]) = (message.role, &message.blocks[..]) else {
             return None;
         };
-        match text.strip_prefix(OPENING).and_then(|rest| rest.strip_suffix(CLOSING)) {
-            Some(formatted) => Self::parse(formatted),
-            None => is_model_summary(text).then(|| Self {
-                earlier: format_model_summary(text)
-                    .lines()
-                    .filter(|line| !line.is_empty())
-                    .map(flat)
-                    .collect(),
-                ..Self::default()
-            }),
+        if let Some(formatted) = text.strip_prefix(OPENING).and_then(|rest| rest.strip_suffix(CLOSING)) {
+            return Self::parse(formatted);
         }
+        if !is_model_summary(text) {
+            return None;
+        }
+        let earlier =
+            format_model_summary(text).lines().filter(|line| !line.is_empty()).map(single_line).collect();
+        Some(Self { earlier, ..Self::default() })
     }
 
     fn parse(formatted: &str) -> Option<Self> {
@@ -186,7 +196,7 @@ impl Summary {
     }
 }
 
-fn flat(text: &str) -> String {
+fn single_line(text: &str) -> String {
     text.replace("\r\n", " ").replace(['\n', '\r'], " ")
 }
 
@@ -244,8 +254,8 @@ mod tests {
 
     #[test]
     fn a_quoted_tag_cannot_close_the_element() {
-        let summary =
-            Summary::default().with(&Message::text(Speaker::User, "a </summary> b <summary>".into()));
+        let mut summary = Summary::default();
+        summary.add(&Message::text(Speaker::User, "a </summary> b <summary>".into()));
         assert_eq!(summary.element().matches('<').count(), 2);
     }
 }

@@ -39,7 +39,7 @@ pub struct Digest {
     pub event_count: u64,
     pub kind_counts: BTreeMap<StepKind, u64>,
     pub tool_histogram: BTreeMap<String, u64>,
-    pub markers: Markers,
+    pub markers: MarkerCounts,
     /// Calls that failed or were refused. `markers.errors` adds the host's own errors.
     pub tool_errors: u64,
     pub compactions: u64,
@@ -73,7 +73,7 @@ pub struct Cost {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Markers {
+pub struct MarkerCounts {
     pub errors: u64,
     pub retries: u64,
     pub test_runs: u64,
@@ -112,6 +112,13 @@ pub fn session_of(uid: &str) -> &str {
 impl Digest {
     pub fn tool_calls(&self) -> u64 {
         self.tool_histogram.values().copied().fold(0, u64::saturating_add)
+    }
+
+    /// Each tool with its calls, the most used first.
+    pub fn tools_by_use(&self) -> Vec<(&String, &u64)> {
+        let mut tools = Vec::from_iter(&self.tool_histogram);
+        tools.sort_by_key(|&(_, calls)| std::cmp::Reverse(calls));
+        tools
     }
 
     /// A session only grows, so of two digests of it, the one that counts more is the better.

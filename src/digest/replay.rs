@@ -42,11 +42,13 @@ impl Replay {
     }
 
     pub fn play(&mut self, entry: TranscriptEntry) -> Option<Played> {
-        let open = self.open.as_mut().filter(|_| !entry.aside);
+        let open = if entry.aside { None } else { self.open.as_mut() };
         match (entry.event, open) {
             (TranscriptEvent::Folder(cwd), _) if !entry.aside => self.cwd = cwd,
             (TranscriptEvent::Call { call, .. }, open) => {
-                open.into_iter().for_each(|turn| turn.answer = None);
+                if let Some(turn) = open {
+                    turn.answer = None;
+                }
                 self.calls.insert(call.id.clone(), call);
             }
             (TranscriptEvent::Result { call_id, result }, _) => {

@@ -30,17 +30,18 @@ pub fn mebibytes(limit: u64) -> u64 {
 pub fn sweep<T>(mut sessions: Vec<Logs<T>>, limits: &Retention, now: Timestamp) -> Vec<(Logs<T>, Reason)> {
     sessions.sort_by_key(|logs| (!logs.is_settled, logs.last_active));
     let mut usage: u64 = sessions.iter().map(|logs| logs.bytes).sum();
-    let evict = |logs: Logs<T>| {
+    let mut evicted = Vec::new();
+    for logs in sessions {
         let reason = match logs.is_settled {
             true if now - logs.last_active > TimeDelta::days(limits.days.into()) => Reason::Expired,
             true if usage > mebibytes(limits.soft_cap_mib.min(limits.hard_cap_mib)) => Reason::OverSoftCap,
             false if usage > mebibytes(limits.hard_cap_mib) => Reason::OverHardCap,
-            _ => return None,
+            _ => continue,
         };
         usage -= logs.bytes;
-        Some((logs, reason))
-    };
-    sessions.into_iter().filter_map(evict).collect()
+        evicted.push((logs, reason));
+    }
+    evicted
 }
 
 #[cfg(test)]

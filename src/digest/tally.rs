@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use super::ending::Ending;
 use super::entry::{TranscriptEntry, TranscriptEvent};
 use super::step::{DigestStep, StepKind};
-use super::{Cost, Digest, DigestOrigin, ErrorSnippet, Markers};
+use super::{Cost, Digest, DigestOrigin, ErrorSnippet, MarkerCounts};
 use crate::activity::call::{Action, Call, CallResult, CallStatus};
 use crate::activity::{check, fingerprint};
 use crate::base::limits::DIGEST_QUOTE_CHARS;
@@ -28,8 +28,8 @@ pub struct Tally {
     tool_errors: u64,
     compactions: u64,
     span: Option<(Timestamp, Timestamp)>,
-    first_prompt: Option<Snippet>,
-    last_assistant: Option<Snippet>,
+    first_prompt: Option<QuotedMessage>,
+    last_assistant: Option<QuotedMessage>,
     errors: Vec<ErrorSnippet>,
     ending: Ending,
     previous: StepKind,
@@ -42,15 +42,15 @@ pub struct Tally {
 /// A whole message, of which only the start is ever shown or saved. Most are replaced by a later one,
 /// so redacting waits until then.
 #[derive(Clone, Debug, Deserialize)]
-struct Snippet(String);
+struct QuotedMessage(String);
 
-impl Snippet {
+impl QuotedMessage {
     fn text(&self) -> String {
         text::head(&redact(&self.0), DIGEST_QUOTE_CHARS).to_owned()
     }
 }
 
-impl Serialize for Snippet {
+impl Serialize for QuotedMessage {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(&self.text())
     }
@@ -58,7 +58,9 @@ impl Serialize for Snippet {
 
 impl Tally {
     pub fn add(&mut self, entry: &TranscriptEntry) {
-        if let Some(at) = entry.at.filter(|_| !matches!(entry.event, TranscriptEvent::Folder(_))) {
+        if let Some(at) = entry.at
+            && !matches!(entry.event, TranscriptEvent::Folder(_))
+        {
             self.span = Some(self.span.map_or((at, at), |(start, end)| (start.min(at), end.max(at))));
         }
         let step = |kind, body| DigestStep { kind, body, aside: entry.aside, ..DigestStep::default() };
@@ -128,21 +130,23 @@ impl Tally {
                 self.error(DigestStep { kind: StepKind::Error, ..step });
             }
             // The host's words of refusal are no verdict on a test, and no error to learn from.
-            CallStatus::Stopped => [StepKind::ToolResult, StepKind::Error, StepKind::HumanIntervention]
-                .into_iter()
-                .for_each(|kind| self.count(DigestStep { kind, body: "", ..step })),
+            CallStatus::Stopped => {
+                for kind in [StepKind::ToolResult, StepKind::Error, StepKind::HumanIntervention] {
+                    self.count(DigestStep { kind, body: "", ..step });
+                }
+            }
         }
         self.tool_errors += 1;
     }
 
     fn error(&mut self, step: DigestStep<'_>) {
         self.count(step);
-        let Some(print) = fingerprint::of(step.body) else { return };
-        if let Some(known) = self.errors.iter_mut().find(|known| known.fingerprint == print.key) {
+        let Some(error) = fingerprint::of(step.body) else { return };
+        if let Some(known) = self.errors.iter_mut().find(|known| known.fingerprint == error.key) {
             known.count += 1;
         } else if self.errors.len() < ERRORS_TRACKED {
             let tool = step.tool.map(str::to_owned);
-            self.errors.push(ErrorSnippet { fingerprint: print.key, sample: print.sample, count: 1, tool });
+            self.errors.push(ErrorSnippet { fingerprint: error.key, sample: error.sample, count: 1, tool });
         }
     }
 
@@ -157,9 +161,9 @@ impl Tally {
         }
         match step.kind {
             StepKind::UserMsg if self.first_prompt.is_none() => {
-                self.first_prompt = Some(Snippet(step.body.into()))
+                self.first_prompt = Some(QuotedMessage(step.body.into()))
             }
-            StepKind::AssistantMsg => self.last_assistant = Some(Snippet(step.body.into())),
+            StepKind::AssistantMsg => self.last_assistant = Some(QuotedMessage(step.body.into())),
             _ => {}
         }
         self.previous = step.kind;
@@ -193,6 +197,7 @@ impl Tally {
         error_snippets.sort_by_key(|error| std::cmp::Reverse(error.count));
         error_snippets.truncate(ERRORS_LISTED);
         let (started_at, ended_at) = self.span.unzip();
+        let millis = self.span.map_or(0, |(start, end)| (end - start).num_milliseconds());
         Digest {
             session_uid: super::session_uid(source.host, &source.id),
             flavor: source.host,
@@ -209,15 +214,14 @@ impl Tally {
                 cache_creation_tokens: source.tokens.cache_creation,
                 cache_read_tokens: source.tokens.cache_read,
                 incomplete: source.tokens.incomplete,
-                wall_clock_s: self.span.map_or(0, |(start, end)| (end - start).num_milliseconds()) as f64
-                    / 1e3,
+                wall_clock_s: millis as f64 / 1e3,
                 turns: count(StepKind::UserMsg),
                 retries: count(StepKind::Retry),
             },
             event_count: self.kinds.values().sum(),
             kind_counts: self.kinds.clone(),
             tool_histogram: self.tools.clone(),
-            markers: Markers {
+            markers: MarkerCounts {
                 errors: count(StepKind::Error),
                 retries: count(StepKind::Retry),
                 test_runs: count(StepKind::TestRun),
@@ -226,8 +230,8 @@ impl Tally {
             },
             tool_errors: self.tool_errors,
             compactions: self.compactions,
-            first_prompt: self.first_prompt.as_ref().map(Snippet::text),
-            last_assistant: self.last_assistant.as_ref().map(Snippet::text),
+            first_prompt: self.first_prompt.as_ref().map(QuotedMessage::text),
+            last_assistant: self.last_assistant.as_ref().map(QuotedMessage::text),
             error_snippets,
             unparseable_lines: source.unparseable_lines,
             imported_from: None,

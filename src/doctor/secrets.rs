@@ -81,12 +81,10 @@ fn in_sessions(store: &Store, projects: &[Project]) -> Result<Option<Finding>> {
         return Ok(None);
     }
     let sessions = text::count(ids.len(), "session", "sessions");
+    let ids = Vec::from_iter(ids).join(" ");
     Ok(Some(Finding::warning(
         CHECK,
-        format!(
-            "what looks like a secret is in the logs or digests of {sessions}: {}",
-            Vec::from_iter(ids).join(" ")
-        ),
+        format!("what looks like a secret is in the logs or digests of {sessions}: {ids}"),
         "forget the memories that hold it, which erases their copies too, and then run `afterwit forget --session ID` for each session that is still named",
     )))
 }

@@ -1,5 +1,7 @@
 //! Findings about afterwit's own settings and data.
 
+use chrono::TimeDelta;
+
 use super::Finding;
 use crate::base::text;
 use crate::context::{Context, capture};
@@ -8,7 +10,7 @@ use crate::model::State;
 use crate::store::file::NewerFormat;
 
 /// After this, an error that the hooks got past is no longer worth a warning.
-const RECENT_MILLIS: i64 = 7 * 24 * 60 * 60 * 1_000;
+const RECENT: TimeDelta = TimeDelta::days(7);
 /// Damaged files that are named one by one.
 const NAMED: usize = 5;
 
@@ -32,21 +34,15 @@ fn config(context: &Context) -> Finding {
         }
     };
     if capture::is_disabled() {
-        Finding::warning(
-            "config",
-            "AFTERWIT_DISABLE is set, so nothing is captured",
-            "unset AFTERWIT_DISABLE",
-        )
+        let message = "AFTERWIT_DISABLE is set, so nothing is captured";
+        Finding::warning("config", message, "unset AFTERWIT_DISABLE")
     } else if exclusions.cover(&context.cwd) {
         let remedy = format!("to remember here, take it out of `capture.exclude` in {}", path.display());
         Finding::warning("config", "this folder is excluded, so the hooks do nothing in it", remedy)
     } else if let Some(folder) = exclusions.absent_folders().next() {
         let message = format!("`capture.exclude` names {}, and there is no such folder", folder.display());
-        Finding::warning(
-            "config",
-            message,
-            "check its spelling; a folder that is made there later is left out",
-        )
+        let remedy = "check its spelling; a folder that is made there later is left out";
+        Finding::warning("config", message, remedy)
     } else if path.exists() {
         Finding::ok("config", format!("settings are read from {}", path.display()))
     } else {
@@ -55,22 +51,20 @@ fn config(context: &Context) -> Finding {
 }
 
 fn store(context: &Context) -> Vec<Finding> {
-    let problem = |error: anyhow::Error| {
-        let remedy = match error.is::<NewerFormat>() {
-            true => "upgrade afterwit",
-            false => "give yourself access and free space there, or set AFTERWIT_HOME to another folder",
-        };
-        vec![Finding::problem("store", format!("{error:#}"), remedy)]
-    };
     let mut damage = match context.store.check_writable().and_then(|()| context.store.find_damage()) {
         Ok(damage) => damage,
-        Err(error) => return problem(error),
+        Err(error) => {
+            let remedy = if error.is::<NewerFormat>() {
+                "upgrade afterwit"
+            } else {
+                "give yourself access and free space there, or set AFTERWIT_HOME to another folder"
+            };
+            return vec![Finding::problem("store", format!("{error:#}"), remedy)];
+        }
     };
     if damage.is_empty() {
-        return vec![Finding::ok(
-            "store",
-            format!("{} is writable and undamaged", context.store.root().display()),
-        )];
+        let message = format!("{} is writable and undamaged", context.store.root().display());
+        return vec![Finding::ok("store", message)];
     }
     if damage.len() > NAMED {
         let rest = damage.split_off(NAMED).len();
@@ -86,16 +80,12 @@ fn capture(Context { store, now, .. }: &Context) -> Finding {
         Some(at) => format!("the last successful write was {} ({at})", at.ago(*now)),
         None => "nothing has been written yet".to_owned(),
     };
-    let Some(trouble) = store.last_trouble() else { return Finding::ok("capture", written) };
-    let message = format!(
-        "{written}; the last error was {}, in {}: {}",
-        trouble.at.ago(*now),
-        trouble.event,
-        trouble.message
-    );
-    if last_write.is_none_or(|at| at <= trouble.at) {
+    let Some(error) = store.last_trouble() else { return Finding::ok("capture", written) };
+    let when = error.at.ago(*now);
+    let message = format!("{written}; the last error was {when}, in {}: {}", error.event, error.message);
+    if last_write.is_none_or(|at| at <= error.at) {
         Finding::problem("capture", message, "mend that cause; the next prompt that is stored clears this")
-    } else if now.millis() - trouble.at.millis() < RECENT_MILLIS {
+    } else if *now - error.at < RECENT {
         Finding::warning("capture", message, "nothing, unless it happens again: writing has worked since")
     } else {
         Finding::ok("capture", written)

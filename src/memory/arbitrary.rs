@@ -67,7 +67,7 @@ fn prompt_of(memory: MemoryId) -> String {
 fn entry() -> impl Strategy<Value = Entry> {
     let memory = || (0..MEMORIES).prop_map(id);
     let session = || select(&["a", "b", "c"][..]).prop_map(|name| name.parse::<SessionId>().unwrap());
-    let outcome = || select(&Outcome::ALL[..]);
+    let outcome = || select(<Outcome as strum::VariantArray>::VARIANTS);
     let origins = [
         (Kind::Exchange, Source::Hook),
         (Kind::Note, Source::Remember),

@@ -70,14 +70,14 @@ impl Category {
             lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
         let spaced = format!(" {} ", words.join(" "));
         let has = |group: &&&str| group.split('|').any(|cue| spaced.contains(&format!(" {cue} ")));
-        let counts = CUES
-            .iter()
-            .map(|(category, groups)| (groups.iter().filter(has).count() + category.shapes(text), *category));
-        counts
-            .rev()
-            .filter(|&(count, _)| count > 0)
-            .max_by_key(|&(count, _)| count)
-            .map(|(_, category)| category)
+        let (mut best, mut most) = (None, 0);
+        for (category, groups) in CUES {
+            let count = groups.iter().filter(has).count() + category.shapes(text);
+            if count > most {
+                (best, most) = (Some(category), count);
+            }
+        }
+        best
     }
 
     /// Commands and snippets say little out of context, so they enter a briefing only when pinned.

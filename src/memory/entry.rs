@@ -1,6 +1,7 @@
 //! The records of `memories.jsonl`. They state facts, never anything derived.
 
 use serde::{Deserialize, Serialize};
+use strum::{Display, IntoStaticStr, VariantArray};
 
 use super::fix::Fix;
 use super::{Marker, Outcome};
@@ -87,8 +88,11 @@ pub struct Content {
     pub after: Vec<RecordId>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, IntoStaticStr, VariantArray,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Kind {
     Exchange,
     Note,
@@ -96,8 +100,9 @@ pub enum Kind {
     Profile,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Source {
     Hook,
     Import,
@@ -130,8 +135,9 @@ pub struct Verdict {
     pub on: Option<MemoryId>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Judge {
     Agent,
     /// The turn's tests and errors, standing in for the agent.
@@ -222,12 +228,7 @@ impl Content {
 
 impl Kind {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Exchange => "exchange",
-            Self::Note => "note",
-            Self::Fix => "fix",
-            Self::Profile => "profile",
-        }
+        self.into()
     }
 }
 
@@ -235,26 +236,5 @@ impl Source {
     /// Someone chose to store it. Only that brings back what was forgotten, replaced or retired.
     pub fn is_explicit(self) -> bool {
         matches!(self, Self::Remember | Self::Agent)
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Hook => "hook",
-            Self::Import => "import",
-            Self::Takeaway => "takeaway",
-            Self::Fact => "fact",
-            Self::Remember => "remember",
-            Self::Agent => "agent",
-        }
-    }
-}
-
-impl Judge {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Agent => "agent",
-            Self::Observed => "observed",
-            Self::Disputed => "disputed",
-        }
     }
 }

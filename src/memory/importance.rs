@@ -1,4 +1,5 @@
-//! How much a text looks worth keeping, from its length and the code and names in it.
+//! How much a text looks worth keeping, from its length and the code and names in it. The weights are
+//! choices, not measurements.
 
 use super::state::thousandths;
 use crate::base::text;
@@ -15,11 +16,8 @@ pub fn importance(text: &str) -> f64 {
     let words: Vec<&str> = text.split_whitespace().collect();
     let share =
         |signs: &[bool], each: f64| (signs.iter().filter(|&&seen| seen).count() as f64 * each).min(1.0);
-    thousandths(
-        0.3 * length
-            + 0.4 * share(&code_signs(text, &words), 0.25)
-            + 0.3 * share(&name_signs(text, &words), 0.2),
-    )
+    let (code, names) = (share(&code_signs(text, &words), 0.25), share(&name_signs(text, &words), 0.2));
+    thousandths(0.3 * length + 0.4 * code + 0.3 * names)
 }
 
 fn code_signs(text: &str, words: &[&str]) -> [bool; 8] {

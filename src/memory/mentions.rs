@@ -3,7 +3,7 @@
 use std::path::{Component, Path};
 
 /// Each costs a system call when the memory is stored, and another when it is shown.
-const MOST: usize = 12;
+const MOST_PATHS: usize = 12;
 
 /// Words that look like paths inside the project at `root`, relative to it.
 pub fn candidates<'a>(text: &'a str, root: &Path) -> Vec<&'a str> {
@@ -19,7 +19,7 @@ pub fn candidates<'a>(text: &'a str, root: &Path) -> Vec<&'a str> {
         let path = path.strip_prefix(root).or(path.strip_prefix(".")).unwrap_or(path);
         if let Some(path) = path.to_str().filter(|path| is_inside(path) && !paths.contains(path)) {
             paths.push(path);
-            if paths.len() == MOST {
+            if paths.len() == MOST_PATHS {
                 break;
             }
         }

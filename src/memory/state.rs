@@ -1,8 +1,11 @@
 //! A memory's score, tier and status, folded from its facts.
+//!
+//! The points, thresholds, ages and weights here are choices. None was measured.
 
 use chrono::TimeDelta;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
+use strum::{Display, IntoStaticStr, VariantArray};
 
 use super::{Fact, FactKind, Judge, Kind, Location, Outcome, SessionKey, living};
 use crate::base::id::MemoryId;
@@ -10,9 +13,15 @@ use crate::base::time::Timestamp;
 
 const ALWAYS: Timestamp = Timestamp::from_millis(i64::MIN);
 const NEVER: Timestamp = Timestamp::from_millis(i64::MAX);
+const RECENCY_HALF_LIFE_DAYS: f64 = 14.0;
+/// Further accesses add nothing to salience.
+const FREQUENT_ACCESSES: f64 = 10.0;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Display, IntoStaticStr, VariantArray,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Tier {
     Working,
     History,
@@ -20,8 +29,11 @@ pub enum Tier {
 }
 
 /// Only an active memory is recalled unasked. `search` also finds dormant ones, and `search --all` the rest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Display, IntoStaticStr, VariantArray,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Status {
     Active,
     Dormant,
@@ -59,8 +71,8 @@ pub struct MemoryState {
     /// Each outcome, with the exchange whose prompt it was earned on.
     pub earned: Vec<(Outcome, MemoryId)>,
     last_seen: Timestamp,
-    /// Successes since the last change of tier, in halves.
-    streak: u32,
+    /// Since the last change of tier.
+    half_successes: u32,
     /// The score that the last verdict to name it left.
     named_score: Option<u8>,
     /// Whether that verdict was `failed`.
@@ -72,14 +84,16 @@ impl MemoryState {
     pub fn fold(facts: &[Fact]) -> Option<Self> {
         let facts = living(facts);
         let (first, mut state) =
-            facts.iter().enumerate().find_map(|(at, fact)| Some((at, Self::born(fact)?)))?;
-        let (mut judged_turns, mut repeaters) = (FxHashSet::default(), FxHashSet::default());
+            facts.iter().enumerate().find_map(|(at, fact)| Some((at, Self::initial(fact)?)))?;
+        let (mut judged_turns, mut repeating_sessions) = (FxHashSet::default(), FxHashSet::default());
         // Facts dated before the memory itself, by a clock that was behind, count too.
         for fact in facts[..first].iter().chain(&facts[first + 1..]) {
             let counts = match fact.change {
                 FactKind::Judged { turn, .. } => judged_turns.insert(turn),
                 // A session that goes round in circles has not found the text useful.
-                FactKind::Repeated { session } => state.session != Some(session) && repeaters.insert(session),
+                FactKind::Repeated { session } => {
+                    state.session != Some(session) && repeating_sessions.insert(session)
+                }
                 change => !change.is_link(),
             };
             if counts {
@@ -89,7 +103,7 @@ impl MemoryState {
         Some(state)
     }
 
-    fn born(fact: &Fact) -> Option<Self> {
+    fn initial(fact: &Fact) -> Option<Self> {
         let FactKind::Stored { kind, source, session, about, filed_as, is_cut } = fact.change else {
             return None;
         };
@@ -118,9 +132,12 @@ impl MemoryState {
             is_cut,
             restatements: Vec::new(),
             summary: None,
-            earned: filed_as.filter(|&outcome| outcome == Outcome::Worked).zip(about).into_iter().collect(),
+            earned: match (filed_as, about) {
+                (Some(Outcome::Worked), Some(exchange)) => vec![(Outcome::Worked, exchange)],
+                _ => Vec::new(),
+            },
             last_seen: fact.at,
-            streak: 0,
+            half_successes: 0,
             named_score: None,
             is_discredited: false,
         })
@@ -152,7 +169,9 @@ impl MemoryState {
                 if named {
                     (self.named_score, self.is_discredited) = (Some(self.score), outcome == Outcome::Failed);
                 }
-                self.earned.extend(on.map(|exchange| (outcome, exchange)));
+                if let Some(exchange) = on {
+                    self.earned.push((outcome, exchange));
+                }
             }
             FactKind::Promoted => self.promote(),
             FactKind::Pinned(pinned) => self.pinned = pinned,
@@ -180,7 +199,7 @@ impl MemoryState {
         };
         *count += 1;
         self.score = self.score.saturating_add_signed(points).min(100);
-        self.streak += halves;
+        self.half_successes += halves;
         (self.last_outcome, self.last_used) = (Some(outcome), Some(at));
         self.last_seen = self.last_seen.max(at);
         if outcome == Outcome::Worked {
@@ -188,7 +207,7 @@ impl MemoryState {
         }
         match self.tier {
             Tier::Working if self.score >= 70 && self.uses() >= 2 => self.move_to(Tier::History),
-            Tier::History if self.score >= 90 && self.uses() >= 3 && self.streak >= 10 => {
+            Tier::History if self.score >= 90 && self.uses() >= 3 && self.half_successes >= 10 => {
                 self.move_to(Tier::Patterns)
             }
             Tier::Patterns if self.score < 40 => self.move_to(Tier::History),
@@ -203,7 +222,7 @@ impl MemoryState {
     }
 
     fn move_to(&mut self, tier: Tier) {
-        (self.tier, self.streak) = (tier, 0);
+        (self.tier, self.half_successes) = (tier, 0);
     }
 
     pub fn uses(&self) -> u32 {
@@ -233,8 +252,8 @@ impl MemoryState {
     /// How much the memory has mattered lately, from 0 to 1. With no new fact it can only fall.
     pub fn salience(&self, importance: f64, now: Timestamp) -> f64 {
         let days_since = |at| (now - at).as_seconds_f64().max(0.0) / 86_400.0;
-        let recency = self.last_access.map_or(0.0, |at| (-days_since(at) / 14.0).exp2());
-        let frequency = (f64::from(self.accesses) / 10.0).min(1.0);
+        let recency = self.last_access.map_or(0.0, |at| (-days_since(at) / RECENCY_HALF_LIFE_DAYS).exp2());
+        let frequency = (f64::from(self.accesses) / FREQUENT_ACCESSES).min(1.0);
         thousandths(0.15 * importance + 0.15 * self.trust() + 0.40 * frequency + 0.30 * recency)
     }
 
@@ -269,7 +288,8 @@ impl MemoryState {
         }
     }
 
-    fn is_kept(&self) -> bool {
+    /// Neither age nor verdicts take it out of recall.
+    pub fn is_kept(&self) -> bool {
         self.pinned || self.kind == Kind::Profile
     }
 
@@ -289,27 +309,6 @@ impl MemoryState {
 
 pub(super) fn thousandths(value: f64) -> f64 {
     (value * 1_000.0).round() / 1_000.0
-}
-
-impl Tier {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Working => "working",
-            Self::History => "history",
-            Self::Patterns => "patterns",
-        }
-    }
-}
-
-impl Status {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Active => "active",
-            Self::Dormant => "dormant",
-            Self::Retired => "retired",
-            Self::Replaced => "replaced",
-        }
-    }
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! The project's memories and the global ones, as one collection with one set of statistics.
 
-use super::index::{Index, Row, Slot};
+use super::index::{Flag, Index, Row, Slot};
 use super::terms::Key;
 use crate::base::id::MemoryId;
 use crate::memory::{MemoryState, Scope};
@@ -40,11 +40,10 @@ impl<'a> Corpus<'a> {
 
     /// A verdict in one log may name an exchange in the other, so the one that has the text is preferred.
     pub fn find(self, id: MemoryId) -> Option<Doc> {
-        let places = self
-            .indexes()
+        self.indexes()
             .into_iter()
-            .filter_map(|(scope, index)| Some(Doc { scope, slot: index.slot_of(id)? }));
-        places.into_iter().find(|&doc| self.row(doc).is(super::index::Flag::HasText))
+            .filter_map(|(scope, index)| Some(Doc { scope, slot: index.slot_of(id)? }))
+            .find(|&doc| self.row(doc).is(Flag::HasText))
     }
 
     pub fn holders(self, key: Key) -> impl Iterator<Item = Doc> {
@@ -66,18 +65,15 @@ impl<'a> Corpus<'a> {
             .max(1.0)
     }
 
-    /// BM25's inverse document frequency.
-    pub fn idf(self, frequency: u32) -> f32 {
-        idf(self.size(), frequency)
-    }
-
     /// How rare a key is, from 0 to about 1, smoothed so that it means the same in a store of one memory.
     pub fn rarity(self, frequency: u32) -> f32 {
-        idf(self.size() + 20.0, frequency) / idf(self.size() + 20.0, 1)
+        const UNSEEN_MEMORIES: f32 = 20.0;
+        idf(self.size() + UNSEEN_MEMORIES, frequency) / idf(self.size() + UNSEEN_MEMORIES, 1)
     }
 }
 
-fn idf(size: f32, frequency: u32) -> f32 {
+/// BM25's inverse document frequency.
+pub(super) fn idf(size: f32, frequency: u32) -> f32 {
     let frequency = (frequency as f32).min(size);
     (1.0 + (size - frequency + 0.5) / (frequency + 0.5)).ln()
 }

@@ -16,37 +16,32 @@ pub fn matching(text: &str, terms: &[(Key, f32)], limit: usize) -> String {
     let limit = limit.saturating_sub("......".len());
     let pieces: Vec<&str> = pieces(text).collect();
     let mut analyser = Analyser::default();
-    // For each piece, a bit for each of the first 128 terms that it holds.
-    let mut bits_of = |piece| {
+    let terms = &terms[..terms.len().min(u128::BITS as usize)];
+    // For each piece, a bit for each term that it holds, and its length.
+    let mut held = Vec::with_capacity(pieces.len());
+    for piece in &pieces {
         let mut bits = 0u128;
         analyser.terms(piece, |key, _| {
-            bits |= terms.iter().take(128).position(|term| term.0 == key).map_or(0, |at| 1 << at)
+            bits |= terms.iter().position(|term| term.0 == key).map_or(0, |at| 1 << at)
         });
-        bits
-    };
-    let held: Vec<(u128, usize)> =
-        pieces.iter().map(|piece| (bits_of(piece), text::length(piece) + 1)).collect();
-    let weight_from = |start: usize| {
-        let fitting = held[start..].iter().scan(0, |used, &(bits, length)| {
-            let is_first = *used == 0;
-            *used += length;
-            (is_first || *used <= limit).then_some(bits)
-        });
-        let bits = fitting.fold(0, |all, bits| all | bits);
-        terms
-            .iter()
-            .take(128)
-            .enumerate()
-            .filter(|&(at, _)| bits >> at & 1 == 1)
-            .map(|(_, term)| term.1)
-            .sum::<f32>()
-    };
+        held.push((bits, text::length(piece) + 1));
+    }
+    let (mut start, mut best_weight) = (0, f32::NEG_INFINITY);
     // From a match, since an answer's opening is mostly pleasantries.
-    let starts = (0..pieces.len()).filter(|&at| held[at].0 != 0);
-    let weighed = starts.map(|start| (start, weight_from(start)));
-    let start = weighed
-        .reduce(|best, other| if other.1 > best.1 { other } else { best })
-        .map_or(0, |(start, _)| start);
+    for first in (0..pieces.len()).filter(|&at| held[at].0 != 0) {
+        let (mut bits, mut used) = held[first];
+        for &(more, length) in &held[first + 1..] {
+            used += length;
+            if used > limit {
+                break;
+            }
+            bits |= more;
+        }
+        let weight: f32 = (0..terms.len()).filter(|at| bits >> at & 1 == 1).map(|at| terms[at].1).sum();
+        if weight > best_weight {
+            (start, best_weight) = (first, weight);
+        }
+    }
     let offset = pieces.get(start).map_or(0, |piece| piece.as_ptr().addr() - text.as_ptr().addr());
     format!("{}{}", if start > 0 { "..." } else { "" }, to_word_end(&text[offset..], limit))
 }

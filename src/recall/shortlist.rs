@@ -41,12 +41,14 @@ impl<'a, F: Fn(&Row) -> bool> Shortlist<'a, F> {
     }
 
     /// Offers them best first, so that few rows are read.
-    pub fn with(mut self, scored: impl Iterator<Item = (Doc, f32)>) -> Self {
+    pub fn best_of(mut self, scored: impl Iterator<Item = (Doc, f32)>) -> Vec<Doc> {
         let mut waiting = BinaryHeap::from_iter(scored.map(|(doc, score)| (score.to_bits(), doc)));
-        while let Some((bits, doc)) = waiting.pop().filter(|&(bits, _)| bits >= self.floor) {
+        while let Some((bits, doc)) = waiting.pop()
+            && bits >= self.floor
+        {
             self.offer(doc, f32::from_bits(bits));
         }
-        self
+        self.into_docs()
     }
 
     /// Best first.

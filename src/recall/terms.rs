@@ -60,7 +60,9 @@ impl Analyser {
             }
             for piece in split_where(run, |previous, c, _| is_unspaced(previous) != is_unspaced(c)) {
                 if piece.starts_with(is_unspaced) {
-                    pairs(piece).for_each(|pair| give(Key::new(Space::Word, pair), pair));
+                    for pair in pairs(piece) {
+                        give(Key::new(Space::Word, pair), pair);
+                    }
                 } else {
                     self.identifier(piece, &mut give);
                 }
@@ -72,19 +74,31 @@ impl Analyser {
     pub fn distinct(&mut self, text: &str) -> Vec<(Key, String)> {
         let mut seen = rustc_hash::FxHashSet::default();
         let mut terms = Vec::new();
-        self.terms(text, |key, word| terms.extend(seen.insert(key).then(|| (key, word.to_owned()))));
+        self.terms(text, |key, word| {
+            if seen.insert(key) {
+                terms.push((key, word.to_owned()));
+            }
+        });
         terms
     }
 
     fn identifier(&mut self, identifier: &str, give: &mut impl FnMut(Key, &str)) {
-        let mut word = |word: &str| self.stem(word).into_iter().for_each(|key| give(key, word));
+        let mut word = |word: &str| {
+            if let Some(key) = self.stem(word) {
+                give(key, word);
+            }
+        };
         if identifier.bytes().skip(1).all(|byte| byte.is_ascii_lowercase())
             && identifier.starts_with(char::is_alphabetic)
         {
             return word(identifier);
         }
-        let parts = identifier.split('_').flat_map(|part| split_where(part, starts_a_part));
-        if parts.inspect(|part| word(part)).count() > 1 {
+        let mut parts = 0;
+        for part in identifier.split('_').flat_map(|part| split_where(part, starts_a_part)) {
+            word(part);
+            parts += 1;
+        }
+        if parts > 1 {
             word(&identifier.replace('_', ""));
         }
     }

@@ -39,14 +39,14 @@ fn is_routine(word: &str) -> bool {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Weight {
+pub enum WordClass {
     Filler,
     Routine,
     Subject,
 }
 
 /// Judges a word by its plain forms, which is cheaper in a fresh process than stemming both lists.
-pub fn weight(word: &str) -> Weight {
+pub fn class(word: &str) -> WordClass {
     let word = word.to_ascii_lowercase();
     let roots = ["", "s", "es", "d", "ed", "ing", "ted", "ting", "ning", "ure", "ures"]
         .map(|ending| word.strip_suffix(ending));
@@ -56,10 +56,12 @@ pub fn weight(word: &str) -> Weight {
             .flatten()
             .any(|root| listed(root) || (word.ends_with("ing") && listed(&format!("{root}e"))))
     };
-    match (is(is_filler), is(is_routine)) {
-        (true, _) => Weight::Filler,
-        (_, true) => Weight::Routine,
-        _ => Weight::Subject,
+    if is(is_filler) {
+        WordClass::Filler
+    } else if is(is_routine) {
+        WordClass::Routine
+    } else {
+        WordClass::Subject
     }
 }
 
@@ -139,6 +141,6 @@ mod tests {
         ] {
             assert!(!is_all_filler(request), "{request}");
         }
-        assert_eq!(["Merging", "committed", "failures", "running"].map(weight), [Weight::Routine; 4]);
+        assert_eq!(["Merging", "committed", "failures", "running"].map(class), [WordClass::Routine; 4]);
     }
 }

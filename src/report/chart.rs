@@ -1,7 +1,6 @@
 //! The page's three charts. Each is SVG beside real text, so it scales, and reads without its colours.
 
 use std::cmp::Reverse;
-use std::fmt;
 
 use askama::Template;
 use chrono::{Days, NaiveDate};
@@ -14,7 +13,8 @@ const MOST_COLUMNS: u64 = 60;
 const FEWEST_COLUMNS: u64 = 14;
 
 /// A colour's meaning, and the class that the style sheet gives it.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum Tone {
     Good,
     Mixed,
@@ -25,24 +25,10 @@ pub enum Tone {
     Soft,
 }
 
-impl fmt::Display for Tone {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(match self {
-            Self::Good => "good",
-            Self::Mixed => "mixed",
-            Self::Bad => "bad",
-            Self::Odd => "odd",
-            Self::Quiet => "quiet",
-            Self::Accent => "accent",
-            Self::Soft => "soft",
-        })
-    }
-}
-
 /// One bar divided into the parts of a whole, over a table of them.
 #[derive(Template)]
 #[template(path = "chart/split.html")]
-pub struct Split {
+pub struct SplitBar {
     slices: Vec<Slice>,
     total: u64,
 }
@@ -54,15 +40,14 @@ struct Slice {
     before: u64,
 }
 
-impl Split {
+impl SplitBar {
     pub fn of(parts: impl IntoIterator<Item = (&'static str, Tone, u64)>) -> Self {
-        let mut total = 0;
-        let slice = |(label, tone, count)| {
-            let before = total;
+        let (mut slices, mut total) = (Vec::new(), 0);
+        for (label, tone, count) in parts {
+            slices.push(Slice { label, tone, count, before: total });
             total += count;
-            Slice { label, tone, count, before }
-        };
-        Self { slices: parts.into_iter().map(slice).collect(), total }
+        }
+        Self { slices, total }
     }
 }
 

@@ -16,7 +16,7 @@ use crate::digest::{Digest, patterns};
 const MOST_ERRORS: usize = 10;
 
 #[derive(Template)]
-#[template(path = "trouble.html")]
+#[template(path = "errors.html")]
 pub struct ErrorsSection<'a> {
     stats: &'a Stats,
     errors: Vec<RecurringError>,
@@ -45,19 +45,25 @@ impl<'a> ErrorsSection<'a> {
                     storms.extend(stormy.filter_map(storm));
                 }
                 _ if pattern.frequency < 2 || pattern.polarity == Polarity::Success => {}
-                Type::RecurringError => errors.push(pattern),
+                Type::RecurringError => errors.push(RecurringError { pattern, has_fix: false }),
                 _ => {
                     let (value, whole) = (pattern.frequency as u64, scan.stats.sessions.total);
-                    habits.push(part(line(&pattern.description()), value, whole, "session", "sessions"));
+                    habits.push(share_bar(line(&pattern.description()), value, whole, "session", "sessions"));
                 }
             }
         }
-        errors.sort_by_key(|error| Reverse((error.frequency, error.magnitude)));
+        errors.sort_by_key(|error| Reverse((error.pattern.frequency, error.pattern.magnitude)));
         let errors_left_out = errors.len().saturating_sub(MOST_ERRORS) as u64;
         errors.truncate(MOST_ERRORS);
+        scan.each_project(|_, memories| {
+            for error in &mut errors {
+                error.has_fix |= !memories.fixes_for(&error.pattern.locus)?.is_empty();
+            }
+            Ok(())
+        })?;
         Ok(Self {
             stats: &scan.stats,
-            errors: with_fixes(errors, scan)?,
+            errors,
             errors_left_out,
             storms: Bars::ranked(storms),
             habits: Bars::ranked(habits),
@@ -66,31 +72,15 @@ impl<'a> ErrorsSection<'a> {
     }
 }
 
-fn with_fixes(errors: Vec<Pattern>, scan: &StoreScan<'_>) -> Result<Vec<RecurringError>> {
-    let mut errors: Vec<_> =
-        errors.into_iter().map(|pattern| RecurringError { pattern, has_fix: false }).collect();
-    scan.each_project(|_, memories| {
-        for error in &mut errors {
-            error.has_fix |= !memories.fixes_for(&error.pattern.locus)?.is_empty();
-        }
-        Ok(())
-    })?;
-    Ok(errors)
-}
-
-fn part(label: String, value: u64, whole: u64, one: &str, many: &str) -> Bar {
-    Bar {
-        label,
-        value,
-        whole,
-        remark: format!("of {} ({})", counted(whole, one, many), percent(value, whole)),
-    }
+fn share_bar(label: String, value: u64, whole: u64, one: &str, many: &str) -> Bar {
+    let remark = format!("of {} ({})", counted(whole, one, many), percent(value, whole));
+    Bar { label, value, whole, remark }
 }
 
 fn storm(session: &ScannedSession) -> Option<Bar> {
     let title = sessions::title(session).unwrap_or_else(|| line(session.id()));
     let digest = session.digest.as_ref()?;
-    Some(part(title, digest.markers.retries, digest.tool_calls(), "call", "calls"))
+    Some(share_bar(title, digest.markers.retries, digest.tool_calls(), "call", "calls"))
 }
 
 fn drift(context: &Context, scan: &StoreScan<'_>) -> Result<Bars> {
@@ -100,6 +90,6 @@ fn drift(context: &Context, scan: &StoreScan<'_>) -> Result<Bars> {
     Ok(Bars::ranked(drifted.map(|((project, id), drift)| {
         let item = work[*project].items.iter().find(|item| item.id == *id);
         let label = item.map_or_else(|| line(id), |item| line(&format!("{id}: {}", item.title)));
-        part(label, drift.drifted, drift.calls, "call", "calls")
+        share_bar(label, drift.drifted, drift.calls, "call", "calls")
     })))
 }

@@ -1,6 +1,7 @@
 //! The memories that the page lists, each with its record and the commands that correct it.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use anyhow::Result;
 use askama::Template;
@@ -13,7 +14,7 @@ use crate::context::Memories;
 use crate::memory::{Judge, Kind, Scope, Status, Tier};
 use crate::recall::Doc;
 use crate::search::item;
-use crate::search::item::{Detail, PastVerdict};
+use crate::search::item::{MemoryDetail, PastVerdict};
 
 /// More would make the page slow to open.
 const MOST_LISTED: usize = 3_000;
@@ -31,17 +32,17 @@ pub struct MemoriesSection<'a> {
 }
 
 pub struct MemoryRow {
-    detail: Detail,
+    detail: MemoryDetail,
     /// A raw exchange's prompt, or a fix's error. Otherwise empty.
     lead: String,
     body: String,
     /// Named only on a page of several projects.
     project: Option<String>,
-    reach: CommandReach,
+    folder: CommandFolder,
 }
 
 /// Commands act on the project of the current directory.
-enum CommandReach {
+enum CommandFolder {
     Here,
     /// The folder to change to, quoted for a shell.
     From(String),
@@ -56,8 +57,8 @@ impl<'a> MemoriesSection<'a> {
             // One that was forgotten a moment ago is no longer found.
             let own = chosen.iter().filter(|found| found.project == project);
             for doc in own.filter_map(|found| memories.corpus().find(found.id)) {
-                let reach = if project == 0 { CommandReach::Here } else { CommandReach::of(memories) };
-                rows.push(MemoryRow::of(memories, doc, reach, scan.stats.project.is_none())?);
+                let folder = if project == 0 { CommandFolder::Here } else { CommandFolder::of(memories) };
+                rows.push(MemoryRow::of(memories, doc, folder, scan.stats.project.is_none())?);
             }
             Ok(())
         })?;
@@ -71,15 +72,14 @@ fn choose(memories: &[ScannedMemory]) -> Vec<&ScannedMemory> {
     let mut chosen: Vec<&ScannedMemory> = memories.iter().collect();
     chosen.sort_by_key(|found| Reverse(found.state.created));
     chosen[NEWEST.min(memories.len())..].sort_by_key(|ScannedMemory { state, .. }| {
-        let is_kept = state.pinned || state.kind == Kind::Profile;
-        Reverse((is_kept, state.tier == Tier::Patterns, state.kind != Kind::Exchange, state.uses()))
+        Reverse((state.is_kept(), state.tier == Tier::Patterns, state.kind != Kind::Exchange, state.uses()))
     });
     chosen.truncate(MOST_LISTED);
     chosen
 }
 
 impl MemoryRow {
-    fn of(memories: &Memories<'_>, doc: Doc, reach: CommandReach, among_projects: bool) -> Result<Self> {
+    fn of(memories: &Memories<'_>, doc: Doc, folder: CommandFolder, among_projects: bool) -> Result<Self> {
         let memory = memories.memory(doc)?;
         let (lead, body) = match &memory.summary {
             Some(summary) => ("", summary.as_str()),
@@ -94,7 +94,7 @@ impl MemoryRow {
             lead: passage(lead),
             body: passage(body),
             project: is_named.then(|| line(&memories.project.info.name)),
-            reach,
+            folder,
         })
     }
 
@@ -122,15 +122,19 @@ impl MemoryRow {
 
     /// The words by which the page's "Record" filter finds it.
     fn marks(&self) -> String {
-        let Detail { item, verdicts, .. } = &self.detail;
-        let mut marks: Vec<&str> =
-            verdicts.iter().map(|past| VerdictResult::of(past.outcome, past.by).name()).collect();
-        marks.extend(verdicts.is_empty().then_some(VerdictResult::Unjudged.name()));
-        marks.extend(item.pinned.then_some("pinned"));
-        marks.extend((!item.missing_files.is_empty()).then_some("stale"));
-        marks.sort_unstable();
-        marks.dedup();
-        marks.join(" ")
+        let MemoryDetail { item, verdicts, .. } = &self.detail;
+        let mut marks: BTreeSet<&str> =
+            verdicts.iter().map(|past| VerdictResult::of(past.outcome, past.by).into()).collect();
+        if verdicts.is_empty() {
+            marks.insert(VerdictResult::Unjudged.into());
+        }
+        if item.pinned {
+            marks.insert("pinned");
+        }
+        if !item.missing_files.is_empty() {
+            marks.insert("stale");
+        }
+        Vec::from_iter(marks).join(" ")
     }
 
     fn latest_verdicts(&self) -> impl Iterator<Item = &PastVerdict> {
@@ -139,10 +143,10 @@ impl MemoryRow {
 
     /// What each command is for, and its text.
     fn commands(&self) -> Vec<(&'static str, String)> {
-        let start = match &self.reach {
-            CommandReach::Here => String::new(),
-            CommandReach::From(folder) => format!("cd {folder} && "),
-            CommandReach::Nowhere => return Vec::new(),
+        let start = match &self.folder {
+            CommandFolder::Here => String::new(),
+            CommandFolder::From(folder) => format!("cd {folder} && "),
+            CommandFolder::Nowhere => return Vec::new(),
         };
         let (id, pinned) = (self.detail.item.id, self.detail.item.pinned);
         let pin = if pinned { ("Unpin", format!("unpin {id}")) } else { ("Pin", format!("pin {id}")) };
@@ -156,10 +160,11 @@ impl MemoryRow {
     }
 }
 
-impl CommandReach {
+impl CommandFolder {
     fn of(memories: &Memories<'_>) -> Self {
-        let folder = memories.root.to_str().filter(|_| memories.root.is_dir());
-        let quoted = folder.and_then(|folder| shlex::try_quote(folder).ok());
-        quoted.map_or(Self::Nowhere, |quoted| Self::From(quoted.into_owned()))
+        match memories.root.to_str().map(shlex::try_quote) {
+            Some(Ok(quoted)) if memories.root.is_dir() => Self::From(quoted.into_owned()),
+            _ => Self::Nowhere,
+        }
     }
 }

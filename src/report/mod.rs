@@ -19,6 +19,7 @@ use anyhow::{Context as _, Result, ensure};
 use askama::Template;
 use serde::Serialize;
 use sha2::{Digest as _, Sha256};
+use strum::VariantArray;
 
 use crate::base::text;
 use crate::base::time::Timestamp;
@@ -28,7 +29,7 @@ use crate::memory::{Kind, Outcome, Status};
 use crate::store::file;
 use crate::store::file::Durability;
 use crate::turn::record::Purpose;
-use chart::{Bar, Bars, Split, Timeline, Tone};
+use chart::{Bar, Bars, SplitBar, Timeline, Tone};
 use errors::ErrorsSection;
 use memories::MemoriesSection;
 use sessions::SessionsSection;
@@ -62,14 +63,14 @@ struct Page<'a> {
     other_projects: u64,
     injected_over_time: Option<Timeline>,
     tokens_over_time: Option<Timeline>,
-    trouble: ErrorsSection<'a>,
+    errors: ErrorsSection<'a>,
     memories: MemoriesSection<'a>,
     sessions: SessionsSection<'a>,
 }
 
 /// For the current project, or for every one.
 pub fn compose(context: &Context, everywhere: bool) -> Result<Report> {
-    let scan = StoreScan::take(context, everywhere)?;
+    let scan = StoreScan::read(context, everywhere)?;
     let is_covered = |key: &str| scan.projects.iter().any(|project| project.key == key);
     let tokens = scan
         .sessions
@@ -83,7 +84,7 @@ pub fn compose(context: &Context, everywhere: bool) -> Result<Report> {
             as u64,
         injected_over_time: Timeline::of("characters", &scan.injections),
         tokens_over_time: Timeline::of("new tokens", &tokens.collect::<Vec<_>>()),
-        trouble: ErrorsSection::of(context, &scan)?,
+        errors: ErrorsSection::of(context, &scan)?,
         memories: MemoriesSection::of(&scan)?,
         sessions: SessionsSection::of(context, &scan)?,
     };
@@ -138,9 +139,9 @@ impl Page<'_> {
         }))
     }
 
-    fn recalled(&self) -> Split {
+    fn recalled(&self) -> SplitBar {
         let results = &self.stats.logs.recalled.results;
-        Split::of([
+        SplitBar::of([
             ("Worked", Tone::Good, results.of(VerdictResult::Worked)),
             ("Partly worked", Tone::Mixed, results.of(VerdictResult::Partial)),
             ("Failed", Tone::Bad, results.of(VerdictResult::Failed)),
@@ -149,18 +150,18 @@ impl Page<'_> {
         ])
     }
 
-    fn fixes(&self) -> Split {
+    fn fixes(&self) -> SplitBar {
         let fixes = &self.stats.logs.fixes;
-        Split::of([
+        SplitBar::of([
             ("Followed, and the error ended", Tone::Good, fixes.worked),
             ("Followed, and it came back", Tone::Bad, fixes.failed),
             ("Not followed, or no result seen", Tone::Quiet, fixes.unjudged),
         ])
     }
 
-    fn judges(&self) -> Split {
+    fn judges(&self) -> SplitBar {
         let verdicts = &self.stats.logs.verdicts;
-        Split::of([
+        SplitBar::of([
             ("By the agent", Tone::Accent, verdicts.agent.total()),
             ("Observed from tests and errors", Tone::Soft, verdicts.observed.total()),
             ("Disputed by the evidence", Tone::Odd, verdicts.disputed),
@@ -168,14 +169,14 @@ impl Page<'_> {
         ])
     }
 
-    fn endings(&self) -> Split {
+    fn endings(&self) -> SplitBar {
         use digest::SessionOutcome::{Abandoned, Fail, Success, Unknown};
         let outcomes = &self.stats.sessions.outcomes;
         let slice = |outcome| {
             let (label, tone) = sessions::ending(outcome);
             (label, tone, outcomes.of(outcome))
         };
-        Split::of([Success, Abandoned, Fail, Unknown].map(slice))
+        SplitBar::of([Success, Abandoned, Fail, Unknown].map(slice))
     }
 }
 

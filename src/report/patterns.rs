@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use serde::Serialize;
 
+use super::stats::projects_from;
 use crate::base::id::{MemoryId, SessionId};
 use crate::base::text;
 use crate::context::{Context, Memories};
@@ -45,11 +46,9 @@ pub struct RecurringMemory {
 
 /// For the current project, or for every one.
 pub fn find(context: &Context, everywhere: bool, min_sessions: usize) -> Result<Vec<Recurrence>> {
-    let here = context.project()?;
-    let projects = if everywhere { here.with_others()? } else { vec![here] };
-
     let (mut digests, mut repeated) = (BTreeMap::new(), Vec::new());
-    for (position, project) in projects.into_iter().enumerate() {
+    for (position, project) in projects_from(context, context.project()?, everywhere)?.into_iter().enumerate()
+    {
         digests.extend(project.digests()?);
         let root = project.info.path.clone();
         let memories = Memories::open(context, project, root)?;
@@ -78,7 +77,7 @@ fn recurring(memories: &Memories<'_>, doc: Doc, min_sessions: usize) -> Result<O
     if stored_by.len() < min_sessions {
         return Ok(None);
     }
-    let item::Detail { item, sessions, .. } = item::detail(memories, doc)?;
+    let item::MemoryDetail { item, sessions, .. } = item::detail(memories, doc)?;
     Ok(Some(RecurringMemory {
         id: item.id,
         content: text::head(&item.text, CONTENT_CHARS).to_owned(),

@@ -1,7 +1,5 @@
 //! The sessions that the page lists, with their trees of calls.
 
-use std::cmp::Reverse;
-
 use anyhow::Result;
 use askama::Template;
 
@@ -48,15 +46,16 @@ struct Tree<'a> {
 
 impl<'a> SessionsSection<'a> {
     pub fn of(context: &Context, scan: &'a StoreScan<'_>) -> Result<Self> {
-        let (mut rows, mut room) = (Vec::new(), NODES_IN_ALL);
+        let (mut rows, mut nodes_left) = (Vec::new(), NODES_IN_ALL);
         for session in scan.sessions.iter().take(MOST_LISTED) {
-            let events =
-                session.logged_as().map(|id| context.store.session(id).events().read()).transpose()?;
-            let mut tree = tree::of(&events.unwrap_or_default());
+            let mut tree = match &session.state {
+                Some(state) => tree::of(&context.store.session(&state.id).events().read()?),
+                None => Vec::new(),
+            };
             let title = title(session).or_else(|| Some(line(&tree.first()?.summary)));
             let whole = size(&tree);
-            let kept = prune(&mut tree, room.min(NODES_EACH));
-            room -= kept;
+            let kept = prune(&mut tree, nodes_left.min(NODES_EACH));
+            nodes_left -= kept;
             let project = &scan.projects[session.project].info.name;
             rows.push(SessionRow {
                 session,
@@ -91,13 +90,13 @@ fn size(nodes: &[Node]) -> usize {
     nodes.iter().map(|node| 1 + size(&node.children)).sum()
 }
 
-/// Keeps the first `room` nodes in reading order, and returns how many that is.
-fn prune(nodes: &mut Vec<Node>, room: usize) -> usize {
+/// Keeps the first `limit` nodes in reading order, and returns how many that is.
+fn prune(nodes: &mut Vec<Node>, limit: usize) -> usize {
     let mut kept = 0;
     nodes.retain_mut(|node| {
-        let fits = kept < room;
+        let fits = kept < limit;
         if fits {
-            kept += 1 + prune(&mut node.children, room - kept - 1);
+            kept += 1 + prune(&mut node.children, limit - kept - 1);
         }
         fits
     });
@@ -106,8 +105,7 @@ fn prune(nodes: &mut Vec<Node>, room: usize) -> usize {
 
 /// `Bash 31, Read 12`
 fn busiest_tools(digest: &Digest) -> String {
-    let mut tools: Vec<_> = digest.tool_histogram.iter().collect();
-    tools.sort_by_key(|&(_, calls)| Reverse(calls));
+    let tools = digest.tools_by_use();
     let named =
         tools.iter().take(TOOLS_NAMED).map(|&(tool, calls)| format!("{} {}", line(tool), grouped(calls)));
     named.collect::<Vec<_>>().join(", ")

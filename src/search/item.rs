@@ -7,7 +7,10 @@ use crate::base::id::{MemoryId, RecordId, SessionId};
 use crate::base::text;
 use crate::base::time::Timestamp;
 use crate::context::{Context, Memories};
-use crate::memory::{Category, Entry, FactKind, Judge, Kind, Memory, Outcome, Scope, Source, Status, Tier};
+use crate::memory::{
+    Category, Content, Entry, FactKind, Judge, Kind, Memory, Outcome, Scope, Source, Status, Tier, Verdict,
+    living,
+};
 use crate::recall::Doc;
 use crate::recall::index::Records;
 
@@ -46,7 +49,7 @@ pub struct MemoryItem {
 
 /// An item with its whole past.
 #[derive(Debug, Serialize)]
-pub struct Detail {
+pub struct MemoryDetail {
     #[serde(flatten)]
     pub item: MemoryItem,
     /// The raw exchange that a summary stands in for.
@@ -126,22 +129,29 @@ impl MemoryItem {
     }
 }
 
+impl PastVerdict {
+    fn of(memories: &Memories<'_>, verdict: Verdict, at: Timestamp) -> Result<Self> {
+        let Verdict { outcome, by, named, session, turn, on, .. } = verdict;
+        let exchange = if let Some(id) = on { find(memories, id)? } else { None };
+        let prompt = exchange.map(|exchange| text::gist(exchange.content.prompt(), 100));
+        Ok(Self { at, outcome, by, named, session, turn, on, prompt })
+    }
+}
+
+fn find(memories: &Memories<'_>, id: MemoryId) -> Result<Option<Memory>> {
+    memories.corpus().find(id).map(|doc| memories.memory(doc)).transpose()
+}
+
 /// Newest first. Retired and replaced memories are left out unless `all` is set.
 pub fn list(memories: &Memories<'_>, limit: usize, all: bool) -> Result<Vec<MemoryItem>> {
     let is_listed = |&doc: &Doc| all || !memories.corpus().row(doc).is_withdrawn(memories.context.now);
-    memories
-        .all()
-        .into_iter()
-        .filter(is_listed)
-        .take(limit)
-        .map(|doc| MemoryItem::at(memories, doc))
-        .collect()
+    let listed = memories.all().into_iter().filter(is_listed).take(limit);
+    listed.map(|doc| MemoryItem::at(memories, doc)).collect()
 }
 
-pub fn detail(memories: &Memories<'_>, doc: Doc) -> Result<Detail> {
+pub fn detail(memories: &Memories<'_>, doc: Doc) -> Result<MemoryDetail> {
     let memory = memories.memory(doc)?;
-    let other = |id: MemoryId| memories.corpus().find(id).map(|doc| memories.memory(doc)).transpose();
-    let mut detail = Detail {
+    let mut detail = MemoryDetail {
         item: MemoryItem::of(memories, &memory),
         original_text: memory.summary.as_ref().map(|_| memory.content.text.clone()),
         about: memory.content.about,
@@ -151,19 +161,17 @@ pub fn detail(memories: &Memories<'_>, doc: Doc) -> Result<Detail> {
         verdicts: Vec::new(),
     };
     let facts = memories.corpus().index(doc.scope).details(doc.slot).facts;
-    for fact in crate::memory::living(&facts) {
+    for fact in living(&facts) {
         match fact.change {
             FactKind::Succeeded { predecessor } => {
-                detail.replaces.extend(
-                    other(predecessor)?
-                        .map(|old| Predecessor { id: predecessor, text: old.text().to_owned() }),
-                );
+                if let Some(old) = find(memories, predecessor)? {
+                    detail.replaces.push(Predecessor { id: predecessor, text: old.text().to_owned() });
+                }
             }
             FactKind::Promoted => detail.promoted_by = Some("session_end"),
             FactKind::Stored { .. } | FactKind::Repeated { .. } | FactKind::Judged { .. } => {
                 match memories.snapshot(doc.scope).record(fact.location)?.body {
-                    Entry::Memory(crate::memory::Content { session: Some(session), .. })
-                    | Entry::Repeat { session, .. }
+                    Entry::Memory(Content { session: Some(session), .. }) | Entry::Repeat { session, .. }
                         if !detail.sessions.contains(&session) =>
                     {
                         detail.sessions.push(session);
@@ -171,23 +179,7 @@ pub fn detail(memories: &Memories<'_>, doc: Doc) -> Result<Detail> {
                     Entry::Verdict(verdict)
                         if detail.verdicts.iter().all(|past| past.turn != verdict.turn) =>
                     {
-                        let prompt = verdict
-                            .on
-                            .map(other)
-                            .transpose()?
-                            .flatten()
-                            .map(|exchange| text::gist(exchange.content.prompt(), 100));
-                        let crate::memory::Verdict { outcome, by, named, session, turn, on, .. } = verdict;
-                        detail.verdicts.push(PastVerdict {
-                            at: fact.at,
-                            outcome,
-                            by,
-                            named,
-                            session,
-                            turn,
-                            on,
-                            prompt,
-                        });
+                        detail.verdicts.push(PastVerdict::of(memories, verdict, fact.at)?);
                     }
                     _ => {}
                 }

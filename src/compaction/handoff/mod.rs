@@ -10,7 +10,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::{mentions, push_newest};
+use super::{mentions, push_newest, renew};
 use crate::activity::call::Action;
 use crate::activity::path::file_name;
 use crate::activity::seen::{CallKind, ObservedCall};
@@ -90,11 +90,15 @@ impl Handoff {
     }
 
     pub fn note_edited(&mut self, paths: &[String]) {
-        paths.iter().for_each(|path| renew(&mut self.edited, path.clone(), FILES));
+        for path in paths {
+            renew(&mut self.edited, path.clone(), FILES);
+        }
     }
 
     pub fn note_read<'a>(&mut self, paths: impl IntoIterator<Item = &'a String>) {
-        paths.into_iter().for_each(|path| renew(&mut self.read, path.clone(), FILES));
+        for path in paths {
+            renew(&mut self.read, path.clone(), FILES);
+        }
     }
 
     /// The arguments of a command or a search, which may be folders or no paths at all.
@@ -105,15 +109,10 @@ impl Handoff {
     }
 }
 
-fn renew(items: &mut Vec<String>, item: String, limit: usize) {
-    items.retain(|known| *known != item);
-    push_newest(items, item, limit);
-}
-
 /// Adds a transcript's facts to a handoff.
 pub struct HandoffBuilder<'a> {
     handoff: &'a mut Handoff,
-    /// Turns from this time on are left to the session's logs, in which `forget` has had its way.
+    /// Turns from this time on are left to the session's logs, from which `forget` has erased its text.
     logged_from: Option<Timestamp>,
     /// Gives a turn as it may be kept, if it may be.
     permitted: &'a dyn Fn(Turn) -> Option<Turn>,
@@ -134,7 +133,8 @@ impl<'a> HandoffBuilder<'a> {
 
     pub fn add(&mut self, entry: TranscriptEntry) {
         if let TranscriptEvent::Call { call, .. } = &entry.event
-            && let (Action::Plan { pending }, false) = (&call.action, entry.aside)
+            && let Action::Plan { pending } = &call.action
+            && !entry.aside
         {
             self.handoff.plan =
                 pending.iter().take(STEPS).map(|step| text::gist(&redact(step), LINE_CHARS)).collect();

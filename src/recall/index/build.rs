@@ -25,9 +25,8 @@ pub trait Records {
 
     /// A memory's content and its summary.
     fn texts(&self, state: &MemoryState) -> Result<(Content, Option<String>)> {
-        let summary =
-            state.summary.map(|location| self.record(location)).transpose()?.map(|record| record.body);
-        match (self.record(state.origin)?.body, summary) {
+        let summary = state.summary.map(|location| self.record(location)).transpose()?;
+        match (self.record(state.origin)?.body, summary.map(|record| record.body)) {
             (Entry::Memory(content), None) => Ok((content, None)),
             (Entry::Memory(content), Some(Entry::Summary { text, .. })) => Ok((content, Some(text))),
             _ => bail!("the log changed while it was being read"),
@@ -40,7 +39,7 @@ pub struct LayerBuilder<'a> {
     now: Timestamp,
     /// The slot of each memory that the new records name.
     slots: FxHashMap<MemoryId, Slot>,
-    news: Vec<(Slot, MemoryId, Fact)>,
+    new_facts: Vec<(Slot, MemoryId, Fact)>,
     end_slot: Slot,
     rows: BTreeMap<Slot, Row>,
     /// Sessions that gained or lost a memory.
@@ -50,7 +49,7 @@ pub struct LayerBuilder<'a> {
 }
 
 /// A text's keys with their counts, and its length in terms.
-struct Terms {
+struct TermCounts {
     counts: FxHashMap<Key, u16>,
     length: u16,
 }
@@ -60,8 +59,8 @@ impl<'a> LayerBuilder<'a> {
         let mut parts = LayerParts::default();
         parts.header.first_slot = below.slots();
         (parts.header.documents, parts.header.total_length) = (below.documents(), below.total_length());
-        let (slots, news, rows, sessions, analyser) = Default::default();
-        Self { below, now, slots, news, end_slot: below.slots(), rows, sessions, parts, analyser }
+        let (slots, new_facts, rows, sessions, analyser) = Default::default();
+        Self { below, now, slots, new_facts, end_slot: below.slots(), rows, sessions, parts, analyser }
     }
 
     pub fn add(&mut self, record: &Record<Entry>, location: Location) {
@@ -72,16 +71,16 @@ impl<'a> LayerBuilder<'a> {
                     self.end_slot - 1
                 })
             });
-            self.news.push((slot, id, fact));
+            self.new_facts.push((slot, id, fact));
         });
     }
 
     pub fn finish(mut self, log: &impl Records, provenance: Provenance) -> Result<Layer> {
         // In order of slot, so that postings come out sorted.
-        let mut news = std::mem::take(&mut self.news);
-        news.sort_by_key(|&(slot, ..)| slot);
-        for news in news.chunk_by(|a, b| a.0 == b.0) {
-            self.update(news[0].0, news[0].1, news.iter().map(|&(.., fact)| fact), log)?;
+        let mut new_facts = std::mem::take(&mut self.new_facts);
+        new_facts.sort_by_key(|&(slot, ..)| slot);
+        for facts in new_facts.chunk_by(|a, b| a.0 == b.0) {
+            self.update(facts[0].0, facts[0].1, facts.iter().map(|&(.., fact)| fact), log)?;
         }
         for session in std::mem::take(&mut self.sessions) {
             self.link_neighbours(session)?;
@@ -98,23 +97,23 @@ impl<'a> LayerBuilder<'a> {
         Ok(Layer::assemble(parts))
     }
 
-    /// Folds a memory's new facts in with its old ones, and files whatever that changes.
+    /// Folds a memory's new facts in with its old ones, and indexes whatever that changes.
     fn update(
         &mut self,
         slot: Slot,
         id: MemoryId,
-        news: impl Iterator<Item = Fact>,
+        new_facts: impl Iterator<Item = Fact>,
         log: &impl Records,
     ) -> Result<()> {
         let mut details = self.below.details(slot);
         let before = MemoryState::fold(&details.facts);
         let mut row = self.below.row(slot).unwrap_or_else(|| {
-            self.file(Key::numbered(Space::Memory, id.bits()), slot, 0, 0);
+            self.post(Key::numbered(Space::Memory, id.bits()), slot, 0, 0);
             Row { id: id.bits(), previous: NO_SLOT, next: NO_SLOT, ..Row::default() }
         });
-        for fact in news {
+        for fact in new_facts {
             if let Some(session) = fact.change.session() {
-                self.file(Key::numbered(Space::Session, session.0), slot, 0, 0);
+                self.post(Key::numbered(Space::Session, session.0), slot, 0, 0);
             }
             details.facts.push(fact);
         }
@@ -127,6 +126,7 @@ impl<'a> LayerBuilder<'a> {
             self.withdraw(slot, before.as_ref(), &mut row, log)?;
             details.edited.clear();
         }
+        let left_traces = |fact: &Fact| matches!(fact.change, FactKind::Forgotten { has_traces: true, .. });
         if let Some(state) = &after {
             let is_tested =
                 |fact: &Fact| matches!(fact.change, FactKind::Tested { .. } | FactKind::Taught { .. });
@@ -135,13 +135,13 @@ impl<'a> LayerBuilder<'a> {
             if is_new_text || needs_asked || needs_importance {
                 let (content, summary) = log.texts(state)?;
                 if is_new_text {
-                    self.file_text(slot, &content, summary.as_deref(), &mut row);
+                    self.index_text(slot, &content, summary.as_deref(), &mut row);
                     details.edited =
                         content.edited.iter().map(|path| Key::new(Space::EditedFile, path)).collect();
                     self.sessions.extend(state.session);
                 }
                 if needs_asked {
-                    self.file_prompt(slot, content.prompt(), &mut row);
+                    self.index_prompt(slot, content.prompt(), &mut row);
                 }
                 if needs_importance {
                     let text = summary.as_deref().unwrap_or(&content.text);
@@ -149,15 +149,11 @@ impl<'a> LayerBuilder<'a> {
                     row.set(Flag::BareCode, Category::is_bare_code(text));
                 }
             }
-            self.file_state(slot, state, &mut row);
-        } else if details
-            .facts
-            .iter()
-            .any(|fact| matches!(fact.change, FactKind::Forgotten { has_traces: true, .. }))
-        {
-            self.file(Listing::Forgotten.key(), slot, 0, 0);
+            self.index_state(slot, state, &mut row);
+        } else if details.facts.iter().any(left_traces) {
+            self.post(Listing::Forgotten.key(), slot, 0, 0);
         }
-        self.keep(slot, row, &details)
+        self.write_row(slot, row, &details)
     }
 
     /// Takes back the terms that lower layers hold for a memory whose text has changed or gone.
@@ -186,23 +182,18 @@ impl<'a> LayerBuilder<'a> {
         Ok(())
     }
 
-    fn terms(&mut self, content: &Content, summary: Option<&str>) -> Terms {
+    fn terms(&mut self, content: &Content, summary: Option<&str>) -> TermCounts {
         let text = summary.unwrap_or(&content.text);
         let mut counts = FxHashMap::with_capacity_and_hasher(text.len().min(4_000) / 8, Default::default());
         let mut length: u16 = 0;
         let mut count = |key, times: u16| {
-            counts
-                .entry(key)
-                .and_modify(|count: &mut u16| *count = count.saturating_add(times))
-                .or_insert(times);
+            let count: &mut u16 = counts.entry(key).or_default();
+            *count = count.saturating_add(times);
         };
-        // An edited path counts twice: it says what the turn was about better than most words of the answer.
-        let sources = content
-            .tags
-            .iter()
-            .map(|tag| (tag.as_str(), 1))
-            .chain(content.edited.iter().map(|path| (path.as_str(), 2)));
-        for (source, times) in sources.chain([(text, 1)]) {
+        let tags = content.tags.iter().map(|tag| (tag.as_str(), 1));
+        // Tuned on the coding sessions: an edited path says more of a turn than most words of its answer.
+        let paths = content.edited.iter().map(|path| (path.as_str(), 2));
+        for (source, times) in tags.chain(paths).chain([(text, 1)]) {
             self.analyser.terms(source, |key, _| {
                 count(key, times);
                 length = length.saturating_add(times);
@@ -213,12 +204,14 @@ impl<'a> LayerBuilder<'a> {
         for key in names.chain(files).chain(content.error.iter().map(|error| Key::new(Space::Error, error))) {
             count(key, 1);
         }
-        Terms { counts, length }
+        TermCounts { counts, length }
     }
 
-    fn file_text(&mut self, slot: Slot, content: &Content, summary: Option<&str>, row: &mut Row) {
-        let Terms { counts, length } = self.terms(content, summary);
-        counts.into_iter().for_each(|(key, count)| self.file(key, slot, count, length));
+    fn index_text(&mut self, slot: Slot, content: &Content, summary: Option<&str>, row: &mut Row) {
+        let TermCounts { counts, length } = self.terms(content, summary);
+        for (key, count) in counts {
+            self.post(key, slot, count, length);
+        }
         self.parts.header.documents += 1;
         self.parts.header.total_length += u64::from(length);
         row.length = length;
@@ -227,15 +220,15 @@ impl<'a> LayerBuilder<'a> {
         row.set(Flag::Summarised, summary.is_some());
     }
 
-    fn file_prompt(&mut self, slot: Slot, prompt: &str, row: &mut Row) {
+    fn index_prompt(&mut self, slot: Slot, prompt: &str, row: &mut Row) {
         let terms = self.analyser.distinct(text::head(prompt, ASKED_CHARS));
         for (key, _) in &terms {
-            self.file(Key::numbered(Space::Asked, key.0), slot, 1, terms.len() as u16);
+            self.post(Key::numbered(Space::Asked, key.0), slot, 1, terms.len() as u16);
         }
         row.set(Flag::Asked, true);
     }
 
-    fn file_state(&mut self, slot: Slot, state: &MemoryState, row: &mut Row) {
+    fn index_state(&mut self, slot: Slot, state: &MemoryState, row: &mut Row) {
         row.created = state.created.millis();
         row.withdrawn_from = state.withdrawn_from().millis();
         row.dormant_from = state.dormant_from().millis();
@@ -251,17 +244,13 @@ impl<'a> LayerBuilder<'a> {
             _ => return,
         };
         let salience = state.salience(row.importance(), self.now);
-        self.file(listing.key(), slot, (salience * 1_000.0).round() as u16, 0);
+        self.post(listing.key(), slot, (salience * 1_000.0).round() as u16, 0);
     }
 
     /// Chains the memories that a session stored, in order of time.
     fn link_neighbours(&mut self, session: SessionKey) -> Result<()> {
-        let here = self
-            .parts
-            .lists
-            .get(&Key::numbered(Space::Session, session.0))
-            .into_iter()
-            .flat_map(|list| &list.postings);
+        let list = self.parts.lists.get(&Key::numbered(Space::Session, session.0));
+        let here = list.iter().flat_map(|list| &list.postings);
         let slots = self.below.session_slots(session).into_iter().chain(here.map(|posting| posting.slot));
         let rows = slots
             .filter_map(|slot| Some((slot, self.rows.get(&slot).copied().or_else(|| self.below.row(slot))?)));
@@ -275,18 +264,18 @@ impl<'a> LayerBuilder<'a> {
             let linked = Row { previous: slot_at(at.checked_sub(1)), next: slot_at(Some(at + 1)), ..row };
             match self.rows.get_mut(&slot) {
                 Some(row) => *row = linked,
-                None if linked != row => self.keep(slot, linked, &self.below.details(slot))?,
+                None if linked != row => self.write_row(slot, linked, &self.below.details(slot))?,
                 None => {}
             }
         }
         Ok(())
     }
 
-    fn file(&mut self, key: Key, slot: Slot, count: u16, length: u16) {
+    fn post(&mut self, key: Key, slot: Slot, count: u16, length: u16) {
         self.parts.lists.entry(key).or_default().postings.push(Posting { slot, count, length });
     }
 
-    fn keep(&mut self, slot: Slot, row: Row, details: &RowDetails) -> Result<()> {
+    fn write_row(&mut self, slot: Slot, row: Row, details: &RowDetails) -> Result<()> {
         self.rows.insert(slot, Row { details: self.parts.details.len() as u64, ..row });
         postcard::to_io(details, &mut self.parts.details)?;
         Ok(())

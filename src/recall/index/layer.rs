@@ -27,6 +27,17 @@ use crate::recall::terms::Key;
 /// Raise the last byte with any change to the layout, the terms or the folding rules.
 const MAGIC: u64 = u64::from_be_bytes(*b"afterwi\x02");
 
+/// The sections, in the order of the file.
+#[derive(Clone, Copy)]
+enum LayerSection {
+    Buckets,
+    Rows,
+    Changed,
+    Withdrawn,
+    Postings,
+    Details,
+}
+
 /// A memory's number in its index, in order of first appearance.
 pub type Slot = u32;
 pub const NO_SLOT: Slot = Slot::MAX;
@@ -177,12 +188,12 @@ pub struct LayerParts {
     pub rows: Vec<Row>,
     pub changed: Vec<Slot>,
     pub withdrawn: Vec<Slot>,
-    pub lists: rustc_hash::FxHashMap<Key, List>,
+    pub lists: rustc_hash::FxHashMap<Key, PostingList>,
     pub details: Vec<u8>,
 }
 
 #[derive(Default)]
-pub struct List {
+pub struct PostingList {
     pub postings: Vec<Posting>,
     pub withdrawn: u32,
 }
@@ -194,9 +205,15 @@ impl Layer {
     pub fn open(bytes: impl AsRef<[u8]> + 'static) -> Option<Self> {
         let (header, _) = Header::read_from_prefix(bytes.as_ref()).ok()?;
         let is_whole = header.magic == MAGIC && { header.ends }[5] == bytes.as_ref().len() as u64;
-        let layer = is_whole.then(|| Self { header, bytes: Box::new(bytes) })?;
+        if !is_whole {
+            return None;
+        }
+        let layer = Self { header, bytes: Box::new(bytes) };
         // Readers allocate for every slot, so a garbled count must not get past.
-        let new_rows = layer.section::<Row>(1).len().checked_sub(layer.section::<PackedSlot>(2).len())?;
+        let new_rows = layer
+            .section::<Row>(LayerSection::Rows)
+            .len()
+            .checked_sub(layer.section::<PackedSlot>(LayerSection::Changed).len())?;
         (header.end_slot.checked_sub(header.first_slot)? as usize == new_rows).then_some(layer)
     }
 
@@ -241,8 +258,8 @@ impl Layer {
         xxh3_64(&self.bytes()[Self::CHECKSUM.end..]) == self.header.checksum
     }
 
-    fn section<T: FromBytes + Immutable + Unaligned>(&self, number: usize) -> &[T] {
-        let ends = self.header.ends;
+    fn section<T: FromBytes + Immutable + Unaligned>(&self, section: LayerSection) -> &[T] {
+        let (ends, number) = (self.header.ends, section as usize);
         let start = number.checked_sub(1).map_or(size_of::<Header>(), |before| ends[before] as usize);
         let bytes = self.bytes().get(start..ends[number] as usize);
         bytes.and_then(|bytes| <[T]>::ref_from_bytes(bytes).ok()).unwrap_or_default()
@@ -250,36 +267,45 @@ impl Layer {
 
     /// The key's postings here, and how many of those below are withdrawn.
     pub fn postings(&self, key: Key) -> (&[Posting], u32) {
-        let buckets: &[Bucket] = self.section(0);
+        let buckets: &[Bucket] = self.section(LayerSection::Buckets);
         let found = probe(key, buckets.len())
             .map(|at| buckets[at])
             .find(|bucket| bucket.key == key.0 || bucket.key == 0);
         let Bucket { start, count, withdrawn, .. } = found.unwrap_or_default();
-        (self.section(4).get(start as usize..start as usize + count as usize).unwrap_or_default(), withdrawn)
+        (
+            self.section(LayerSection::Postings)
+                .get(start as usize..start as usize + count as usize)
+                .unwrap_or_default(),
+            withdrawn,
+        )
     }
 
     pub fn row(&self, slot: Slot) -> Option<Row> {
         let Header { first_slot, end_slot, .. } = self.header;
         let at = match slot.checked_sub(first_slot) {
-            Some(at) => (slot < end_slot).then_some(at as usize)?,
-            None => end_slot.saturating_sub(first_slot) as usize + position(self.section(2), slot)?,
+            Some(_) if slot >= end_slot => return None,
+            Some(at) => at as usize,
+            None => {
+                end_slot.saturating_sub(first_slot) as usize
+                    + position(self.section(LayerSection::Changed), slot)?
+            }
         };
-        self.section(1).get(at).copied()
+        self.section(LayerSection::Rows).get(at).copied()
     }
 
     /// The details of a row that this layer gave.
     pub fn details(&self, row: &Row) -> RowDetails {
-        let bytes = self.section::<u8>(5).get(row.details as usize..);
+        let bytes = self.section::<u8>(LayerSection::Details).get(row.details as usize..);
         bytes.and_then(|bytes| postcard::from_bytes(bytes).ok()).unwrap_or_default()
     }
 
     pub fn withdrawn(&self) -> impl Iterator<Item = Slot> {
-        self.section(3).iter().map(|&PackedSlot(slot)| slot)
+        self.section(LayerSection::Withdrawn).iter().map(|&PackedSlot(slot)| slot)
     }
 
     /// Whether this layer, rather than one below, holds the slot's terms.
     pub fn has_terms_of(&self, slot: Slot) -> bool {
-        slot >= self.header.first_slot || position(self.section(3), slot).is_some()
+        slot >= self.header.first_slot || position(self.section(LayerSection::Withdrawn), slot).is_some()
     }
 }
 

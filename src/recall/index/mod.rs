@@ -119,10 +119,11 @@ impl Index {
 
     /// How many [`Self::holders`] there are.
     pub fn frequency(&self, key: Key) -> u32 {
-        let counts = self.layers.iter().map(|layer| layer.postings(key));
-        counts.fold(0, |sum: u32, (postings, withdrawn)| {
-            sum.saturating_add(postings.len() as u32).saturating_sub(withdrawn)
-        })
+        let mut sum: u32 = 0;
+        for (postings, withdrawn) in self.layers.iter().map(|layer| layer.postings(key)) {
+            sum = sum.saturating_add(postings.len() as u32).saturating_sub(withdrawn);
+        }
+        sum
     }
 
     /// How often the memory's present text has the key.

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::Serialize;
+use strum::VariantArray;
 
-use super::{VerdictResult, figures};
+use super::figures;
+use crate::host::{self, Host};
 use crate::base::time::Timestamp;
 use crate::digest;
-use crate::host::{self, Host};
-use crate::memory::{Kind, Outcome, Status, Tier};
 use crate::turn::record::Purpose;
 
 /// A type whose values things are counted by.
@@ -58,6 +58,14 @@ impl<C: Class> Counts<C> {
     }
 }
 
+impl<C: VariantArray + Into<&'static str> + Copy + Ord> Class for C {
+    const VALUES: &[Self] = C::VARIANTS;
+
+    fn label(self) -> &'static str {
+        self.into()
+    }
+}
+
 macro_rules! class {
     ($name:ty: $($value:ident),+) => {
         impl Class for $name {
@@ -70,11 +78,6 @@ macro_rules! class {
     };
 }
 
-class!(Kind: Exchange, Note, Fix, Profile);
-class!(Tier: Working, History, Patterns);
-class!(Status: Active, Dormant, Retired, Replaced);
-class!(Outcome: Worked, Partial, Failed, Unknown);
-class!(VerdictResult: Worked, Partial, Failed, Disputed, Unjudged);
 class!(Purpose: Briefing, Recall, Request, Hold, Handoff, Fix, Drift);
 class!(digest::SessionOutcome: Success, Fail, Abandoned, Unknown);
 
@@ -102,10 +105,10 @@ impl Period {
 /// `3 Jan 2026 to 9 Feb 2026`, or one date.
 impl fmt::Display for Period {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.from.map(figures::date).zip(self.to.map(figures::date)) {
-            Some((from, to)) if from == to => formatter.write_str(&from),
-            Some((from, to)) => write!(formatter, "{from} to {to}"),
-            None => formatter.write_str("no dates"),
+        match (self.from.map(figures::date), self.to.map(figures::date)) {
+            (Some(from), Some(to)) if from == to => formatter.write_str(&from),
+            (Some(from), Some(to)) => write!(formatter, "{from} to {to}"),
+            _ => formatter.write_str("no dates"),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
+use strum::{IntoStaticStr, VariantArray};
 
 use super::{Counts, Period};
 use crate::base::id::{MemoryId, RecordId, SessionId};
@@ -15,10 +16,10 @@ const CHARS_PER_TOKEN: u64 = 4;
 #[derive(Debug, Default, Serialize)]
 pub struct LogStats {
     pub turns: TurnStats,
-    pub verdicts: Verdicts,
-    pub injected: Injections,
-    pub recalled: Recalled,
-    pub fixes: Fixes,
+    pub verdicts: VerdictStats,
+    pub injected: InjectionStats,
+    pub recalled: RecallStats,
+    pub fixes: FixStats,
     pub drift: DriftStats,
 }
 
@@ -36,7 +37,7 @@ pub struct TurnStats {
 
 /// Verdicts on turns. `given` and `missing` add up to the turns.
 #[derive(Debug, Default, Serialize)]
-pub struct Verdicts {
+pub struct VerdictStats {
     pub given: u64,
     pub missing: u64,
     pub agent: Counts<Outcome>,
@@ -49,17 +50,17 @@ pub struct Verdicts {
 }
 
 #[derive(Debug, Default, Serialize)]
-pub struct Injections {
+pub struct InjectionStats {
     pub chars: u64,
     pub estimated_tokens: u64,
     pub chars_by_purpose: Counts<Purpose>,
     pub times_by_purpose: Counts<Purpose>,
-    pub compared: Comparison,
+    pub compared: TokenComparison,
 }
 
 /// Over the sessions of which both sides are known.
 #[derive(Debug, Default, Serialize)]
-pub struct Comparison {
+pub struct TokenComparison {
     pub sessions: u64,
     pub estimated_tokens: u64,
     /// Those sessions' [`super::new_tokens`].
@@ -68,14 +69,15 @@ pub struct Comparison {
 
 /// Each time that a memory was shown for a prompt, and what came of it.
 #[derive(Debug, Default, Serialize)]
-pub struct Recalled {
+pub struct RecallStats {
     pub shown: u64,
     #[serde(flatten)]
     pub results: Counts<VerdictResult>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, IntoStaticStr, VariantArray)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum VerdictResult {
     Worked,
     Partial,
@@ -86,7 +88,7 @@ pub enum VerdictResult {
 
 /// Each time that a fix was shown for an error, and what came of it.
 #[derive(Debug, Default, Serialize)]
-pub struct Fixes {
+pub struct FixStats {
     pub shown: u64,
     /// It was followed, and the check passed.
     pub worked: u64,
@@ -147,8 +149,9 @@ impl LogStats {
                     asked.extend(&injected.about);
                     self.injected.add(injected);
                     if injected.purpose == Purpose::Fix {
-                        let outcome_of = |&fix| on_memories.on_errors.get(&(fix, session.clone())).copied();
-                        injected.memories.iter().map(outcome_of).for_each(|outcome| self.fixes.add(outcome));
+                        for &fix in &injected.memories {
+                            self.fixes.add(on_memories.on_errors.get(&(fix, session.clone())).copied());
+                        }
                     }
                 }
             }
@@ -165,12 +168,14 @@ impl LogStats {
             }
         }
         let chars = self.injected.chars - chars_before;
-        own_tokens.filter(|&tokens| tokens > 0).inspect(|&tokens| self.injected.compared.add(chars, tokens));
+        if let Some(tokens @ 1..) = own_tokens {
+            self.injected.compared.add(chars, tokens);
+        }
         chars
     }
 }
 
-impl Verdicts {
+impl VerdictStats {
     fn add(&mut self, verdict: Option<(Outcome, Judge)>, was_asked: bool) {
         match verdict {
             Some((outcome, Judge::Agent)) => self.agent.add(outcome),
@@ -189,7 +194,7 @@ impl Verdicts {
     }
 }
 
-impl Injections {
+impl InjectionStats {
     fn add(&mut self, &Injected { purpose, chars, .. }: &Injected) {
         self.chars_by_purpose.add_many(purpose, chars as u64);
         self.times_by_purpose.add(purpose);
@@ -203,7 +208,7 @@ impl Injections {
     }
 }
 
-impl Comparison {
+impl TokenComparison {
     fn add(&mut self, chars: u64, own_tokens: u64) {
         self.sessions += 1;
         self.estimated_tokens = self.estimated_tokens.saturating_add(chars.div_ceil(CHARS_PER_TOKEN));
@@ -211,7 +216,7 @@ impl Comparison {
     }
 }
 
-impl Fixes {
+impl FixStats {
     fn add(&mut self, outcome: Option<Outcome>) {
         self.shown += 1;
         match outcome {
@@ -237,16 +242,6 @@ impl VerdictResult {
             (Outcome::Partial, _) => Self::Partial,
             (Outcome::Failed, _) => Self::Failed,
             (Outcome::Unknown, _) => Self::Unjudged,
-        }
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Worked => "worked",
-            Self::Partial => "partial",
-            Self::Failed => "failed",
-            Self::Disputed => "disputed",
-            Self::Unjudged => "unjudged",
         }
     }
 }

@@ -16,8 +16,8 @@ use crate::digest::entry::Tokens;
 use crate::host::{self, Host};
 use crate::memory::{Kind, MemoryState, Scope, Status, Tier};
 pub use counts::{Counts, Period};
-pub use logs::{DriftStats, LogStats, VerdictResult, Verdicts};
-pub use scan::{ScannedMemory, ScannedSession, StoreScan};
+pub use logs::{DriftStats, LogStats, VerdictResult, VerdictStats};
+pub use scan::{ScannedMemory, ScannedSession, StoreScan, projects_from};
 
 #[derive(Debug, Default, Serialize)]
 pub struct Stats {
@@ -74,7 +74,9 @@ impl MemoryStats {
 
 impl SessionStats {
     fn add(&mut self, digest: &Digest) {
-        digest.started_at.into_iter().chain(digest.ended_at).for_each(|at| self.period.include(at));
+        for at in [digest.started_at, digest.ended_at].into_iter().flatten() {
+            self.period.include(at);
+        }
         self.total += 1;
         if let Some(host) = host::named(digest.flavor.as_str()) {
             self.hosts.add(host);

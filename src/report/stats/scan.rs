@@ -9,7 +9,7 @@ use super::logs::VerdictsByOccasion;
 use super::{DriftStats, Stats, new_tokens};
 use crate::activity::drift;
 use crate::activity::event::SessionEvent;
-use crate::base::id::{HostId, MemoryId, SessionId};
+use crate::base::id::{HostId, MemoryId};
 use crate::base::time::Timestamp;
 use crate::context::{Context, Memories};
 use crate::digest::Digest;
@@ -55,10 +55,9 @@ pub struct ScannedSession {
 
 impl<'a> StoreScan<'a> {
     /// Of the current project, or of every one. Either way the global memories are counted once.
-    pub fn take(context: &'a Context, everywhere: bool) -> Result<Self> {
+    pub fn read(context: &'a Context, everywhere: bool) -> Result<Self> {
         let here = Memories::here(context)?;
-        let projects =
-            if everywhere { here.project.clone().with_others()? } else { vec![here.project.clone()] };
+        let projects = projects_from(context, here.project.clone(), everywhere)?;
         let mut scan = Self {
             stats: Stats { project: (!everywhere).then(|| here.project.info.id.clone()), ..Stats::default() },
             sessions: sessions(context, &projects)?,
@@ -81,15 +80,18 @@ impl<'a> StoreScan<'a> {
     /// One at a time, since a machine may have more projects than a process may have open files.
     pub fn each_project(&self, mut visit: impl FnMut(usize, &Memories<'_>) -> Result<()>) -> Result<()> {
         visit(0, &self.here)?;
-        self.projects.iter().enumerate().skip(1).try_for_each(|(place, project)| {
-            visit(place, &Memories::open(self.here.context, project.clone(), project.info.path.clone())?)
-        })
+        for (place, project) in self.projects.iter().enumerate().skip(1) {
+            visit(place, &Memories::open(self.here.context, project.clone(), project.info.path.clone())?)?;
+        }
+        Ok(())
     }
 
     fn count_sessions(&mut self, context: &Context, verdicts: &VerdictsByOccasion) -> Result<()> {
         let Stats { sessions, logs, .. } = &mut self.stats;
         for session in &mut self.sessions {
-            session.digest.iter().for_each(|digest| sessions.add(digest));
+            if let Some(digest) = &session.digest {
+                sessions.add(digest);
+            }
             let Some(SessionState { id, .. }) = &session.state else { continue };
             let folder = context.store.session(id);
             let turns = folder.turns().read()?;
@@ -103,7 +105,8 @@ impl<'a> StoreScan<'a> {
             }));
             for record in folder.events().read()? {
                 if let SessionEvent::Call(call) = record.body
-                    && let Some(item) = call.drift_score.and(call.feature_id.clone())
+                    && call.drift_score.is_some()
+                    && let Some(item) = call.feature_id.clone()
                 {
                     let drifted = drift::is_notable(&call, &context.config.drift);
                     logs.drift.add(drifted);
@@ -113,6 +116,14 @@ impl<'a> StoreScan<'a> {
         }
         Ok(())
     }
+}
+
+/// `here`, and after it every other project if `everywhere` is set.
+pub fn projects_from(context: &Context, here: Project, everywhere: bool) -> Result<Vec<Project>> {
+    let mut projects = if everywhere { context.store.projects()? } else { Vec::new() };
+    projects.retain(|project| project.key != here.key);
+    projects.insert(0, here);
+    Ok(projects)
 }
 
 fn find_memories(
@@ -171,12 +182,7 @@ fn sessions(context: &Context, projects: &[Project]) -> Result<Vec<ScannedSessio
 impl ScannedSession {
     /// The host's id for it.
     pub fn id(&self) -> &str {
-        self.uid.split_once(':').map_or(&self.uid, |(_, id)| id)
-    }
-
-    /// Its id, if it has a folder of logs.
-    pub fn logged_as(&self) -> Option<&SessionId> {
-        self.state.as_ref().map(|state| &state.id)
+        digest::session_of(&self.uid)
     }
 
     pub fn started_at(&self) -> Option<Timestamp> {
