@@ -47,8 +47,7 @@ pub struct RecurringMemory {
 /// For the current project, or for every one.
 pub fn find(context: &Context, everywhere: bool, min_sessions: usize) -> Result<Vec<Recurrence>> {
     let (mut digests, mut repeated) = (BTreeMap::new(), Vec::new());
-    for (position, project) in projects_from(context, context.project()?, everywhere)?.into_iter().enumerate()
-    {
+    for (position, project) in projects_from(context.project()?, everywhere)?.into_iter().enumerate() {
         digests.extend(project.digests()?);
         let root = project.info.path.clone();
         let memories = Memories::open(context, project, root)?;

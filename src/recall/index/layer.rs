@@ -210,10 +210,8 @@ impl Layer {
         }
         let layer = Self { header, bytes: Box::new(bytes) };
         // Readers allocate for every slot, so a garbled count must not get past.
-        let new_rows = layer
-            .section::<Row>(LayerSection::Rows)
-            .len()
-            .checked_sub(layer.section::<PackedSlot>(LayerSection::Changed).len())?;
+        let changed = layer.section::<PackedSlot>(LayerSection::Changed).len();
+        let new_rows = layer.section::<Row>(LayerSection::Rows).len().checked_sub(changed)?;
         (header.end_slot.checked_sub(header.first_slot)? as usize == new_rows).then_some(layer)
     }
 
@@ -272,12 +270,8 @@ impl Layer {
             .map(|at| buckets[at])
             .find(|bucket| bucket.key == key.0 || bucket.key == 0);
         let Bucket { start, count, withdrawn, .. } = found.unwrap_or_default();
-        (
-            self.section(LayerSection::Postings)
-                .get(start as usize..start as usize + count as usize)
-                .unwrap_or_default(),
-            withdrawn,
-        )
+        let range = start as usize..start as usize + count as usize;
+        (self.section(LayerSection::Postings).get(range).unwrap_or_default(), withdrawn)
     }
 
     pub fn row(&self, slot: Slot) -> Option<Row> {

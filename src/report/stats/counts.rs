@@ -7,9 +7,9 @@ use serde::Serialize;
 use strum::VariantArray;
 
 use super::figures;
-use crate::host::{self, Host};
 use crate::base::time::Timestamp;
 use crate::digest;
+use crate::host::{self, Host};
 use crate::turn::record::Purpose;
 
 /// A type whose values things are counted by.

@@ -57,7 +57,7 @@ impl<'a> StoreScan<'a> {
     /// Of the current project, or of every one. Either way the global memories are counted once.
     pub fn read(context: &'a Context, everywhere: bool) -> Result<Self> {
         let here = Memories::here(context)?;
-        let projects = projects_from(context, here.project.clone(), everywhere)?;
+        let projects = projects_from(here.project.clone(), everywhere)?;
         let mut scan = Self {
             stats: Stats { project: (!everywhere).then(|| here.project.info.id.clone()), ..Stats::default() },
             sessions: sessions(context, &projects)?,
@@ -119,11 +119,8 @@ impl<'a> StoreScan<'a> {
 }
 
 /// `here`, and after it every other project if `everywhere` is set.
-pub fn projects_from(context: &Context, here: Project, everywhere: bool) -> Result<Vec<Project>> {
-    let mut projects = if everywhere { context.store.projects()? } else { Vec::new() };
-    projects.retain(|project| project.key != here.key);
-    projects.insert(0, here);
-    Ok(projects)
+pub fn projects_from(here: Project, everywhere: bool) -> Result<Vec<Project>> {
+    if everywhere { here.with_others() } else { Ok(vec![here]) }
 }
 
 fn find_memories(
