@@ -69,11 +69,11 @@ fn render(out: &mut dyn Write, forgotten: &Forgotten) -> io::Result<()> {
         });
         list(out, lines)?;
     }
+    if forgotten.is_synced {
+        writeln!(out, "The next sync of this project erases them for everyone who shares its remote.")?;
+    }
     for exchange in &forgotten.drawn_from {
-        writeln!(
-            out,
-            "A takeaway came from the exchange {ID}{exchange}{ID:#}, which stays and may say the same."
-        )?;
+        writeln!(out, "It came from the exchange {ID}{exchange}{ID:#}, which stays and may say the same.")?;
     }
     if !forgotten.still_quoted_by.is_empty() {
         writeln!(out, "These memories still quote the text, and are left as they are:")?;

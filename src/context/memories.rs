@@ -200,6 +200,14 @@ impl<'a> Memories<'a> {
         Ok(eraser)
     }
 
+    /// Whether the exchange with this text was forgotten, or lost a quotation.
+    pub fn has_erased(&self, exchange: &str) -> bool {
+        let facts = self.facts(Scope::Project, self.id_of(Scope::Project, exchange));
+        facts.iter().any(|fact| {
+            fact.change.is_marker() || matches!(fact.change, FactKind::Stored { is_cut: true, .. })
+        })
+    }
+
     /// Whether a whole session was forgotten, so that its transcript is not to be read.
     pub fn has_forgotten(&self, session: &SessionId) -> bool {
         !self.facts(Scope::Project, MemoryId::of_session(session)).is_empty()

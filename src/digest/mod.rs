@@ -18,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::id::HostId;
 use crate::base::time::Timestamp;
+use crate::memory::erase;
 pub use ending::SessionOutcome;
 pub use step::StepKind;
 pub use tally::Tally;
@@ -110,6 +111,12 @@ pub fn session_of(uid: &str) -> &str {
 }
 
 impl Digest {
+    /// Whether `forget` has been at its quotations. A marker of the first release leaves no other sign.
+    pub fn has_erasure(&self) -> bool {
+        let mut quotes = self.first_prompt.iter().chain(&self.last_assistant);
+        quotes.any(|quote| quote.is_empty() || quote.contains(erase::MARK))
+    }
+
     pub fn tool_calls(&self) -> u64 {
         self.tool_histogram.values().copied().fold(0, u64::saturating_add)
     }

@@ -1,5 +1,6 @@
 //! Which texts a memory has copies of, and erasing those from a project's files.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -119,16 +120,21 @@ pub fn erase_copies(
 }
 
 /// The memories of the whole store that will still quote the text after [`erase_copies`].
+/// `gone` has the key of each forgotten memory's log, since another project may have a copy under the same id.
 pub fn still_quoting(
     context: &Context,
     eraser: &Eraser,
     within: Option<&Project>,
+    gone: &BTreeSet<(Option<String>, MemoryId)>,
 ) -> Result<Vec<QuotingMemory>> {
     let (here, mut quoting) = (context.project()?.key, Vec::new());
     for place in then_global(context.store.projects()?) {
         let key = place.as_ref().map(|project| project.key.as_str());
         let is_scrubbed = within.is_none_or(|project| key == Some(&project.key));
         for id in context.store.memory_log(key).quoting(eraser, is_scrubbed)? {
+            if gone.contains(&(key.map(str::to_owned), id)) {
+                continue;
+            }
             let elsewhere = place.as_ref().filter(|project| project.key != here);
             quoting.push(QuotingMemory { id, project: elsewhere.map(|project| project.info.id.clone()) });
         }

@@ -40,9 +40,12 @@ pub struct Forgotten {
     pub copies_erased: usize,
     /// The memories that were left as they are, though they quote the text.
     pub still_quoted_by: Vec<QuotingMemory>,
-    /// The exchanges that the forgotten takeaways were drawn from.
+    /// The exchanges that the forgotten takeaways and facts were drawn from.
     pub drawn_from: Vec<MemoryId>,
     pub dry_run: bool,
+    /// A whole project goes that other stores have too.
+    #[serde(skip)]
+    pub is_synced: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -69,8 +72,12 @@ pub fn forget(context: &Context, request: &ForgetRequest) -> Result<Forgotten> {
     }
     let selections = selection::choose(context, request)?;
     let mut forgotten = Forgotten { dry_run: request.is_dry, ..Forgotten::default() };
-    let mut listed = BTreeSet::new();
+    let (mut listed, mut gone) = (BTreeSet::new(), BTreeSet::new());
     for selection in &selections {
+        let log = selection.project.as_ref().map(|project| project.key.clone());
+        gone.extend(selection.memories.iter().map(|memory| (log.clone(), memory.id)));
+        forgotten.is_synced |= selection.is_whole_project
+            && selection.project.as_ref().is_some_and(|project| project.info.sync_remote.is_some());
         forgotten.memories.extend(selection.memories.iter().filter(|gone| listed.insert(gone.id)).cloned());
         forgotten.sessions.extend(selection.sessions.iter().cloned());
         forgotten.drawn_from.extend(&selection.drawn_from);
@@ -78,7 +85,7 @@ pub fn forget(context: &Context, request: &ForgetRequest) -> Result<Forgotten> {
     let (mut files, mut quoting) = (BTreeSet::new(), BTreeSet::new());
     for selection in selections {
         let within = if request.everywhere { None } else { selection.project.as_ref() };
-        quoting.extend(copies::still_quoting(context, &selection.eraser, within)?);
+        quoting.extend(copies::still_quoting(context, &selection.eraser, within, &gone)?);
         let erased = erase_copies(context, &selection.eraser, within, request.is_dry)?;
         files.extend(erased.files);
         if !request.is_dry {
@@ -87,7 +94,7 @@ pub fn forget(context: &Context, request: &ForgetRequest) -> Result<Forgotten> {
     }
     forgotten.id = forgotten.memories.first().map(|gone| gone.id);
     forgotten.copies_erased = files.len();
-    forgotten.still_quoted_by = quoting.into_iter().filter(|other| !listed.contains(&other.id)).collect();
+    forgotten.still_quoted_by = quoting.into_iter().collect();
     forgotten.drawn_from.retain(|&id| listed.insert(id));
     forgotten.sessions.sort();
     forgotten.sessions.dedup();
@@ -104,8 +111,8 @@ fn leave_markers(
     let own = selection.project.as_ref().map(|project| project.key.clone());
     for key in edited.iter().filter(|&key| *key != own) {
         let log = context.store.memory_log(key.as_deref());
-        // A marker holds for its own log's project, and travels with that. A global one holds for all.
-        if everywhere {
+        // A marker holds for its own log's project, and travels with that.
+        if everywhere || own.is_none() {
             log.forget(selection.markers.clone())?;
         }
         // The caches hold no text, so the memories are gone even if those cannot be brought up to date.

@@ -12,10 +12,10 @@ use crate::base::text;
 use crate::base::time::Timestamp;
 use crate::context::{Context, Memories};
 use crate::memory::erase::Eraser;
-use crate::memory::{Entry, FactKind, Kind, Marker, Scope, SessionKey};
+use crate::memory::{Entry, FactKind, Kind, Marker, Scope, SessionKey, Source};
 use crate::project::checkout::Checkout;
 use crate::recall::Doc;
-use crate::recall::index::Records;
+use crate::recall::index::{Flag, Records};
 use crate::store::Project;
 use crate::{digest, sessions};
 
@@ -60,7 +60,7 @@ fn by_ids(memories: &Memories<'_>, request: &ForgetRequest) -> Result<Vec<Select
     let mut selections = [Scope::Project, Scope::Global].map(|scope| Selection::empty(memories, scope));
     for id in &request.ids {
         match memories.resolve(id) {
-            Ok(doc) => selections[doc.scope as usize].add_with_takeaways(memories, doc, request)?,
+            Ok(doc) => selections[doc.scope as usize].add_with_lessons(memories, doc, request)?,
             Err(error) => {
                 let markers = match id.parse() {
                     Ok(id) if request.everywhere => markers_of(memories, id)?,
@@ -75,16 +75,20 @@ fn by_ids(memories: &Memories<'_>, request: &ForgetRequest) -> Result<Vec<Select
     }
     let mut selections = Vec::from(selections);
     // A project whose export was imported into another folder is here twice, with the same memories.
+    // One that has parted from this project has its own copies, which only `everywhere` takes.
     let ids: Vec<MemoryId> = selections[0].memories.iter().map(|gone| gone.id).collect();
     for other in memories.context.store.projects()? {
         let (ours, theirs) = (&memories.project.info, &other.info);
         if other.key != memories.project.key
-            && (ours.aliases.contains(&theirs.id) || theirs.aliases.contains(&ours.id))
+            && (request.everywhere || ours.aliases.contains(&theirs.id) || theirs.aliases.contains(&ours.id))
         {
             let duplicate = open(memories.context, other)?;
             let mut selection = Selection::empty(&duplicate, Scope::Project);
             for doc in ids.iter().filter_map(|&id| duplicate.corpus().find(id)) {
-                selection.add_with_takeaways(&duplicate, doc, request)?;
+                if doc.scope == Scope::Global {
+                    continue;
+                }
+                selection.add_with_lessons(&duplicate, doc, request)?;
             }
             // Before the project's own, which must go last for a repeated run to find anything.
             selections.insert(0, selection);
@@ -127,8 +131,10 @@ fn whole_session(context: &Context, name: &str, request: &ForgetRequest) -> Resu
             [Scope::Project, Scope::Global].map(|scope| Selection::empty(&memories, scope));
         own.add_session(context.now, id.clone());
         for doc in stored {
+            let is_exchange = memories.corpus().row(doc).is(Flag::Exchange);
             match doc.scope {
-                Scope::Project => own.add_with_takeaways(&memories, doc, request)?,
+                _ if !is_exchange && is_adopted(&memories, doc) => {}
+                Scope::Project => own.add_with_lessons(&memories, doc, request)?,
                 Scope::Global if selections.is_empty() => global.add(&memories, doc, request)?,
                 Scope::Global => {}
             }
@@ -144,6 +150,37 @@ fn first_stored_by(memories: &Memories<'_>, session: &SessionId) -> Vec<Doc> {
     let mut docs = memories.of_session(key);
     docs.retain(|&doc| memories.corpus().row(doc).session() == Some(key));
     docs
+}
+
+/// The takeaways and facts that came with the agent's verdicts on an exchange.
+fn lessons_of(memories: &Memories<'_>, exchange: Doc) -> Vec<Doc> {
+    let (corpus, row) = (memories.corpus(), memories.corpus().row(exchange));
+    let (mut lessons, mut judged_at) = (Vec::new(), Vec::new());
+    for fact in memories.facts(exchange.scope, row.id()) {
+        match fact.change {
+            FactKind::Taught { takeaway } => lessons.extend(corpus.find(takeaway)),
+            FactKind::Judged { on, .. } if on == Some(row.id()) => judged_at.push(fact.at),
+            _ => {}
+        }
+    }
+    // A fact names no exchange, but has the session and the very instant of the verdict.
+    if let Some(session) = row.session().filter(|_| !judged_at.is_empty()) {
+        for doc in memories.of_session(session) {
+            let other = corpus.row(doc);
+            if other.session() == Some(session)
+                && judged_at.contains(&other.created())
+                && memories.memory(doc).is_ok_and(|memory| memory.content.source == Source::Fact)
+            {
+                lessons.push(doc);
+            }
+        }
+    }
+    lessons
+}
+
+/// A note that someone has pinned or stored again is theirs, wherever it first came from.
+fn is_adopted(memories: &Memories<'_>, doc: Doc) -> bool {
+    memories.corpus().state(doc).is_some_and(|state| state.pinned || !state.restatements.is_empty())
 }
 
 fn whole_project(memories: &Memories<'_>, request: &ForgetRequest) -> Result<Selection> {
@@ -209,20 +246,11 @@ impl Selection {
         Self { project: (scope == Scope::Project).then(|| memories.project.clone()), ..Self::default() }
     }
 
-    /// A takeaway that someone also pinned or remembered is theirs, and stays.
-    fn add_with_takeaways(
-        &mut self,
-        memories: &Memories<'_>,
-        doc: Doc,
-        request: &ForgetRequest,
-    ) -> Result<()> {
+    fn add_with_lessons(&mut self, memories: &Memories<'_>, doc: Doc, request: &ForgetRequest) -> Result<()> {
         self.add(memories, doc, request)?;
-        for fact in memories.facts(doc.scope, memories.corpus().row(doc).id()) {
-            if let FactKind::Taught { takeaway } = fact.change
-                && let Some(derived) = memories.corpus().find(takeaway)
-                && memories.corpus().state(derived).is_some_and(|it| !it.pinned && it.restatements.is_empty())
-            {
-                self.add(memories, derived, request)?;
+        for lesson in lessons_of(memories, doc) {
+            if !is_adopted(memories, lesson) {
+                self.add(memories, lesson, request)?;
             }
         }
         Ok(())
@@ -248,6 +276,13 @@ impl Selection {
         let text = request.is_dry.then(|| text::gist(memory.text(), PREVIEW_CHARS));
         self.memories.push(ForgottenMemory { id, kind: Some(memory.state.kind), text });
         self.drawn_from.extend(memory.content.about.filter(|&about| memories.corpus().find(about).is_some()));
+        if let (Source::Fact, Some(session), false) = (memory.content.source, session, self.is_whole_project)
+        {
+            let exchanges = first_stored_by(memories, session)
+                .into_iter()
+                .filter(|&other| lessons_of(memories, other).contains(&doc));
+            self.drawn_from.extend(exchanges.map(|exchange| memories.corpus().row(exchange).id()));
+        }
         Ok(())
     }
 

@@ -13,7 +13,7 @@ use crate::context::{Context, Memories, indexing};
 use crate::digest::filter::TranscriptFilter;
 use crate::digest::replay::Turn;
 use crate::digest::{Digest, Tally};
-use crate::memory::erase::{Eraser, MARK};
+use crate::memory::erase::Eraser;
 use crate::memory::{Entry, Scope, SessionKey, Source, erase};
 use crate::project::checkout::{self, Checkout};
 use crate::store::Project;
@@ -111,11 +111,7 @@ impl<'a> Destination<'a> {
     /// Takes out of a session's digest all that has been forgotten.
     pub fn erase_tally(&self, tally: &mut Tally, session: &SessionId, session_uid: &str) {
         TranscriptFilter::new(&self.eraser, session).erase_tally(tally);
-        // A marker of the first release cannot know its text again, but the last digest shows that there was some.
-        let is_erased = |quote: &String| quote.is_empty() || quote.contains(MARK);
-        if let Some(known) = self.digests.get(session_uid)
-            && known.first_prompt.iter().chain(&known.last_assistant).any(is_erased)
-        {
+        if self.digests.get(session_uid).is_some_and(Digest::has_erasure) {
             tally.unquote();
         }
     }

@@ -240,15 +240,21 @@ impl Eraser {
     fn erase_exchange(&self, content: &mut Content) -> bool {
         let session = content.session.as_ref().map(SessionId::as_str);
         let (mut prompt, mut answer) = (content.prompt().to_owned(), content.answer().to_owned());
-        // A question that was asked again belongs to this exchange as much as to the forgotten one.
-        let asked_in = session.filter(|id| self.forgets_session(id) || !self.is_part(&prompt, id));
-        let is_changed = self.erase_in_place(&mut prompt, Holder::Record(asked_in))
-            | self.erase_in_place(&mut answer, Holder::Record(session));
+        let mut is_changed = false;
+        for text in [&mut prompt, &mut answer] {
+            let holder = self.holder_of_turn(text, session);
+            is_changed |= self.erase_in_place(text, holder);
+        }
         if is_changed {
             let gap = &content.text[content.prompt().len()..content.text.len() - content.answer().len()];
             (content.prompt_chars, content.text) = (text::length(&prompt), format!("{prompt}{gap}{answer}"));
         }
         is_changed
+    }
+
+    /// For the prompt or answer of a turn that stays. What was asked or answered twice is this turn's too.
+    pub fn holder_of_turn<'a>(&self, text: &str, session: Option<&'a str>) -> Holder<'a> {
+        Holder::Record(session.filter(|id| self.forgets_session(id) || !self.is_part(text, id)))
     }
 
     fn erase_in_place(&self, text: &mut String, holder: Holder<'_>) -> bool {

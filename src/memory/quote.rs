@@ -37,7 +37,8 @@ impl Words {
         let mut start = 0;
         while let Some(first) = source[start..].chars().next() {
             let end = start + word_length(&source[start..], first);
-            let is_emphasis = matches!(first, '`' | '*' | '"' | '\'' | '“' | '”' | '‘' | '’');
+            // A backslash escapes a quote for the shell, and `>` starts each line of a quotation in Markdown.
+            let is_emphasis = matches!(first, '`' | '*' | '"' | '\'' | '“' | '”' | '‘' | '’' | '\\' | '>');
             if !first.is_whitespace() && !is_emphasis {
                 words.push(source, start..end);
             }
@@ -282,6 +283,8 @@ mod tests {
             ("Deploy with make ship", "You said: deploy with `make ship`.", "deploy with `make ship"),
             ("Die Straße am Café", "die STRASSE am cafe\u{301}!", "die STRASSE am cafe\u{301}"),
             ("门的密码在冰箱上", "记住门的密码在冰箱上面", "门的密码在冰箱上"),
+            ("Call it \"zebra\" here", r#"echo "call it \"zebra\" here""#, r#"call it \"zebra\" here"#),
+            ("Deploy with make ship", "> deploy with\n> make ship", "deploy with\n> make ship"),
             ("hunter2", "psql://ana:hunter2@db", "hunter2"),
             ("test", "Test.", "Test"),
             ("ok", "OK!", "OK"),

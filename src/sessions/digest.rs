@@ -118,7 +118,11 @@ pub fn store_for_session(context: &Context, state: &SessionState, deadline: Opti
     let digest = match reading {
         Some(Ok((mut progress, flow))) => {
             TranscriptFilter::new(&memories.eraser()?, id).erase_tally(&mut progress.tally);
-            if TranscriptFilter::has_erased(&turns) {
+            // Only a session that is older than its hooks can have been imported, and forgotten from since.
+            let read = progress.digest(source.clone());
+            let was_erased = read.started_at < Some(state.started_at)
+                && project.digests()?.get(&read.session_uid).is_some_and(Digest::has_erasure);
+            if was_erased || TranscriptFilter::has_erased(&turns) {
                 progress.tally.unquote();
             }
             // Only a cache: without it the next reading starts again.

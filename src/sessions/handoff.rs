@@ -13,8 +13,11 @@ use crate::base::id::MemoryId;
 use crate::compaction::handoff::{Handoff, HandoffBuilder};
 use crate::context::{Memories, OpenSession};
 use crate::digest::filter::TranscriptFilter;
+use crate::digest::replay::Turn;
 use crate::host::transcript;
 use crate::host::transcript::{Counted, ForkedHistory, Transcript, TranscriptEvent};
+use crate::memory::Source;
+use crate::turn::exchange;
 use crate::turn::record::TurnRecord;
 
 /// Of a longer transcript, only the first prompt and this much of the end are read: many contexts' worth.
@@ -37,7 +40,14 @@ pub fn gather(session: &mut OpenSession<'_>) -> Result<Handoff> {
     let eraser = memories.as_ref().map(Memories::eraser).transpose()?.unwrap_or_default();
     let filter = TranscriptFilter::new(&eraser, &state.id);
     let has_erased = TranscriptFilter::has_erased(&turns);
-    let permitted = |turn| if has_erased { None } else { filter.permitted(turn) };
+    let permitted = |turn: Turn| {
+        let (prompt, answer) = (&turn.prompt, turn.answer.as_deref().unwrap_or_default());
+        let [prompt, answer] = [prompt, answer].map(exchange::clean);
+        let stored = exchange::content(&prompt, &answer, &[], &state.id, Source::Import);
+        let is_erased =
+            has_erased || memories.as_ref().is_some_and(|memories| memories.has_erased(&stored.text));
+        if is_erased { None } else { filter.permitted(turn) }
+    };
     let mut builder = HandoffBuilder::new(&mut handoff, &state.project_path, logged_from, &permitted);
     // Without the markers, nobody knows what in the transcript has been forgotten.
     let may_read = memories.as_ref().is_some_and(|memories| !memories.has_forgotten(&state.id));

@@ -149,13 +149,13 @@ fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 impl MemoryLog {
-    /// The other memories that quote forgotten text. With `is_scrubbed`, those that still will after a scrub.
+    /// The memories that quote forgotten text. With `is_scrubbed`, those that still will after a scrub.
     pub fn quoting(&self, eraser: &Eraser, is_scrubbed: bool) -> Result<Vec<MemoryId>> {
         let bytes = file::read(self.file().path())?.unwrap_or_default();
         let mut quoting = Vec::new();
         for line in String::from_utf8_lossy(&bytes).lines().filter(|line| eraser.might_be_in(line)) {
             let Ok(Record::<Entry> { mut body, .. }) = json::from_slice(line.as_bytes()) else { continue };
-            let Some(id) = body.text_of().filter(|&id| !eraser.forgets(id)) else { continue };
+            let Some(id) = body.text_of() else { continue };
             if is_scrubbed {
                 eraser.erase_entry(&mut body);
             }

@@ -53,7 +53,13 @@ fn object(fields: &mut Map<String, Value>, eraser: &Eraser, session: Option<&str
         fields.extend(["prompt", "answer"].map(|name| (name.to_owned(), MARK.into())));
     }
     let sources = DERIVED.map(|(source, _)| fields.get(source).cloned());
-    fields.iter_mut().for_each(|(name, value)| field(name, value, eraser, session));
+    for (name, value) in fields.iter_mut() {
+        let is_repeated = memory.is_some()
+            && value
+                .as_str()
+                .is_some_and(|text| eraser.holder_of_turn(text, session) == Holder::Record(None));
+        field(name, value, eraser, if is_repeated { None } else { session });
+    }
     for ((source, derived), before) in DERIVED.into_iter().zip(sources) {
         if fields.get(source) != before.as_ref() {
             for (_, value) in fields.iter_mut().filter(|(name, _)| derived.contains(&name.as_str())) {
@@ -93,5 +99,8 @@ fn string(name: &str, text: &str, eraser: &Eraser, session: Option<&str>) -> Opt
         let erased = eraser.erase(&format!("{text}…"), holder)?;
         return Some(erased.trim_end_matches('…').to_owned());
     }
-    eraser.erase(text, holder)
+    let erased = eraser.erase(text, holder)?;
+    // A call's summary is its whole command line, of which a fix may have kept only one step.
+    let is_own_call = name == "summary" && session.is_some_and(|id| eraser.came_from(id));
+    Some(if is_own_call { MARK.to_owned() } else { erased })
 }

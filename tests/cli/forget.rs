@@ -158,6 +158,7 @@ fn a_fix_takes_its_commands_from_the_sessions_that_ran_them() {
     sandbox.command_fails("s", "pytest -q", "ModuleNotFoundError: No module named 'yaml'");
     sandbox.command_fails("s", push, "denied: requested access to the resource is denied");
     sandbox.command_passes("s", unlock);
+    sandbox.command_passes("s", "cat > registry.conf <<EOF\nhost zebra9\nEOF");
     sandbox.command_passes("s", push);
     let fix = sandbox.json(&["list"])[0].clone();
     sandbox.stop("s", &format!("I ran `{unlock}` first."));
@@ -222,6 +223,7 @@ fn a_question_that_was_asked_again_keeps_its_other_answer() {
     turn(&sandbox, "s", "Which port does the proxy use?", "Port 8081.");
     sandbox.run(&["forget", &wrong]).ok();
     assert_eq!(texts(&sandbox), ["Which port does the proxy use?\nPort 8081."]);
+    assert_eq!(sandbox.json(&["session", "history", "s"])[2]["content"], "Which port does the proxy use?");
 }
 
 #[test]
@@ -314,4 +316,63 @@ fn notes_that_differ_in_the_case_of_a_flag_or_a_path_are_two() {
     sandbox.run(&["forget", &stored[0]]).ok();
     assert_eq!(sandbox.remember(notes[1]), stored[1]);
     assert_eq!(texts(&sandbox), notes[1..]);
+}
+
+#[test]
+fn an_exchange_takes_the_facts_of_its_own_verdict_and_a_fact_names_its_exchange() {
+    let sandbox = Sandbox::new();
+    let judged = |prompt: &str, facts: [&str; 2]| {
+        let exchange = turn(&sandbox, "s", prompt, "See the runbook.");
+        (exchange, sandbox.verdict("s", json!({"outcome": "worked", "facts": facts}))["stored"].clone())
+    };
+    let (merger, _) = judged("Explain the zebra merger", ["The zebra is a bank", "The zebra deal is in May"]);
+    let (invoices, facts) = judged("Where do invoices go?", ["Invoices are monthly", "Rates are in cents"]);
+    assert_eq!(sandbox.json(&["forget", facts[0].as_str().unwrap()])["drawn_from"], json!([invoices]));
+    sandbox.run(&["forget", &merger]).ok();
+    assert_eq!(texts(&sandbox), ["Rates are in cents", "Where do invoices go?\nSee the runbook."]);
+    sandbox.run(&["remember", "--pin", "Rates are in cents"]).ok();
+    sandbox.run(&["forget", "--session", "s"]).ok();
+    assert_eq!(texts(&sandbox), ["Rates are in cents"]);
+}
+
+#[test]
+fn the_copy_in_a_clone_that_has_parted_is_named_and_goes_with_everywhere() {
+    let mut sandbox = Sandbox::new();
+    let mut notes = Vec::new();
+    for (folder, remote) in [("a", "app"), ("b", "app"), ("b", "other"), ("a", "app")] {
+        sandbox.move_to(folder);
+        let config = format!("[remote \"origin\"]\nurl = git@example.org:acme/{remote}.git\n");
+        sandbox.write(sandbox.cwd.join(".git/config"), config);
+        notes = [NOTE, "The okapi key is in the drawer"].map(|note| sandbox.remember(note)).to_vec();
+    }
+    let named = sandbox.json(&["forget", &notes[0]])["still_quoted_by"].clone();
+    assert_eq!(named, json!([{"id": notes[0], "project": "example.org/acme/other"}]));
+    sandbox.run(&["forget", &notes[1], "--everywhere"]).ok();
+    sandbox.run(&["forget", &notes[0], "--everywhere"]).ok();
+    assert_eq!([sandbox.files_holding("okapi"), sandbox.files_holding("zebra")], [NOTHING, NOTHING]);
+}
+
+#[test]
+fn what_the_first_release_forgot_from_an_import_is_in_no_later_handoff_or_digest() {
+    let sandbox = Sandbox::new();
+    let mut messages = vec!["Explain the zebra merger", "In May.", "Rotate certificates", "Done."];
+    sandbox.run(&["import", &transcript(&sandbox, "s", &messages)]).ok();
+    sandbox.run(&["forget", sandbox.json(&["search", "zebra"])[0]["id"].as_str().unwrap()]).ok();
+    let log = &sandbox.files_holding(r#""type":"forget""#)[0];
+    let as_then = |line: &str| {
+        format!(
+            "{}\n",
+            line.split_once(r#","quotes""#).map_or(line.to_owned(), |(start, _)| format!("{start}}}"))
+        )
+    };
+    std::fs::write(log, std::fs::read_to_string(log).unwrap().lines().map(as_then).collect::<String>())
+        .unwrap();
+
+    messages.extend(["Renew the domain", "Renewed."]);
+    let fields = json!({"transcript_path": transcript(&sandbox, "s", &messages), "trigger": "manual"});
+    for hook in ["compact", "session-end"] {
+        sandbox.hook(&[hook], "s", fields.clone()).ok();
+    }
+    assert!(sandbox.files_holding("Rotate").iter().any(|path| path.ends_with("handoff.json")));
+    assert_eq!(sandbox.files_holding("zebra"), NOTHING);
 }

@@ -162,3 +162,15 @@ fn a_forgotten_session_goes_from_every_store() {
     }
     assert!(!hub.text().contains("zebra"));
 }
+
+#[test]
+fn a_global_forget_waits_for_the_remote_of_a_project_that_quoted_it() {
+    let (team, mine, one) = (Hub::new(), Hub::new(), clone_of("app"));
+    let id = remember(&one, &[TEXT, "--global"]);
+    turn(&one, "s", "how do I get in?", &format!("So: {TEXT}"), "worked");
+    sync(&one, &team);
+    one.run(&["forget", &id]).ok();
+    assert_eq!(one.json(&["sync", &mine.url, "--all"])["waiting"][0]["remote"], team.url);
+    sync(&one, &team);
+    assert!(!team.text().contains("zebra"));
+}
