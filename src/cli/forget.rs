@@ -58,7 +58,7 @@ fn render(out: &mut dyn Write, forgotten: &Forgotten) -> io::Result<()> {
     write!(out, "{forgot} {what}")?;
     if forgotten.copies_erased > 0 {
         let files = text::count(forgotten.copies_erased, "file", "files");
-        write!(out, ", and {erased} copies of the text in {files}")?;
+        write!(out, ", and {erased} copies of its text in {files}")?;
     }
     writeln!(out)?;
     if forgotten.dry_run || forgotten.memories.len() > 1 {

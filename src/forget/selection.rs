@@ -301,7 +301,7 @@ impl Selection {
         self.mark(memories, scope, marker);
     }
 
-    /// The first release goes by dates, so the marker is dated after all that is known of its memory.
+    /// A store of version 0.1 lets a memory outlive an older marker, so this is dated after all that is known of it.
     fn mark(&mut self, memories: &Memories<'_>, scope: Scope, marker: Marker) {
         let at = memories.outgoing(scope, memories.context.now, Entry::Forget(marker.clone())).at;
         self.markers.push((at, marker));

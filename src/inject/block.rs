@@ -49,6 +49,10 @@ pub fn fit(purpose: Purpose, offers: Vec<Offer>, budget: &mut Budget, model: &Mo
     offers.sort_by_key(|(_, offer)| offer.priority);
     let (mut kept, mut cited) = (Vec::<(usize, Offer)>::new(), Vec::new());
     for (place, offer) in offers {
+        let id = offer.memory.map(|memory| memory.id);
+        if id.is_some() && kept.iter().any(|(_, other)| other.memory.map(|memory| memory.id) == id) {
+            continue;
+        }
         let is_known = offer.memory.is_some_and(|memory| model.holds(memory.id, memory.is_summary));
         let is_first = kept.iter().all(|(_, other)| other.heading != offer.heading);
         if is_known && purpose == Purpose::Recall {
@@ -145,8 +149,13 @@ mod tests {
             let memory = OfferedMemory { id, scope: Scope::Project, is_summary: false, suffices: true };
             Offer { memory: Some(memory), ..Offer::new(Purpose::Recall, "test", text.to_owned()) }
         };
-        let offers =
-            vec![offer(1, "known"), offer(2, "new"), offer(3, &"long ".repeat(99)), offer(4, "lesser")];
+        let offers = vec![
+            offer(1, "known"),
+            offer(2, "new"),
+            offer(2, "again"),
+            offer(3, &"long ".repeat(99)),
+            offer(4, "lesser"),
+        ];
         let mut model = ModelContext::default();
         model.add(MemoryId::from_bits(1), false);
         let shown = fitted(Purpose::Recall, offers, 300, &model);

@@ -111,6 +111,7 @@ pub fn inject(session: &mut OpenSession<'_>, host: &dyn Host, moment: Moment<'_>
             blocks.extend(block.map(|block| (moment.position_of(purpose), block.text)));
         }
     }
+    debug_assert!(offers.is_empty(), "this moment has no block for {:?}", offers[0].purpose);
     if blocks.is_empty() {
         return None;
     }

@@ -53,7 +53,8 @@ impl Words {
         }
         let (start, word) = (self.folded.len(), &source[place.clone()]);
         let before_dash = source[..place.start].strip_suffix('-');
-        let is_flag = before_dash.is_some_and(|before| before.ends_with(char::is_whitespace));
+        let is_flag =
+            before_dash.is_some_and(|before| !before.ends_with(|c: char| c == '-' || c.is_alphanumeric()));
         if word.starts_with("...") {
             self.folded.push_str(ELLIPSIS);
         } else if is_flag {
@@ -130,7 +131,7 @@ impl Phrase {
         self.folded.len()
     }
 
-    /// Whether `words` are some of its words, in a row.
+    /// Whether `words` stand somewhere in it, perhaps starting or ending inside a word.
     pub fn holds(&self, words: &Words) -> bool {
         !words.trimmed().is_empty() && self.folded.contains(words.trimmed())
     }
@@ -285,6 +286,7 @@ mod tests {
             ("门的密码在冰箱上", "记住门的密码在冰箱上面", "门的密码在冰箱上"),
             ("Call it \"zebra\" here", r#"echo "call it \"zebra\" here""#, r#"call it \"zebra\" here"#),
             ("Deploy with make ship", "> deploy with\n> make ship", "deploy with\n> make ship"),
+            ("Pass `-DFOO` to cmake", "So pass -DFOO to cmake", "pass -DFOO to cmake"),
             ("hunter2", "psql://ana:hunter2@db", "hunter2"),
             ("test", "Test.", "Test"),
             ("ok", "OK!", "OK"),
