@@ -82,7 +82,9 @@ pub enum CallStatus {
     Stopped,
     /// The command goes on in the background.
     Running,
-    /// The host does not say, as with Codex CLI's shell.
+    /// Only part of the output can be had, so it shows nothing.
+    PartlySeen,
+    /// The host does not say.
     Unknown,
 }
 

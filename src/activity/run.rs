@@ -3,8 +3,9 @@
 use super::attempt::Check;
 use super::call::{CallResult, CallStatus};
 use super::fingerprint::{self, Fingerprint};
+use super::output;
 use super::role::{self, Role};
-use super::shell::{Joint, SimpleCommand};
+use super::shell::{self, Joint, SimpleCommand};
 use super::summary::{self, TestResult};
 
 #[derive(Debug)]
@@ -106,6 +107,11 @@ impl Run {
     }
 }
 
+/// Whether a command only looks around, so that its result is never judged.
+pub fn only_looks(command: &str) -> bool {
+    shell::steps(&output::ends(command)).iter().all(|step| role::of(step) == Role::Look)
+}
+
 /// Whether a step passed. `None` where its exit code is hidden and the output does not say.
 fn judge(step: &Part, all: &[SimpleCommand], result: &CallResult) -> Option<bool> {
     let (rest, output) = (&all[step.position..], result.output.as_str());
@@ -115,7 +121,7 @@ fn judge(step: &Part, all: &[SimpleCommand], result: &CallResult) -> Option<bool
     };
     let is_test = step.role == Role::Test;
     match status {
-        CallStatus::Stopped | CallStatus::Running => None,
+        CallStatus::Stopped | CallStatus::Running | CallStatus::PartlySeen => None,
         CallStatus::Succeeded if is_test => match summary::verdict(output) {
             None | Some(TestResult::Passed | TestResult::Mixed) => Some(true),
             Some(TestResult::Failed | TestResult::Aborted | TestResult::NoTests) => None,

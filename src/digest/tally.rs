@@ -123,7 +123,9 @@ impl Tally {
         let step =
             DigestStep { kind: StepKind::ToolResult, tool, call_id, command: None, is_error, body, aside };
         match result.status {
-            CallStatus::Succeeded | CallStatus::Running | CallStatus::Unknown => return self.count(step),
+            CallStatus::Succeeded | CallStatus::Running | CallStatus::PartlySeen | CallStatus::Unknown => {
+                return self.count(step);
+            }
             CallStatus::Failed => {
                 self.failed.extend(hash);
                 self.count(step);

@@ -99,18 +99,26 @@ fn explain(host: &dyn Host, fault: Fault) -> Finding {
                 format!("the permission to call afterwit's tools is missing from {}", file.display());
             Finding::problem("permission", message, install(scope))
         }
-        Fault::SwitchedOff { file, setting, effect } => Finding::problem(
+        Fault::SwitchedOff { file, setting, effect, is_managed } => {
+            let who = if is_managed { "ask your administrator to " } else { "" };
+            let message = format!("`{setting}` in {} {effect}", file.display());
+            Finding::problem("settings", message, format!("{who}change or remove `{setting}`"))
+        }
+        Fault::Blocked { cause, remedy } => Finding::problem("settings", cause, remedy),
+        Fault::Sandboxed { setting } => Finding::warning(
             "settings",
-            format!("`{setting}` in {} {effect}", file.display()),
-            format!("change or remove `{setting}`"),
+            format!(
+                "{setting} runs the hooks in a sandbox, where afterwit and its store may be out of reach"
+            ),
+            "turn the sandbox off, or give it afterwit's binary and the right to write the data directory",
         ),
         Fault::HooksUntrusted { events, remedy } => {
             let message = format!("hooks are not trusted, or are switched off: {}", events.join(", "));
             Finding::problem("trust", message, remedy)
         }
-        Fault::FolderUntrusted { remedy } => Finding::warning(
+        Fault::FolderUntrusted { remedy } => Finding::problem(
             "trust",
-            "this folder is not trusted, so the MCP server does not start here",
+            "this folder is not trusted, so neither the hooks nor the MCP server run here",
             remedy,
         ),
         Fault::BinaryMissing { route, program } => {

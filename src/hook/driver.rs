@@ -29,7 +29,8 @@ fn patience(event: HookEvent) -> Duration {
 pub fn run(event: HookEvent, host: &'static dyn Host) -> Result<Option<anyhow::Error>> {
     // Read first, or the host would see a broken pipe.
     let input = payload::read_object(io::stdin().lock());
-    if capture::is_disabled() {
+    // An agent that borrows the hooks would be misread, and could not be answered.
+    if capture::is_disabled() || host.is_borrowed(input.as_deref().unwrap_or_default()) {
         return Ok(None);
     }
     let (store, now) = (Store::locate()?, Timestamp::now());

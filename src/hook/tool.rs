@@ -38,8 +38,8 @@ pub fn after(hook: Hook<'_>) -> Result<Answer> {
     let Some(call) = fields.call().filter(|call| call.action != Action::Question) else {
         return save_and_reply(session, Reply::Silent);
     };
-    let seen =
-        ObservedCall::new(&call, &fields.result(&call.action), fields.change(), watch::place(&session));
+    let result = fields.whole_result(&call, hook.host, hook.payload);
+    let seen = ObservedCall::new(&call, &result, fields.change(), watch::place(&session));
     let reply = match watch::call_finished(&mut session, &seen) {
         Some(call) => hook.inject(&mut session, Moment::Call { seen: &seen, call: &call }),
         None => Reply::Silent,

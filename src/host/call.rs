@@ -7,9 +7,11 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::kept::KeptResult;
 use super::payload::Payload;
-use super::tool;
+use super::{Host, tool};
 use crate::activity::call::{Action, Call, CallResult, CallStatus, Change};
+use crate::activity::run;
 use crate::base::json;
 
 #[derive(Debug, Default, Deserialize)]
@@ -59,6 +61,25 @@ impl ToolFields {
         }
     }
 
+    /// The result, completed from the host's files if the call is a command whose result will be judged.
+    pub fn whole_result(&self, call: &Call, host: &dyn Host, payload: &Payload) -> CallResult {
+        let result = self.result(&call.action);
+        let Action::Shell { command, .. } = &call.action else { return result };
+        if matches!(result.status, CallStatus::Stopped | CallStatus::Running) || run::only_looks(command) {
+            return result;
+        }
+        match host.kept_result(payload, call.id.as_deref(), &self.tool_response) {
+            KeptResult::Found { status, output } => {
+                CallResult { status: status.unwrap_or(result.status), output, ..result }
+            }
+            KeptResult::Lost if result.status != CallStatus::Failed => {
+                CallResult { status: CallStatus::PartlySeen, ..result }
+            }
+            KeptResult::Lost | KeptResult::InPayload => result,
+        }
+    }
+
+    /// The result as the payload has it.
     pub fn result(&self, action: &Action) -> CallResult {
         let response = &self.tool_response;
         let error =

@@ -8,6 +8,7 @@ mod claude;
 mod codex;
 mod gemini;
 mod identity;
+mod kept;
 pub mod payload;
 pub mod prompt;
 pub mod reply;
@@ -21,10 +22,12 @@ use serde_json::{Value, json};
 use crate::activity::call::{Action, CallStatus};
 use crate::base::id::HostId;
 pub use identity::{named, titles};
+use kept::KeptResult;
 use payload::Payload;
 use prompt::Additions;
 use reply::HookEvent;
-use setup::inspect::{Fault, LostVariables};
+use setup::inspect::{Fault, LostVariables, Route};
+use setup::layers::{Layer, Layers};
 use setup::{Machine, SettingsLayout};
 use transcript::TranscriptFormat;
 
@@ -105,9 +108,24 @@ pub trait Host: Send + Sync {
         Ok(None)
     }
 
-    /// For `doctor`: what keeps afterwit from working in this project, though it is installed.
-    fn project_fault(&self, _machine: &Machine, _user_settings: &Value) -> Option<Fault> {
-        None
+    /// Whether another agent is running this host's hooks, with this payload.
+    fn is_borrowed(&self, _payload: &[u8]) -> bool {
+        false
+    }
+
+    /// What it keeps on disk of a command that has ended.
+    fn kept_result(&self, _payload: &Payload, _call_id: Option<&str>, _response: &Value) -> KeptResult {
+        KeptResult::InPayload
+    }
+
+    /// For `doctor`: the settings that an administrator gave it.
+    fn administered_settings(&self, _machine: &Machine) -> Vec<Layer> {
+        Vec::new()
+    }
+
+    /// For `doctor`: what keeps afterwit from working in this project, though it is installed by these routes.
+    fn obstacles(&self, _machine: &Machine, _settings: &Layers, _routes: &[Route]) -> Vec<Fault> {
+        Vec::new()
     }
 
     /// For `doctor`: when it keeps afterwit's variables from its hooks.

@@ -123,8 +123,11 @@ fn plan(
         "{} is not a project: its settings are the user's own; leave out --project",
         machine.project.display()
     );
-    let targets: Vec<_> =
-        machine.targets(host, request.scope)?.into_iter().filter(SettingsFile::is_written).collect();
+    let mut targets = machine.targets(host, request.scope)?;
+    if request.direction == Direction::Uninstall {
+        targets.extend(machine.replaced_targets(host, request.scope)?);
+    }
+    targets.retain(SettingsFile::is_written);
     let mut plan = InstallPlan::default();
     for target in &targets {
         let before = read_text(&target.path)?;

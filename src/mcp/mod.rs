@@ -1,5 +1,6 @@
 //! The MCP server, over stdio. It keeps nothing between calls, so a long-lived server is never stale.
 
+mod arguments;
 mod tools;
 
 use anyhow::{Context as _, Result};
@@ -51,18 +52,25 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         call: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
+        let Some(schema) = tools::schema(&request.name) else {
+            return Err(ErrorData::invalid_params(
+                format!("there is no tool named {:?}", request.name),
+                None,
+            ));
+        };
         let mut arguments = request.arguments.unwrap_or_default();
         // Codex CLI names the session here; for the other hosts a hook adds it to the arguments.
         // The one in this process's environment goes stale, and is never used.
         if let Some(session) = call.meta.get("sessionId") {
-            arguments.insert("session_id".to_owned(), session.clone());
+            arguments.insert(arguments::SESSION.to_owned(), session.clone());
         }
+        let arguments = arguments::conform(&schema, arguments);
         let context = if STORING_TOOLS.contains(&&*request.name) {
             Context::for_capture()
         } else {
             Context::from_environment_leniently()
         };
-        let result = match context.and_then(|context| tools::call(&context, &request.name, arguments)) {
+        let result = match context.and_then(|context| tools::call(&context, &request.name, &arguments)) {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
             Err(error) => CallToolResult::error(vec![ContentBlock::text(format!("{error:#}"))]),
         };

@@ -2,9 +2,9 @@
 
 use anyhow::{Context as _, Result, bail};
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
+use super::arguments::{SESSION, parse};
 use crate::activity::work::WorkType;
 use crate::base::block;
 use crate::base::id::SessionId;
@@ -50,9 +50,14 @@ struct StartWork {
     files: Option<Vec<String>>,
 }
 
-pub fn call(context: &Context, tool: &str, arguments: Map<String, Value>) -> Result<String> {
-    let session: Option<SessionId> =
-        arguments.get("session_id").and_then(Value::as_str).map(str::parse).transpose()?;
+/// The schema of a tool's arguments, if there is such a tool.
+pub fn schema(tool: &str) -> Option<Value> {
+    let definitions: Vec<Value> = serde_json::from_str(DEFINITIONS).ok()?;
+    Some(definitions.into_iter().find(|definition| definition["name"] == tool)?["inputSchema"].take())
+}
+
+pub fn call(context: &Context, tool: &str, arguments: &Value) -> Result<String> {
+    let session = arguments[SESSION].as_str().map(str::parse::<SessionId>).transpose().context(SESSION)?;
     let memories = || Memories::for_session(context, session.as_ref());
     match tool {
         "record_response" => {
@@ -64,10 +69,6 @@ pub fn call(context: &Context, tool: &str, arguments: Map<String, Value>) -> Res
         "start_work" => start_work(&memories()?, parse(arguments)?),
         _ => bail!("there is no tool named {tool:?}"),
     }
-}
-
-fn parse<T: DeserializeOwned>(arguments: Map<String, Value>) -> Result<T> {
-    serde_json::from_value(Value::Object(arguments)).context("wrong arguments")
 }
 
 fn search(memories: &Memories<'_>, SearchArguments { query, limit }: &SearchArguments) -> Result<String> {

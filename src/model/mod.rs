@@ -1,14 +1,14 @@
 //! Installing the embedding model. This is the only code that downloads anything.
 
+mod download;
+
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use sha2::{Digest, Sha256};
-use ureq::tls::{RootCerts, TlsConfig};
 
 use crate::recall::embedding;
 use crate::recall::embedding::Use;
@@ -80,8 +80,7 @@ impl Source {
         match self {
             Self::Hub(hub) => {
                 let address = format!("{hub}/{REPOSITORY}/resolve/{REVISION}/{}", file.path);
-                let attempt = || file.read(agent().get(&address).call()?.into_body().into_reader(), advance);
-                attempt().with_context(|| format!("could not download {address}"))
+                download::fetch(&address, |body| file.read(body, advance))
             }
             Self::Folder(folder) => {
                 // As in a clone of the repository, or as a browser saves it.
@@ -116,35 +115,4 @@ pub fn install(store: &Store, source: &Source, advance: &dyn Fn(u64)) -> Result<
     let vocabulary = String::from_utf8(source.fetch(&VOCABULARY, advance)?)?;
     let prepared = embedding::prepare(&source.fetch(&NETWORK, advance)?, &vocabulary)?;
     store.save_model(&prepared)
-}
-
-#[expect(
-    deprecated,
-    reason = "ring lacks post-quantum key exchange, which a public file of known hash does not need"
-)]
-fn agent() -> ureq::Agent {
-    #[cfg(all(target_os = "linux", target_env = "gnu", target_feature = "crt-static"))]
-    resolve_without_plugins();
-    // The system's roots, because bundled ones fail behind a company's own certificate authority.
-    let tls = TlsConfig::builder()
-        .root_certs(RootCerts::PlatformVerifier)
-        .unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into());
-    let config = ureq::Agent::config_builder()
-        .tls_config(tls.build())
-        .user_agent(concat!("afterwit/", env!("CARGO_PKG_VERSION")))
-        .timeout_connect(Some(Duration::from_secs(30)))
-        .timeout_recv_response(Some(Duration::from_secs(60)))
-        .timeout_recv_body(Some(Duration::from_secs(30 * 60)));
-    config.build().into()
-}
-
-/// Keeps to the hosts file and DNS, which are built in. A static binary can crash in the system's other resolvers.
-#[cfg(all(target_os = "linux", target_env = "gnu", target_feature = "crt-static"))]
-fn resolve_without_plugins() {
-    use std::ffi::{c_char, c_int};
-    unsafe extern "C" {
-        fn __nss_configure_lookup(database: *const c_char, services: *const c_char) -> c_int;
-    }
-    // SAFETY: both strings are terminated, and no lookup is running.
-    unsafe { __nss_configure_lookup(c"hosts".as_ptr(), c"files dns".as_ptr()) };
 }

@@ -29,6 +29,9 @@ fn installed(host: &str) -> Sandbox {
 fn trusted_codex() -> Sandbox {
     let mut sandbox = Sandbox::new();
     sandbox.install_trusted_codex_project();
+    finds(&sandbox, "problem", "trust", "folder is not trusted");
+    let trust = format!("\n[projects.{:?}]\ntrust_level = \"trusted\"\n", sandbox.cwd);
+    sandbox.write(CODEX_CONFIG, sandbox.text(CODEX_CONFIG) + &trust);
     assert_eq!(complaints(&sandbox), [] as [Value; 0]);
     sandbox
 }
@@ -154,7 +157,7 @@ fn a_folder_that_gemini_does_not_trust_is_pointed_out() {
     let sandbox = installed("gemini");
     let rules = json!({"/": "TRUST_FOLDER", sandbox.cwd.to_str().unwrap(): "DO_NOT_TRUST"});
     sandbox.write(".gemini/trustedFolders.json", rules.to_string());
-    finds(&sandbox, "warning", "trust", "folder is not trusted");
+    finds(&sandbox, "problem", "trust", "neither the hooks nor");
     sandbox
         .edit_settings(GEMINI, |settings| settings["security"] = json!({"folderTrust": {"enabled": false}}));
     assert_eq!(complaints(&sandbox), [] as [Value; 0]);
@@ -166,6 +169,13 @@ fn a_setting_that_switches_afterwit_off_is_named() {
         (CLAUDE, "disableAllHooks", json!(true), "`disableAllHooks`"),
         (CLAUDE, "disabledMcpjsonServers", json!(["afterwit"]), "`disabledMcpjsonServers`"),
         (CLAUDE, "permissions", json!({"deny": ["mcp__afterwit__search"]}), "`permissions.deny`"),
+        (CLAUDE, "permissions", json!({"deny": ["mcp__*"]}), "`permissions.deny`"),
+        (CLAUDE, "permissions", json!({"ask": ["mcp__afterwit"]}), "`permissions.ask`"),
+        (CLAUDE, "allowedMcpServers", json!([]), "`allowedMcpServers`"),
+        (CLAUDE, "deniedMcpServers", json!([{"serverName": "afterwit"}]), "`deniedMcpServers`"),
+        (CLAUDE, "env", json!({"CLAUDE_CODE_SIMPLE": "1"}), "`env.CLAUDE_CODE_SIMPLE`"),
+        (GEMINI, "mcp", json!({"allowed": ["docs"]}), "`mcp.allowed`"),
+        (GEMINI, "tools", json!({"exclude": ["mcp_afterwit_*"]}), "`tools.exclude`"),
         (GEMINI, "hooksConfig", json!({"enabled": false}), "`hooksConfig.enabled`"),
         (GEMINI, "hooksConfig", json!({"disabled": ["afterwit stop"]}), "`hooksConfig.disabled`"),
         (GEMINI, "mcp", json!({"excluded": ["afterwit"]}), "`mcp.excluded`"),
@@ -177,10 +187,73 @@ fn a_setting_that_switches_afterwit_off_is_named() {
     let sandbox = trusted_codex();
     sandbox.write(
         PROJECT_CODEX_CONFIG,
-        sandbox.text(PROJECT_CODEX_CONFIG) + "enabled = false\n[features]\nhooks = false",
+        sandbox.text(PROJECT_CODEX_CONFIG)
+            + "enabled = false\nenabled_tools = [\"search\"]\n[features]\nhooks = false",
     );
     finds(&sandbox, "problem", "settings", "`features.hooks`");
     finds(&sandbox, "problem", "settings", "`mcp_servers.afterwit.enabled`");
+    finds(&sandbox, "problem", "settings", "`mcp_servers.afterwit.enabled_tools`");
+}
+
+#[test]
+fn a_switch_outside_the_persons_settings_is_found_with_its_remedy() {
+    let managed = "etc/claude/managed-settings.json";
+    for (path, text, remedy) in [
+        (managed, r#"{"allowManagedHooksOnly": true}"#, "administrator"),
+        (managed, r#"{"strictPluginOnlyCustomization": ["hooks"]}"#, "plugin"),
+        ("etc/claude/managed-settings.d/10.json", r#"{"disableAllHooks": true}"#, "administrator"),
+        ("etc/claude/managed-mcp.json", r#"{"mcpServers": {}}"#, "administrator"),
+        (".claude/remote-settings.json", r#"{"allowedMcpServers": []}"#, "administrator"),
+        ("etc/gemini/settings.json", r#"{"hooksConfig": {"enabled": false}}"#, "administrator"),
+        ("etc/gemini/system-defaults.json", r#"{"mcp": {"allowed": ["docs"]}}"#, "`mcp.allowed`"),
+        (".gemini/mcp-server-enablement.json", r#"{"afterwit": {"enabled": false}}"#, "gemini mcp enable"),
+        (".gemini/policies/mine.toml", "[[rule]]\nmcpName = 'afterwit'\ndecision = 'deny'", "`rule`"),
+    ] {
+        let sandbox = installed("claude");
+        sandbox.write(path, text);
+        assert!(finds(&sandbox, "problem", "settings", path).contains(remedy), "{path}");
+    }
+}
+
+#[test]
+fn a_variable_that_switches_afterwit_off_is_named() {
+    for (name, value, level, check, words) in [
+        ("CLAUDE_CODE_SAFE_MODE", "1", "problem", "settings", "CLAUDE_CODE_SAFE_MODE"),
+        ("GEMINI_SANDBOX", "docker", "warning", "settings", "sandbox"),
+        ("GEMINI_CLI_TRUST_WORKSPACE", "false", "problem", "trust", "not trusted"),
+    ] {
+        let mut sandbox = installed("claude");
+        sandbox.env.push((name.into(), value.into()));
+        finds(&sandbox, level, check, words);
+    }
+}
+
+#[test]
+fn a_switch_that_is_overridden_or_about_something_else_is_no_fault() {
+    let sandbox = installed("claude");
+    sandbox.edit_settings(CLAUDE, |settings| {
+        settings["disableAllHooks"] = json!(true);
+        settings["allowedMcpServers"] = json!([{"serverName": "afterwit"}]);
+        settings["disabledMcpjsonServers"] = json!(["afterwit-docs"]);
+    });
+    sandbox.write("project/.claude/settings.local.json", r#"{"disableAllHooks": false}"#);
+    let off = json!({"disabledMcpServers": ["afterwit"]});
+    sandbox.edit_settings(CLAUDE_STATE, |state| state["projects"] = json!({"/elsewhere": off}));
+    assert_eq!(complaints(&sandbox), [] as [Value; 0]);
+
+    sandbox
+        .edit_settings(CLAUDE_STATE, |state| state["projects"] = json!({sandbox.cwd.to_str().unwrap(): off}));
+    assert!(finds(&sandbox, "problem", "settings", "`disabledMcpServers`").contains("/mcp"));
+}
+
+#[test]
+fn the_server_goes_in_the_file_that_claude_reads_and_is_removed_from_both() {
+    let sandbox = installed("claude");
+    sandbox.write(".claude/.config.json", "{}");
+    finds_and_mends(&sandbox, "problem", "server", ".config.json");
+    sandbox.run(&["uninstall"]).ok();
+    assert_eq!(sandbox.text(".claude/.config.json"), "{}");
+    assert!(!sandbox.home().join(CLAUDE_STATE).exists());
 }
 
 #[test]

@@ -29,10 +29,14 @@ impl Client {
     }
 
     pub fn request(&mut self, method: &str, params: Value) -> Value {
+        self.reply_to(method, params)["result"].clone()
+    }
+
+    fn reply_to(&mut self, method: &str, params: Value) -> Value {
         self.send(json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}));
         let mut line = String::new();
         self.replies.read_line(&mut line).unwrap();
-        serde_json::from_str::<Value>(&line).unwrap()["result"].clone()
+        serde_json::from_str(&line).unwrap()
     }
 
     pub fn call(&mut self, name: &str, arguments: Value) -> Result<String, String> {
@@ -103,4 +107,43 @@ fn a_verdict_goes_to_the_session_that_the_hook_or_the_host_names_not_the_servers
     let scored = ["claude", "gemini", "codex", "stale"]
         .map(|session| sandbox.json(&["session", "history", session])[1]["scored"].clone());
     assert_eq!(scored, [true, true, true, false]);
+}
+
+#[test]
+fn a_value_may_come_as_its_json_text_and_a_host_may_add_fields() {
+    let sandbox = Sandbox::new();
+    let id = sandbox.remember("The pelican queue drains at midnight");
+    let mut client = Client::start(&sandbox);
+    let note = json!({"text": "[\"pelican\"]", "global": "false", "tags": "[\"birds\"]"});
+    client.call("remember", note).unwrap();
+    assert!(sandbox.texts(&["list"]).contains(&"[\"pelican\"]".to_owned()));
+    let found = client.call("search", json!({"query": "pelican", "limit": "1"})).unwrap();
+    assert_eq!(found.matches("pelican").count(), 1, "{found}");
+
+    sandbox.prompt("s", "When does the pelican queue drain?");
+    sandbox.stop("s", "At midnight.");
+    let verdict = json!({
+        "session_id": "s", "outcome": "\"worked\"", "related": json!([id]).to_string(), "facts": "null",
+        "memory_scores": json!({&id: "worked"}).to_string(), "wait_for_previous": true,
+    });
+    client.call("record_response", verdict).unwrap();
+    assert_eq!(sandbox.json(&["show", &id])["verdicts"][0]["outcome"], "worked");
+    sandbox.pipe(&["record-response"], r#"{"outcome": "worked", "relatd": []}"#).fails_with("relatd");
+}
+
+#[test]
+fn a_refusal_names_the_field_and_an_unknown_tool_is_an_error_of_the_protocol() {
+    let sandbox = Sandbox::new();
+    let mut client = Client::start(&sandbox);
+    for (tool, arguments, field) in [
+        ("search", json!({"query": "a", "limit": "many"}), "limit"),
+        ("search", json!({}), "query"),
+        ("search", json!({"query": "a", "session_id": ""}), "session_id"),
+        ("remember", json!({"text": "a", "tags": "[1]"}), "tags[0]"),
+        ("record_response", json!({"memory_scores": {"ab": "great"}}), "memory_scores.ab"),
+    ] {
+        let refusal = client.call(tool, arguments).unwrap_err();
+        assert!(refusal.contains(field), "{refusal}");
+    }
+    assert_eq!(client.reply_to("tools/call", json!({"name": "recall"}))["error"]["code"], -32602);
 }

@@ -70,6 +70,9 @@ impl Sandbox {
         let mut command = Command::new(program);
         command.args(args).current_dir(&self.cwd).env_clear().env("PATH", "/usr/bin:/bin").env("TZ", "UTC");
         command.env("HOME", self.home()).env("AFTERWIT_HOME", self.data());
+        // An administrator's settings on this machine are none of the test's.
+        command.env("CLAUDE_CODE_MANAGED_SETTINGS_PATH", self.home().join("etc/claude"));
+        command.env("GEMINI_CLI_SYSTEM_SETTINGS_PATH", self.home().join("etc/gemini/settings.json"));
         command.env("TMPDIR", self.folder.path().join("tmp")).envs(self.env.iter().cloned());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command

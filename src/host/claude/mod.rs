@@ -1,5 +1,8 @@
 //! Claude Code.
 
+mod borrowers;
+mod obstacles;
+mod output;
 mod prompt;
 mod settings;
 mod transcript;
@@ -7,9 +10,12 @@ mod transcript;
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use super::kept::KeptResult;
 use super::payload::Payload;
 use super::prompt::Additions;
-use super::setup::SettingsLayout;
+use super::setup::inspect::{Fault, Route};
+use super::setup::layers::{Layer, Layers};
+use super::setup::{Machine, SettingsLayout};
 use super::transcript::TranscriptFormat;
 use super::{Host, Protocol, tool};
 use crate::activity::call::Action;
@@ -34,6 +40,14 @@ impl Host for Claude {
                 "[Request interrupted by user",
                 "Claude requested permissions to ",
                 "Permission to use ",
+                "Permission for this tool use was denied",
+                "Permission for this action ",
+                "Permission for this command was denied",
+                "Permission denied by hook",
+                "Permission denied by PermissionRequest hook",
+                "[Tool call skipped",
+                "[Tool call interrupted",
+                "[Tool call did not complete",
                 "requires approval",
                 "require approval",
                 "was blocked. For security",
@@ -74,6 +88,22 @@ impl Host for Claude {
         let variable = |name| std::env::var(name).unwrap_or_default();
         variable("CLAUDE_CODE_SESSION_ATTENDED") != "0"
             && !variable("CLAUDE_CODE_ENTRYPOINT").starts_with("sdk-")
+    }
+
+    fn is_borrowed(&self, payload: &[u8]) -> bool {
+        borrowers::is_calling(payload)
+    }
+
+    fn kept_result(&self, _payload: &Payload, _call_id: Option<&str>, response: &Value) -> KeptResult {
+        output::kept_result(response)
+    }
+
+    fn administered_settings(&self, machine: &Machine) -> Vec<Layer> {
+        obstacles::administered(machine)
+    }
+
+    fn obstacles(&self, machine: &Machine, settings: &Layers, routes: &[Route]) -> Vec<Fault> {
+        obstacles::find(machine, settings, routes)
     }
 
     fn session_reply(&self, event_name: &str, payload: &Payload) -> Result<Option<Value>> {

@@ -1,9 +1,7 @@
 //! Where Claude Code keeps its settings, and what they must hold.
 
 use crate::host::setup::command::Syntax;
-use crate::host::setup::layout::{
-    File, FilePlace, Literal, NAME, NO_HOOKS, NO_SERVER, Part, SettingsLayout, Switch,
-};
+use crate::host::setup::layout::{File, FilePlace, NAME, Part, Replacement, SettingsLayout};
 
 const ALLOW_TOOLS: Part = Part::Allow(&["permissions", "allow"], "mcp__afterwit");
 
@@ -23,6 +21,7 @@ pub(super) const LAYOUT: SettingsLayout = SettingsLayout {
         File { place: FilePlace::Beside(".mcp.json"), parts: &[Part::Server] },
         File { place: FilePlace::Inside("settings.local.json"), parts: &[] },
     ],
+    replacement: Some(Replacement { usual: ".claude.json", preferred: ".config.json" }),
     reads_comments: false,
     watched_tools: "^(mcp__(plugin_afterwit_)?afterwit__.*|Agent|Task|Skill)$",
     failure_event: Some("PostToolUseFailure"),
@@ -33,10 +32,5 @@ pub(super) const LAYOUT: SettingsLayout = SettingsLayout {
     servers: "mcpServers",
     approval: None,
     forwarded: &[],
-    switches: &[
-        Switch { keys: &["disableAllHooks"], when: Literal::Flag(true), effect: NO_HOOKS },
-        Switch { keys: &["disabledMcpjsonServers"], when: Literal::Text(NAME), effect: NO_SERVER },
-        Switch { keys: &["permissions", "deny"], when: Literal::Text("_afterwit"), effect: "refuses a tool" },
-    ],
     hook_trust: None,
 };

@@ -1,5 +1,7 @@
 //! Codex CLI.
 
+mod obstacles;
+mod output;
 mod prompt;
 mod settings;
 mod transcript;
@@ -10,10 +12,12 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use super::kept::KeptResult;
 use super::payload::Payload;
 use super::prompt::Additions;
-use super::setup::SettingsLayout;
-use super::setup::inspect::LostVariables;
+use super::setup::inspect::{Fault, LostVariables, Route};
+use super::setup::layers::{Layer, Layers};
+use super::setup::{Machine, SettingsLayout};
 use super::transcript::TranscriptFormat;
 use super::{Host, Protocol, tool};
 use crate::activity::call::Action;
@@ -35,6 +39,7 @@ impl Host for Codex {
             // It counts bytes, and a defused `<` has three.
             measure: |text| text.len() + 2 * text.matches('<').count(),
             session_variable: Some("CODEX_SESSION_ID"),
+            refusals: &["rejected by user", "aborted by user"],
             ..Protocol::USUAL
         }
     }
@@ -70,6 +75,20 @@ impl Host for Codex {
     /// As with `codex exec --ephemeral`.
     fn is_ephemeral(&self, payload: &Payload) -> bool {
         payload.denies_transcript()
+    }
+
+    fn kept_result(&self, payload: &Payload, call_id: Option<&str>, _response: &Value) -> KeptResult {
+        let kept =
+            payload.transcript().zip(call_id).and_then(|(rollout, id)| output::kept_result(rollout, id));
+        kept.unwrap_or(KeptResult::InPayload)
+    }
+
+    fn administered_settings(&self, _machine: &Machine) -> Vec<Layer> {
+        obstacles::administered()
+    }
+
+    fn obstacles(&self, machine: &Machine, settings: &Layers, routes: &[Route]) -> Vec<Fault> {
+        obstacles::find(machine, settings, routes)
     }
 
     fn lost_variables(&self, is_disabled: bool) -> Option<LostVariables> {

@@ -1,9 +1,7 @@
 //! Where Codex CLI keeps its settings, and what they must hold.
 
 use crate::host::setup::command::Syntax;
-use crate::host::setup::layout::{
-    File, FilePlace, Literal, NAME, NO_HOOKS, NO_SERVER, Part, SettingsLayout, Switch,
-};
+use crate::host::setup::layout::{File, FilePlace, Literal, Part, SettingsLayout};
 
 const FILES: &[File] = &[
     File { place: FilePlace::Inside("hooks.json"), parts: &[Part::Hooks] },
@@ -16,6 +14,7 @@ pub(super) const LAYOUT: SettingsLayout = SettingsLayout {
     folder: ".codex",
     user_files: FILES,
     project_files: FILES,
+    replacement: None,
     reads_comments: false,
     watched_tools: "^(mcp__afterwit__.*|(collaboration)?spawn_agent)$",
     failure_event: None,
@@ -26,9 +25,5 @@ pub(super) const LAYOUT: SettingsLayout = SettingsLayout {
     servers: "mcp_servers",
     approval: Some(("default_tools_approval_mode", Literal::Text("approve"))),
     forwarded: &["AFTERWIT_HOME", "AFTERWIT_DISABLE", "XDG_DATA_HOME", "XDG_CONFIG_HOME"],
-    switches: &[
-        Switch { keys: &["features", "hooks"], when: Literal::Flag(false), effect: NO_HOOKS },
-        Switch { keys: &["mcp_servers", NAME, "enabled"], when: Literal::Flag(false), effect: NO_SERVER },
-    ],
     hook_trust: Some(super::trust::HOOK_TRUST),
 };

@@ -1,5 +1,7 @@
 //! Gemini CLI.
 
+mod obstacles;
+mod output;
 mod prompt;
 mod settings;
 mod transcript;
@@ -10,11 +12,13 @@ use serde_json::{Value, json};
 use super::payload::{Payload, Start};
 use super::prompt::Additions;
 use super::reply::HookEvent;
-use super::setup::inspect::{Fault, LostVariables};
+use super::setup::inspect::{Fault, LostVariables, Route};
+use super::setup::layers::{Layer, Layers};
 use super::setup::{Machine, SettingsLayout};
 use super::transcript::TranscriptFormat;
 use super::{Host, Protocol, tool};
 use crate::activity::call::{Action, CallStatus};
+use output::shell_report;
 
 pub struct Gemini;
 
@@ -28,7 +32,19 @@ impl Host for Gemini {
     }
 
     fn protocol(&self) -> Protocol {
-        Protocol { shows_stderr: true, restarts_after_compaction: false, ..Protocol::USUAL }
+        Protocol {
+            shows_stderr: true,
+            restarts_after_compaction: false,
+            refusals: &[
+                "denied by policy",
+                "User denied execution",
+                "requires user confirmation",
+                "[Operation Cancelled]",
+                "Tool execution blocked",
+                "Command was cancelled by user",
+            ],
+            ..Protocol::USUAL
+        }
     }
 
     fn additions(&self) -> &'static Additions {
@@ -92,13 +108,12 @@ impl Host for Gemini {
         Ok(Some(json!({"hookSpecificOutput": {"hookEventName": event_name, "tool_input": input}})))
     }
 
-    fn project_fault(&self, machine: &Machine, user_settings: &Value) -> Option<Fault> {
-        if settings::trusts_project(machine, user_settings) {
-            return None;
-        }
-        Some(Fault::FolderUntrusted {
-            remedy: "start `gemini` here and trust the folder, or use /permissions",
-        })
+    fn administered_settings(&self, _machine: &Machine) -> Vec<Layer> {
+        obstacles::administered()
+    }
+
+    fn obstacles(&self, machine: &Machine, settings: &Layers, _routes: &[Route]) -> Vec<Fault> {
+        obstacles::find(machine, settings)
     }
 
     fn lost_variables(&self, _is_disabled: bool) -> Option<LostVariables> {
@@ -108,22 +123,4 @@ impl Host for Gemini {
             matters_now: std::env::var_os("GITHUB_SHA").is_some(),
         })
     }
-}
-
-/// How a command ended, which only the report to the model says, and what it printed.
-fn shell_report(report: &str) -> (CallStatus, &str) {
-    let body = report.split_once("Output: ").map_or(report, |(_, body)| body);
-    let code =
-        body.rsplit_once("\nExit Code: ").and_then(|(_, rest)| rest.lines().next()?.parse::<i64>().ok());
-    let trailers = ["\n</untrusted_context>", "\nProcess Group PGID: ", "\nExit Code: ", "\nError: (none)"];
-    let output =
-        trailers.iter().fold(body, |body, trailer| body.rsplit_once(trailer).map_or(body, |cut| cut.0));
-    let start = crate::base::text::head(report, 100);
-    let status = match code {
-        Some(code) if code != 0 => CallStatus::Failed,
-        None if start.contains("cancelled") => CallStatus::Stopped,
-        None if start.contains("background") => CallStatus::Running,
-        _ => CallStatus::Succeeded,
-    };
-    (status, output)
 }

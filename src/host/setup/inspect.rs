@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::layout::{self, Literal, NAME, Part};
+use super::layers::{Layer, Layers, Origin};
+use super::layout::{self, NAME, Part};
 use super::{Machine, SettingsFile, SettingsScope, elements, pointer};
 use crate::host::Host;
 use crate::store::file;
@@ -55,6 +56,17 @@ pub enum Fault {
         file: PathBuf,
         setting: String,
         effect: &'static str,
+        /// Whether only an administrator can change it.
+        is_managed: bool,
+    },
+    /// An obstacle with a remedy of its own.
+    Blocked {
+        cause: String,
+        remedy: String,
+    },
+    /// The host runs its hooks where the binary and the store may be out of reach.
+    Sandboxed {
+        setting: String,
     },
     HooksUntrusted {
         events: Vec<String>,
@@ -125,9 +137,13 @@ pub fn inspect(
         inspection.check_binary(machine, Route::Plugin, NAME);
     }
     if !inspection.routes.is_empty() {
-        inspection.faults.extend(all_files().flat_map(Loaded::obstacles));
-        let user_settings = all_files().next().map_or(&Value::Null, |file| &file.document);
-        inspection.faults.extend(host.project_fault(machine, user_settings));
+        let objections = all_files().filter_map(|file| file.target.objection(&file.text));
+        inspection.faults.extend(objections.map(Fault::Unreadable));
+        let mut layers = host.administered_settings(machine);
+        for (scope, _, files) in &scopes {
+            layers.extend(files.iter().map(|file| file.layer(*scope)));
+        }
+        inspection.faults.extend(host.obstacles(machine, &Layers::new(layers), &inspection.routes));
     }
     Ok(inspection)
 }
@@ -227,20 +243,9 @@ impl Loaded {
         faults
     }
 
-    /// What the person, not afterwit, put in the way.
-    fn obstacles(&self) -> impl Iterator<Item = Fault> {
-        let thrown = self.target.layout().switches.iter().filter(|switch| match switch.when {
-            Literal::Flag(flag) => {
-                self.document.pointer(&pointer(switch.keys)).is_some_and(|value| value == flag)
-            }
-            Literal::Text(text) => self.items(switch.keys).any(|item| item.contains(text)),
-        });
-        let switched_off = thrown.map(|switch| Fault::SwitchedOff {
-            file: self.target.path.clone(),
-            setting: switch.keys.join("."),
-            effect: switch.effect,
-        });
-        switched_off.chain(self.target.objection(&self.text).map(Fault::Unreadable))
+    fn layer(&self, scope: SettingsScope) -> Layer {
+        let origin = if scope == SettingsScope::User { Origin::User } else { Origin::Project };
+        Layer { origin, path: self.target.path.clone(), document: self.document.clone() }
     }
 
     fn items(&self, keys: &[&str]) -> impl Iterator<Item = &str> {

@@ -10,9 +10,6 @@ use crate::host::reply::HookEvent;
 /// The name of the binary, the MCP server and the plugin.
 pub const NAME: &str = "afterwit";
 
-pub const NO_HOOKS: &str = "turns the hooks off";
-pub const NO_SERVER: &str = "turns the MCP server off";
-
 pub struct SettingsLayout {
     /// The variable that stands in for the home directory, or for `folder` if `variable_names_folder`.
     pub variable: &'static str,
@@ -20,6 +17,7 @@ pub struct SettingsLayout {
     pub folder: &'static str,
     pub user_files: &'static [File],
     pub project_files: &'static [File],
+    pub replacement: Option<Replacement>,
     /// Whether the host reads JSON that has comments.
     pub reads_comments: bool,
     /// The tools that `pre-tool-use` must see: afterwit's own, and those that delegate or open a skill.
@@ -38,7 +36,6 @@ pub struct SettingsLayout {
     pub approval: Option<(&'static str, Literal)>,
     /// Variables that the host hides from a server that does not list them in `env_vars`.
     pub forwarded: &'static [&'static str],
-    pub switches: &'static [Switch],
     pub hook_trust: Option<HookTrust>,
 }
 
@@ -76,11 +73,10 @@ pub enum Literal {
     Text(&'static str),
 }
 
-/// A setting of the person's that keeps afterwit from working: a flag, or a list with an item that holds a text.
-pub struct Switch {
-    pub keys: &'static [&'static str],
-    pub when: Literal,
-    pub effect: &'static str,
+/// A file in the host's folder that, if it exists, is read in place of one of the user's files.
+pub struct Replacement {
+    pub usual: &'static str,
+    pub preferred: &'static str,
 }
 
 /// The trust that a person gives each hook inside a host. afterwit reads it, and never grants it.

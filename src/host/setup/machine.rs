@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::SettingsFile;
 use super::layout::{FilePlace, NAME, Part};
 use crate::host::Host;
-use crate::project::checkout;
+use crate::project::checkout::{self, Checkout};
 
 /// Whose settings are meant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -22,6 +22,7 @@ pub enum SettingsScope {
 #[derive(Clone, Debug)]
 pub struct Machine {
     home: PathBuf,
+    pub cwd: PathBuf,
     /// The top of the repository that holds the current directory, or else that directory.
     pub project: PathBuf,
     /// The running binary.
@@ -35,6 +36,7 @@ impl Machine {
             home: env::home_dir().context("could not find a home directory; set HOME")?,
             project: checkout::worktree_top(&cwd),
             binary: env::current_exe().context("could not find the path of this program")?,
+            cwd,
         })
     }
 
@@ -48,7 +50,32 @@ impl Machine {
     pub fn targets(&self, host: &'static dyn Host, scope: SettingsScope) -> Result<Vec<SettingsFile>> {
         let program = self.program(scope)?;
         let target = |(path, parts)| SettingsFile { host, path, program: program.clone(), parts };
-        Ok(self.files(host, scope).map(target).collect())
+        let read = |(path, parts): (PathBuf, _)| (self.replacement(host, &path).unwrap_or(path), parts);
+        Ok(self.files(host, scope).map(read).map(target).collect())
+    }
+
+    /// The files that the host has stopped reading, which may still hold afterwit's entries.
+    pub fn replaced_targets(
+        &self,
+        host: &'static dyn Host,
+        scope: SettingsScope,
+    ) -> Result<Vec<SettingsFile>> {
+        let program = self.program(scope)?;
+        let replaced = self.files(host, scope).filter(|(path, _)| self.replacement(host, path).is_some());
+        Ok(replaced
+            .map(|(path, parts)| SettingsFile { host, path, program: program.clone(), parts })
+            .collect())
+    }
+
+    fn replacement(&self, host: &dyn Host, path: &Path) -> Option<PathBuf> {
+        let replacement = host.settings().replacement.as_ref()?;
+        let preferred = self.folder(host).join(replacement.preferred);
+        (path.ends_with(replacement.usual) && preferred.exists()).then_some(preferred)
+    }
+
+    /// The folders under which a host may file what it knows of this project, the nearest first.
+    pub fn project_folders(&self) -> [PathBuf; 3] {
+        [self.cwd.clone(), self.project.clone(), Checkout::of(&self.project).main]
     }
 
     /// Whether the project's settings are the user's own, as in the home directory.

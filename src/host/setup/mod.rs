@@ -7,6 +7,7 @@
 pub(super) mod command;
 pub mod inspect;
 pub(super) mod json;
+pub(super) mod layers;
 pub(super) mod layout;
 mod machine;
 pub(super) mod toml;
@@ -187,7 +188,7 @@ fn pointer(keys: &[&str]) -> String {
     keys.iter().flat_map(|key| ["/", key]).collect()
 }
 
-fn elements(list: &Value) -> impl Iterator<Item = &Value> {
+pub(super) fn elements(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
 }
 
