@@ -10,12 +10,11 @@ const PIPED: &str = "./run_tests.sh 2>&1 | tee log";
 
 /// The outcomes observed of a turn in which an edit is followed by this call.
 fn observed(sandbox: &Sandbox, host: &str, call: Value) -> Vec<String> {
+    sandbox.configure("[scoring]\nmode = 'observe'");
     sandbox.prompt("s", "Make the tariff parser accept decimals");
     sandbox.file_edited("s", "src/tariff.py");
     sandbox.hook(&["post-tool-use", "--host", host], "s", call).ok();
     sandbox.stop("s", "The parser accepts decimals.");
-    sandbox.prompt("s", "Next, the invoice totals");
-    sandbox.stop("s", "They are summed in cents.");
     let counts = sandbox.json(&["stats"])["verdicts"]["observed"].clone();
     let given = counts.as_object().unwrap().iter().filter(|(_, count)| **count != 0);
     given.map(|(outcome, _)| outcome.clone()).collect()
