@@ -18,7 +18,9 @@ def succeeded(machine: Machine, command: str) -> bool:
 
 def problems(machine: Machine, host: Host) -> list[str]:
     findings = json.loads(machine.run(machine.binary, "doctor", "--json", check=False).stdout)["findings"]
-    return [each["check"] for each in findings if each["level"] == "problem" and each.get("host") == host.name]
+    return [
+        each["check"] for each in findings if each["level"] == "problem" and each.get("host") == host.name
+    ]
 
 
 def test_a_slow_suite_in_codex_is_judged_by_more_than_its_last_poll(machine: Machine) -> None:
