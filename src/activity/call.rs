@@ -44,6 +44,7 @@ pub enum Action {
     Plan {
         pending: Vec<String>,
     },
+    Task(TaskChange),
     /// Asks the user something.
     Question,
     /// One of afterwit's own MCP tools.
@@ -51,6 +52,15 @@ pub enum Action {
     Other {
         paths: Vec<String>,
     },
+}
+
+/// Adds one item to the agent's to-do list, or changes one. What is not given stays as it is.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TaskChange {
+    /// `None` for a new item.
+    pub id: Option<String>,
+    pub title: Option<String>,
+    pub is_open: Option<bool>,
 }
 
 /// What an edit changed, as far as that is worth keeping.

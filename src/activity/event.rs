@@ -48,7 +48,11 @@ pub struct CallEvent {
 
 impl SessionEvent {
     pub fn prompt(turn: &RecordId, redacted_prompt: &str) -> Self {
-        Self::Prompt { turn: turn.clone(), summary: text::gist(redacted_prompt, 100) }
+        Self::Prompt { turn: turn.clone(), summary: Self::summary_of(redacted_prompt) }
+    }
+
+    pub fn summary_of(redacted_prompt: &str) -> String {
+        text::gist(redacted_prompt, 100)
     }
 }
 

@@ -83,7 +83,9 @@ impl ObservedCall {
             Action::Other { paths } => (CallKind::Other, named(paths), None),
             Action::Delegate { description } => (CallKind::Delegate, Vec::new(), Some(gist(description))),
             Action::Skill { name } => (CallKind::Skill, Vec::new(), Some(gist(name))),
-            Action::Plan { .. } | Action::Question | Action::Afterwit => (CallKind::Aside, Vec::new(), None),
+            Action::Plan { .. } | Action::Task(_) | Action::Question | Action::Afterwit => {
+                (CallKind::Aside, Vec::new(), None)
+            }
         };
         let name = |name: &str| text::clip(&redact(name), NAME_CHARS);
         let tool = name(&call.tool);

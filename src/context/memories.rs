@@ -224,7 +224,10 @@ impl<'a> Memories<'a> {
         let is_known =
             index.slot_of(memory).and_then(|slot| index.row(slot)).is_some_and(|row| row.is(Flag::HasText));
         if is_known && !content.source.is_explicit() {
-            return (memory, content.session.map(|session| Entry::Repeat { memory, session }));
+            return (
+                memory,
+                content.session.map(|session| Entry::Repeat { memory, session, rewound: false }),
+            );
         }
         let facts = self.facts(scope, memory);
         content.after = facts.iter().filter(|fact| fact.change.is_marker()).map(Fact::record_id).collect();

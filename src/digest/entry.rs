@@ -45,6 +45,8 @@ pub enum TranscriptEvent {
     Compaction,
     /// The host says that the turn is over.
     Completion,
+    /// It happened, and the user then rewound to before it.
+    Withdrawn(Box<TranscriptEvent>),
 }
 
 /// Tokens in four parts that do not overlap.

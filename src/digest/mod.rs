@@ -8,6 +8,7 @@ pub mod entry;
 pub mod filter;
 pub mod patterns;
 pub mod replay;
+pub mod requests;
 pub mod retention;
 mod step;
 mod tally;

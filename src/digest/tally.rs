@@ -70,6 +70,10 @@ impl Tally {
                 self.result(call_id.as_deref(), result, entry.aside)
             }
             TranscriptEvent::Error(message) => self.error(step(StepKind::Error, message)),
+            // A digest tells what was done and spent, whether or not it stands.
+            TranscriptEvent::Withdrawn(event) => {
+                self.add(&TranscriptEntry { event: *event.clone(), ..*entry })
+            }
             _ if entry.aside => {}
             TranscriptEvent::Folder(_) | TranscriptEvent::Injected => {}
             TranscriptEvent::Prompt(prompt) => self.count(step(StepKind::UserMsg, prompt)),

@@ -3,7 +3,7 @@
 
 use serde_json::Value;
 
-use crate::activity::call::Action;
+use crate::activity::call::{Action, TaskChange};
 
 const PATH_FIELDS: [&str; 5] = ["file_path", "path", "filepath", "notebook_path", "absolute_path"];
 
@@ -52,6 +52,16 @@ fn command(input: &Value) -> String {
         },
         command => command.and_then(Value::as_str).unwrap_or_default().to_owned(),
     }
+}
+
+pub fn task(input: &Value) -> Action {
+    let id = match input.get("taskId").or_else(|| input.get("id")) {
+        Some(Value::Number(id)) => Some(id.to_string()),
+        id => id.and_then(Value::as_str).map(str::to_owned),
+    };
+    let is_open =
+        input["status"].as_str().map(|status| !matches!(status, "completed" | "deleted" | "closed"));
+    Action::Task(TaskChange { id, title: field(input, &["subject", "title"]), is_open })
 }
 
 pub fn plan(input: &Value) -> Action {

@@ -7,15 +7,16 @@ use anyhow::Result;
 use rustc_hash::FxHashSet;
 
 use crate::base::id::{MemoryId, SessionId};
-use crate::base::text;
 use crate::base::time::Timestamp;
 use crate::context::{Context, Memories, indexing};
 use crate::digest::filter::TranscriptFilter;
 use crate::digest::replay::Turn;
+use crate::digest::requests::{Requests, opening};
 use crate::digest::{Digest, Tally};
 use crate::memory::erase::Eraser;
 use crate::memory::{Entry, Scope, SessionKey, Source, erase};
 use crate::project::checkout::{self, Checkout};
+use crate::sessions::rewinds;
 use crate::store::Project;
 use crate::turn::record::TurnRecord;
 use crate::turn::{Outgoing, exchange};
@@ -83,10 +84,6 @@ impl Captured {
         self.since = Some(self.since.map_or(at, |since| since.min(at)));
         self.openings.insert(opening(prompt));
     }
-}
-
-fn opening(prompt: &str) -> String {
-    text::gist(prompt.split("\n\n").next().unwrap_or_default(), 200)
 }
 
 impl<'a> Destination<'a> {
@@ -176,6 +173,14 @@ impl<'a> Destination<'a> {
         let at = turn.at.unwrap_or(now).min(now);
         self.unwritten.push(self.memories.outgoing(Scope::Project, at, entry));
         Staged::New
+    }
+
+    /// Hides what the hooks or an earlier import stored of the turns that the user has since taken back.
+    pub fn stage_rewinds(&mut self, session: &SessionId, requests: &Requests) -> Result<()> {
+        for mark in rewinds::marks(&self.memories, session, requests)? {
+            self.unwritten.push(self.memories.outgoing(Scope::Project, self.memories.context.now, mark));
+        }
+        Ok(())
     }
 
     /// Whether it says more than what is stored.

@@ -18,9 +18,10 @@ use crate::context::Context;
 use crate::digest::DigestOrigin;
 use crate::digest::replay::{Played, Replay, Turn};
 use crate::export::Imported;
-use crate::host::transcript;
+use crate::host::transcript::{self, NoMessages};
 use crate::project::checkout::Checkout;
 use crate::sessions::digest::Progress;
+use crate::sessions::rewinds;
 use crate::{digest, export};
 use destination::{Destination, SessionProject, Staged};
 pub use plan::ImportPlan;
@@ -109,8 +110,9 @@ impl<'a> Importer<'a> {
         let context = self.context;
         let folder = session.folder(context)?;
         let home = SessionProject::of(context, &folder, session.remote())?;
-        let (uid, fingerprint) =
-            (digest::session_uid(session.host.id(), session.id.as_str()), session.stamp());
+        let (uid, stamp) = (digest::session_uid(session.host.id(), session.id.as_str()), session.stamp());
+        // The first release left the bare stamp, and did not look for rewinds.
+        let fingerprint = format!("{stamp}.2");
         let exclusions = context.exclusions()?;
         if exclusions.cover(&folder)
             || exclusions.cover_id(&home.project.info.id)
@@ -125,7 +127,15 @@ impl<'a> Importer<'a> {
             return Ok(());
         }
 
+        let parts = session.parts()?;
+        destination.stage_rewinds(&session.id, &rewinds::requests(&parts))?;
+        if destination.is_done_with(&session.id, &uid, &stamp) {
+            self.report.unchanged += 1;
+            return Ok(());
+        }
+
         let mut progress = Progress::new(uid.clone());
+        parts.iter().for_each(|part| progress.expect(part));
         let turns = read(session, &mut progress, Replay::new(&home.root, &folder))?;
         self.report.problems.extend(progress.damage().map(|message| Problem { message, is_fatal: false }));
         let folders: BTreeSet<&Path> = turns.iter().map(|turn| turn.folder.as_path()).collect();
@@ -198,14 +208,19 @@ fn read(session: &PastSession, progress: &mut Progress, mut replay: Replay) -> R
     let has_main = session.files.iter().any(|file| !file.header.is_subagent);
     let mut turns = Vec::new();
     for file in &session.files {
-        let _ = progress.read(&file.path, has_main && file.header.is_subagent, |entry| {
+        let result = progress.read(&file.path, has_main && file.header.is_subagent, |entry| {
             if !file.header.is_subagent
                 && let Some(Played::Turn(turn)) = replay.play(entry)
             {
                 turns.push(turn);
             }
             ControlFlow::Continue(())
-        })?;
+        });
+        match result {
+            // A file that only records a rewind.
+            Err(error) if error.is::<NoMessages>() && session.files.len() > 1 => {}
+            result => drop(result?),
+        }
     }
     turns.extend(replay.finish());
     Ok(turns)

@@ -15,6 +15,7 @@ use crate::export;
 use crate::host::setup::Machine;
 use crate::host::transcript;
 use crate::host::transcript::files::TranscriptFile;
+use crate::host::transcript::rewinds::{self, Part};
 use crate::host::transcript::{NoMessages, files};
 use crate::host::{self, Host};
 
@@ -94,8 +95,14 @@ fn is_export(path: &Path) -> bool {
 
 impl FileSearch {
     fn folder(&mut self, folder: &Path, found: Discovery) {
-        for entry in WalkDir::new(folder).sort_by_file_name() {
+        let mut entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
+        while let Some(entry) = entries.next() {
             match entry {
+                Ok(entry) if entry.file_type().is_dir() => {
+                    if !self.is_new(entry.path()) {
+                        entries.skip_current_dir();
+                    }
+                }
                 Ok(entry)
                     if files::is_candidate(entry.path(), found == Discovery::AtHost)
                         && entry.path().is_file() =>
@@ -103,6 +110,7 @@ impl FileSearch {
                     self.file(entry.path(), found);
                 }
                 Ok(_) => {}
+                Err(error) if error.loop_ancestor().is_some() => {}
                 Err(error) => {
                     self.problems.push(Problem { message: error.to_string(), is_fatal: error.depth() == 0 })
                 }
@@ -110,8 +118,13 @@ impl FileSearch {
         }
     }
 
+    /// False for what was reached before by another link, or before it was compressed.
+    fn is_new(&mut self, path: &Path) -> bool {
+        self.seen.insert(files::unpacked(&path.canonicalize().unwrap_or_else(|_| path.to_owned())))
+    }
+
     fn file(&mut self, path: &Path, found: Discovery) {
-        if !self.seen.insert(path.canonicalize().unwrap_or_else(|_| path.to_owned())) {
+        if !self.is_new(path) {
             return;
         }
         match self.add(path, found) {
@@ -130,12 +143,13 @@ impl FileSearch {
             && !file.host.transcripts().scatters_subagents
             && !file.header.is_subagent;
         let subagents = if wants_subagents { files::subagents(&file) } else { Vec::new() };
+        let parts = if found == Discovery::ByName { rewinds::paths(&file) } else { Vec::new() };
         let new = PastSession { host: file.host, id: id.clone(), files: Vec::new(), is_named: false };
         let session = self.sessions.entry((file.host, id)).or_insert(new);
         session.is_named |= found == Discovery::ByName;
         session.files.push(file);
-        for subagent in &subagents {
-            self.file(&subagent.path, Discovery::InFolder);
+        for path in parts.iter().chain(subagents.iter().map(|subagent| &subagent.path)) {
+            self.file(path, Discovery::InFolder);
         }
         Ok(())
     }
@@ -144,7 +158,7 @@ impl FileSearch {
 impl PastSession {
     /// Itself, or, if only its subagents were found, each of those under its own id where it has one.
     fn arranged(mut self) -> Vec<Self> {
-        self.files.sort_by_key(|file| file.header.is_subagent);
+        self.files.sort_by_cached_key(|file| (file.header.is_subagent, files::stem(&file.path)));
         if !self.files[0].header.is_subagent || !self.host.transcripts().subagents_have_ids {
             return vec![self];
         }
@@ -166,6 +180,12 @@ impl PastSession {
             format!("{:?} {facts:?}", file.path.file_name())
         };
         id::short_hash(&[&self.files.iter().map(of).collect::<String>()])
+    }
+
+    /// The main agent's files, with what the user took back in them.
+    pub fn parts(&self) -> Result<Vec<Part>> {
+        let mains = self.files.iter().filter(|file| !file.header.is_subagent);
+        rewinds::parts(self.host, mains.map(|file| file.path.clone()).collect(), u64::MAX)
     }
 
     pub fn remote(&self) -> Option<&str> {

@@ -95,7 +95,7 @@ fn entry() -> impl Strategy<Value = Entry> {
         4 => verdict.prop_map(|(memory, outcome, named, session, turn, on)| {
             Entry::Verdict(Verdict { memory, outcome, by: Judge::Agent, named, session, turn: turn.to_string().as_str().into(), on: Some(on) })
         }),
-        1 => (memory(), session()).prop_map(|(memory, session)| Entry::Repeat { memory, session }),
+        1 => (memory(), session(), any::<bool>()).prop_map(|(memory, session, rewound)| Entry::Repeat { memory, session, rewound }),
         2 => (memory(), text()).prop_map(|(memory, text)| Entry::Summary { memory, text }),
         2 => (memory(), memory(), session()).prop_map(|(a, b, session)| Entry::Shown { memories: vec![a, b], session }),
         1 => memory().prop_map(Entry::promoted_at_session_end),

@@ -21,6 +21,10 @@ pub enum Entry {
     Repeat {
         memory: MemoryId,
         session: SessionId,
+        /// Instead, the user took back the turn in which the session captured it. To the first release, which
+        /// does not know this field, a session's second repeat means nothing.
+        #[serde(default, skip_serializing_if = "is_default")]
+        rewound: bool,
     },
     Summary {
         memory: MemoryId,

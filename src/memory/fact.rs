@@ -86,6 +86,10 @@ pub enum FactKind {
     Taught {
         takeaway: MemoryId,
     },
+    /// The user took back the turn in which this session stored it.
+    Rewound {
+        session: SessionKey,
+    },
 }
 
 impl Fact {
@@ -152,7 +156,10 @@ pub fn facts_of(record: &Record<Entry>, location: Location, mut give: impl FnMut
                 say(exchange, FactKind::Taught { takeaway: content.memory });
             }
         }
-        Entry::Repeat { memory, session } => say(*memory, FactKind::Repeated { session: session.into() }),
+        Entry::Repeat { memory, session, rewound: true } => {
+            say(*memory, FactKind::Rewound { session: session.into() })
+        }
+        Entry::Repeat { memory, session, .. } => say(*memory, FactKind::Repeated { session: session.into() }),
         Entry::Summary { memory, .. } => say(*memory, FactKind::Summarised),
         Entry::Shown { memories, session } => {
             for &memory in memories {

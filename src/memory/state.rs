@@ -77,6 +77,8 @@ pub struct MemoryState {
     named_score: Option<u8>,
     /// Whether that verdict was `failed`.
     pub is_discredited: bool,
+    /// Every turn that stored it was taken back.
+    pub is_rewound: bool,
 }
 
 impl MemoryState {
@@ -100,6 +102,7 @@ impl MemoryState {
                 state.apply(fact);
             }
         }
+        state.is_rewound = is_rewound(facts);
         Some(state)
     }
 
@@ -140,6 +143,7 @@ impl MemoryState {
             half_successes: 0,
             named_score: None,
             is_discredited: false,
+            is_rewound: false,
         })
     }
 
@@ -178,6 +182,7 @@ impl MemoryState {
             FactKind::Replaced { by } => self.replaced_by = Some(by),
             FactKind::Forgotten { .. }
             | FactKind::KnewOf { .. }
+            | FactKind::Rewound { .. }
             | FactKind::Succeeded { .. }
             | FactKind::Tested { .. }
             | FactKind::Taught { .. } => {}
@@ -271,6 +276,7 @@ impl MemoryState {
         match self.named_score.map(|named| named.max(self.score)) {
             _ if self.replaced_by.is_some() => ALWAYS,
             _ if self.is_kept() => NEVER,
+            _ if self.is_rewound => ALWAYS,
             Some(..10) => ALWAYS,
             // Up to seven whole days old, it gets the benefit of the doubt.
             Some(..20) => self.created + TimeDelta::days(8),
@@ -305,6 +311,18 @@ impl MemoryState {
             (worked, ..) => format!("worked {worked} of {}", self.uses()),
         })
     }
+}
+
+fn is_rewound(facts: &[Fact]) -> bool {
+    let is_taken_back = |number: usize, session| {
+        facts[number..].iter().any(|later| later.change == FactKind::Rewound { session })
+    };
+    facts.iter().enumerate().all(|(number, fact)| match fact.change {
+        FactKind::Stored { source, .. } if source.is_explicit() => false,
+        FactKind::Stored { session, .. } => session.is_some_and(|session| is_taken_back(number, session)),
+        FactKind::Repeated { session } => is_taken_back(number, session),
+        _ => true,
+    })
 }
 
 pub(super) fn thousandths(value: f64) -> f64 {

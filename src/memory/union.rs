@@ -170,6 +170,7 @@ impl Portable for Entry {
                 }
                 return lacks_after || lacks_fix;
             }
+            (Self::Repeat { rewound: ours @ false, .. }, Self::Repeat { rewound: true, .. }) => *ours = true,
             (Self::Forget(ours), Self::Forget(theirs))
                 if ours.memory == theirs.memory && ours.quotes.is_none() && theirs.quotes.is_some() =>
             {

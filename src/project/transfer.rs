@@ -92,7 +92,7 @@ impl Project {
                 {
                     memories.insert(content.memory);
                 }
-                Entry::Repeat { memory, session } if sessions.contains(&session) => {
+                Entry::Repeat { memory, session, .. } if sessions.contains(&session) => {
                     memories.insert(memory);
                 }
                 _ => {}

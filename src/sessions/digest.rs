@@ -16,7 +16,8 @@ use crate::digest::entry::{Tokens, TranscriptEntry, TranscriptEvent};
 use crate::digest::filter::TranscriptFilter;
 use crate::digest::{self, Digest, DigestOrigin, Tally};
 use crate::host::transcript::files::TranscriptFile;
-use crate::host::transcript::{self, Counted, ForkedHistory, Transcript, files};
+use crate::host::transcript::rewinds::{self, Part};
+use crate::host::transcript::{self, Counted, ForkedHistory, NoMessages, Transcript, files};
 use crate::turn::SessionState;
 use crate::turn::record::TurnRecord;
 
@@ -28,7 +29,7 @@ pub fn of_file(path: &Path) -> Result<(Digest, Option<String>)> {
     let header = &transcript.header;
     let digest = tally.digest(DigestOrigin {
         host: transcript.host().id(),
-        id: header.id.clone().or_else(|| name(&path.with_extension(""))).unwrap_or_default(),
+        id: header.id.clone().or_else(|| name(&files::unpacked(path).with_extension(""))).unwrap_or_default(),
         repo: header.folder.as_deref().and_then(name),
         model: header.model.clone(),
         tokens: counted.tokens(),
@@ -57,6 +58,11 @@ impl Progress {
             counted: Counted::new(ForkedHistory::Skipped),
             tally: Tally::default(),
         }
+    }
+
+    /// Has the first reading of a file tell what the user took back in it.
+    pub fn expect(&mut self, part: &Part) {
+        self.files.insert(part.path.clone(), Transcript::of(part));
     }
 
     /// Reads on in one file. Everything in it is an aside if `is_aside` is set.
@@ -158,11 +164,19 @@ fn read_session(
         Some(deadline) if Instant::now() >= deadline => ControlFlow::Break(()),
         _ => ControlFlow::Continue(()),
     };
+    let paths = rewinds::paths(main);
+    for path in &paths {
+        match progress.read(path, false, in_time) {
+            Ok(ControlFlow::Break(())) => return Ok(ControlFlow::Break(())),
+            Err(error) if *path == main.path && !error.is::<NoMessages>() => return Err(error),
+            Err(error) if paths.len() == 1 => return Err(error),
+            _ => {}
+        }
+    }
     // A subagent's file that cannot be read costs the digest only that subagent.
-    let is_late = progress.read(&main.path, false, in_time)?.is_break()
-        || files::subagents(main)
-            .iter()
-            .any(|file| progress.read(&file.path, true, in_time).is_ok_and(|flow| flow.is_break()));
+    let is_late = files::subagents(main)
+        .iter()
+        .any(|file| progress.read(&file.path, true, in_time).is_ok_and(|flow| flow.is_break()));
     Ok(if is_late { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
 }
 

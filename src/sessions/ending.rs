@@ -7,7 +7,7 @@ use std::time::Instant;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::digest;
+use super::{digest, rewinds};
 use crate::base::id::{MemoryId, SessionId};
 use crate::base::text;
 use crate::context::{Context, Memories, OpenSession};
@@ -83,6 +83,7 @@ pub fn finish(context: &Context, id: &SessionId, deadline: Option<Instant>) -> R
     session.commit()?;
     // Without the lock, since the session may be live and its transcript long.
     if digest::store_for_session(context, &state, deadline)?
+        && rewinds::settle(context, &state, deadline)?
         && let Some(mut session) = OpenSession::existing(context, id)?
     {
         session.state.finished_at = Some(state.last_activity_at);

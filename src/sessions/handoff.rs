@@ -14,11 +14,13 @@ use crate::compaction::handoff::{Handoff, HandoffBuilder};
 use crate::context::{Memories, OpenSession};
 use crate::digest::filter::TranscriptFilter;
 use crate::digest::replay::Turn;
+use crate::digest::requests::Requests;
 use crate::host::transcript;
-use crate::host::transcript::{Counted, ForkedHistory, Transcript, TranscriptEvent};
+use crate::host::transcript::rewinds::{self, Part};
+use crate::host::transcript::{Counted, ForkedHistory, Transcript, TranscriptEntry, TranscriptEvent, files};
 use crate::memory::Source;
 use crate::turn::exchange;
-use crate::turn::record::TurnRecord;
+use crate::turn::record::{Exchange, TurnRecord};
 
 /// Of a longer transcript, only the first prompt and this much of the end are read: many contexts' worth.
 const TAIL_BYTES: u64 = 16 << 20;
@@ -30,7 +32,18 @@ pub fn save(session: &mut OpenSession<'_>) -> Result<()> {
 
 /// The last handoff, then the transcript, then the session's logs. Any one of them is enough.
 pub fn gather(session: &mut OpenSession<'_>) -> Result<Handoff> {
-    let mut handoff = session.folder.handoff(&session.lock)?.unwrap_or_default();
+    let parts = session.state.transcript.as_deref().and_then(|path| parts_of(path).ok()).unwrap_or_default();
+    let has_rewound = rewinds::any(&parts) || !session.state.rewound.is_empty();
+    let mut handoff = Handoff::default();
+    if has_rewound {
+        let mut requests = Requests::default();
+        read_ends(&parts, |entry| requests.add(&entry));
+        let hidden = super::rewinds::hide(session, &requests);
+        session.errors.tolerate(hidden);
+    } else if let Some(saved) = session.folder.handoff(&session.lock)? {
+        // It does not say which turn each item is from, so it is of no use after a rewind.
+        handoff = saved;
+    }
     let (turns, events) = (session.folder.turns().read()?, session.folder.events().read()?);
     let memories = session.memories().ok();
     let state = &session.state;
@@ -51,11 +64,11 @@ pub fn gather(session: &mut OpenSession<'_>) -> Result<Handoff> {
     let mut builder = HandoffBuilder::new(&mut handoff, &state.project_path, logged_from, &permitted);
     // Without the markers, nobody knows what in the transcript has been forgotten.
     let may_read = memories.as_ref().is_some_and(|memories| !memories.has_forgotten(&state.id));
-    let was_read =
-        may_read && state.transcript.as_deref().is_some_and(|path| read_ends(path, &mut builder).is_ok());
+    let was_read = may_read && read_ends(&parts, |entry| builder.add(entry));
     builder.finish();
     let saved_failure = saved_failure.filter(|_| !was_read && events.is_empty());
-    handoff.failing = handoff.failing.or_else(|| state.watch.failing_check()).or(saved_failure);
+    let watched_failure = state.watch.failing_check().filter(|_| !has_rewound);
+    handoff.failing = handoff.failing.or(watched_failure).or(saved_failure);
 
     let summary_of = |id: MemoryId| {
         let memories = memories.as_ref()?;
@@ -63,6 +76,8 @@ pub fn gather(session: &mut OpenSession<'_>) -> Result<Handoff> {
     };
     for record in turns {
         match record.body {
+            TurnRecord::Exchange(Exchange { turn, .. }) | TurnRecord::Interrupted { turn, .. }
+                if state.rewound.contains(&turn) => {}
             TurnRecord::Exchange(exchange) => {
                 handoff.note_turn(
                     &exchange.prompt,
@@ -75,9 +90,19 @@ pub fn gather(session: &mut OpenSession<'_>) -> Result<Handoff> {
             TurnRecord::Verdict { .. } | TurnRecord::Injected(_) => {}
         }
     }
-    state.turns.prompts().for_each(|prompt| handoff.note_turn(&prompt.text, None, None));
+    for prompt in state.turns.prompts().filter(|prompt| !state.rewound.contains(&prompt.turn)) {
+        handoff.note_turn(&prompt.text, None, None);
+    }
+    let mut turn_stands = true;
     for record in events {
-        let Logged::Call(call) = record.body else { continue };
+        let call = match record.body {
+            Logged::Call(call) if turn_stands => call,
+            Logged::Call(_) => continue,
+            Logged::Prompt { turn, .. } => {
+                turn_stands = !state.rewound.contains(&turn);
+                continue;
+            }
+        };
         match (transcript::logged_action(&call), call.success) {
             (Action::Edit { .. }, Some(true)) => handoff.note_edited(&call.file_paths),
             (Action::Read { .. }, Some(true)) => handoff.note_read(&call.file_paths),
@@ -89,12 +114,27 @@ pub fn gather(session: &mut OpenSession<'_>) -> Result<Handoff> {
     Ok(handoff)
 }
 
-fn read_ends(path: &Path, builder: &mut HandoffBuilder<'_>) -> Result<()> {
-    let (mut transcript, mut counted) = (Transcript::default(), Counted::new(ForkedHistory::Kept));
+fn parts_of(path: &Path) -> Result<Vec<Part>> {
+    let main = files::identify(path)?;
+    rewinds::parts(main.host, rewinds::paths(&main), TAIL_BYTES)
+}
+
+/// False if none of them could be read.
+fn read_ends(parts: &[Part], mut visit: impl FnMut(TranscriptEntry)) -> bool {
+    let mut was_read = false;
+    for part in parts {
+        was_read |= read_part(part, &mut visit).is_ok();
+    }
+    was_read
+}
+
+fn read_part(part: &Part, mut visit: impl FnMut(TranscriptEntry)) -> Result<()> {
+    let (path, mut transcript) = (&part.path, Transcript::of(part));
+    let mut counted = Counted::new(ForkedHistory::Kept);
     let mut read = |transcript: &mut Transcript, stops_at_prompt: bool| {
         transcript.read_on(path, &mut counted, |entry| {
             let stops = stops_at_prompt && matches!(entry.event, TranscriptEvent::Prompt(_));
-            builder.add(entry);
+            visit(entry);
             if stops { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })
     };

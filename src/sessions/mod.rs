@@ -3,6 +3,7 @@
 pub mod digest;
 mod ending;
 pub mod handoff;
+pub mod rewinds;
 mod summary;
 pub mod turns;
 
@@ -68,7 +69,7 @@ pub fn list(context: &Context, projects: &[Project]) -> Result<Vec<Overview>> {
                     with_text.insert(memory);
                     (memory, session.as_ref(), content.prompt())
                 }
-                Entry::Repeat { memory, session } if with_text.contains(memory) => {
+                Entry::Repeat { memory, session, rewound: false } if with_text.contains(memory) => {
                     (memory, Some(session), "")
                 }
                 _ => continue,

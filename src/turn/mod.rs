@@ -7,4 +7,4 @@ pub mod record;
 mod state;
 
 pub use machine::{Arrival, Finished, Prompt, Stop, Turns};
-pub use state::{ModelContext, Outgoing, SessionState};
+pub use state::{LeftOff, ModelContext, Outgoing, SessionState};

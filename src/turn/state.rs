@@ -1,12 +1,13 @@
 //! A session's `state.json`: all that one hook event needs to know of those before it.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
 use super::Turns;
 use crate::activity::watch::Watch;
-use crate::base::id::{HostId, MemoryId, SessionId};
+use crate::base::id::{HostId, MemoryId, RecordId, SessionId};
 use crate::base::json::is_default;
 use crate::base::time::Timestamp;
 use crate::memory::Entry;
@@ -42,6 +43,9 @@ pub struct SessionState {
     pub log_count: u64,
     #[serde(default)]
     pub turns: Turns,
+    /// The turns that the user took back.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub rewound: BTreeSet<RecordId>,
     #[serde(default)]
     pub context: ModelContext,
     #[serde(default)]
@@ -105,6 +109,7 @@ impl SessionState {
             finished_at: None,
             log_count: 0,
             turns: Turns::default(),
+            rewound: BTreeSet::new(),
             context: ModelContext::default(),
             left_off: LeftOff::default(),
             watch: Watch::default(),

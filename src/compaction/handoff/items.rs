@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::{FILES, Handoff};
+use super::{FILES, Handoff, STEPS};
 use crate::base::text;
 
 /// The exchanges that are shown with their answers.
@@ -67,11 +67,12 @@ impl Handoff {
         let is_shown =
             |rule: &String| items.iter().any(|item| item.need != Need::Spare && item.text.contains(rule));
         let rules: Vec<_> = self.rules.iter().filter(|rule| !is_shown(rule)).collect();
-        let pending = if self.plan.is_empty() { &self.pending } else { &self.plan };
+        let planned: Vec<_> = self.plan.iter().chain(self.tasks.open()).take(STEPS).collect();
+        let pending = if planned.is_empty() { self.pending.iter().collect() } else { planned };
         let read = self.read.iter().filter(|path| !self.edited.contains(path));
         for (section, texts, need, plenty) in [
             (HandoffPart::Rules, rules, Need::High, 8),
-            (HandoffPart::Pending, pending.iter().collect(), Need::High, pending.len()),
+            (HandoffPart::Pending, pending, Need::High, STEPS),
             (HandoffPart::Failing, self.failing.iter().collect(), Need::Vital, 1),
             (HandoffPart::Edited, self.edited.iter().collect(), Need::High, NEWEST_FILES),
             (HandoffPart::Read, read.collect(), Need::High, NEWEST_FILES),

@@ -5,13 +5,15 @@
 //! so the transcript and the session's own logs can both be fed to one handoff.
 
 mod items;
+mod tasks;
 
 use std::path::Path;
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{mentions, push_newest, renew};
-use crate::activity::call::Action;
+use crate::activity::call::{Action, CallStatus, TaskChange};
 use crate::activity::path::file_name;
 use crate::activity::seen::{CallKind, ObservedCall};
 use crate::base::redact::redact;
@@ -22,6 +24,7 @@ use crate::digest::replay::{Played, Replay, Turn};
 use crate::memory::erase;
 use crate::recall::words;
 use crate::turn::exchange;
+use tasks::Tasks;
 
 const PROMPT_CHARS: usize = 800;
 const ANSWER_CHARS: usize = 300;
@@ -42,6 +45,7 @@ pub struct Handoff {
     rules: Vec<String>,
     /// What the agent's to-do list has open, if it keeps one.
     plan: Vec<String>,
+    tasks: Tasks,
     /// What its answers last said was still to do.
     pending: Vec<String>,
     edited: Vec<String>,
@@ -79,6 +83,7 @@ impl Handoff {
     /// Drops the steps and the failure in which `holds_forgotten` finds something, and all that is only a mark.
     pub fn drop_forgotten(&mut self, holds_forgotten: impl Fn(&str) -> bool) {
         self.plan.retain(|step| !holds_forgotten(step));
+        self.tasks.drop_titles(|title| holds_forgotten(title) || erase::is_emptied(title));
         self.failing.take_if(|failing| holds_forgotten(failing));
         for lines in [&mut self.plan, &mut self.pending, &mut self.rules] {
             lines.retain(|line| !erase::is_emptied(line));
@@ -119,6 +124,8 @@ pub struct HandoffBuilder<'a> {
     replay: Replay,
     /// The check that failed last and has not passed since.
     failure: Option<ObservedCall>,
+    /// By the id of the call, until its result shows whether the host took it.
+    task_changes: FxHashMap<Option<String>, TaskChange>,
 }
 
 impl<'a> HandoffBuilder<'a> {
@@ -128,7 +135,14 @@ impl<'a> HandoffBuilder<'a> {
         logged_from: Option<Timestamp>,
         permitted: &'a dyn Fn(Turn) -> Option<Turn>,
     ) -> Self {
-        Self { handoff, logged_from, permitted, replay: Replay::new(root, root), failure: None }
+        Self {
+            handoff,
+            logged_from,
+            permitted,
+            replay: Replay::new(root, root),
+            failure: None,
+            task_changes: FxHashMap::default(),
+        }
     }
 
     pub fn add(&mut self, entry: TranscriptEntry) {
@@ -139,10 +153,29 @@ impl<'a> HandoffBuilder<'a> {
             self.handoff.plan =
                 pending.iter().take(STEPS).map(|step| text::gist(&redact(step), LINE_CHARS)).collect();
         }
+        self.follow_tasks(&entry.event);
         match self.replay.play(entry) {
             Some(Played::Turn(turn)) => self.turn(turn),
             Some(Played::Call(seen)) => self.call(seen),
             None => {}
+        }
+    }
+
+    fn follow_tasks(&mut self, event: &TranscriptEvent) {
+        match event {
+            TranscriptEvent::Call { call, .. } => {
+                if let Action::Task(change) = &call.action {
+                    self.task_changes.insert(call.id.clone(), change.clone());
+                }
+            }
+            TranscriptEvent::Result { call_id, result } => {
+                if let Some(change) = self.task_changes.remove(call_id)
+                    && result.status == CallStatus::Succeeded
+                {
+                    self.handoff.tasks.apply(change, &result.output);
+                }
+            }
+            _ => {}
         }
     }
 

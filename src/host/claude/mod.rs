@@ -4,6 +4,7 @@ mod borrowers;
 mod obstacles;
 mod output;
 mod prompt;
+mod rewinds;
 mod settings;
 mod transcript;
 
@@ -77,6 +78,7 @@ impl Host for Claude {
             "Task" | "Agent" => tool::delegate(input),
             "Skill" => tool::skill(input),
             "TodoWrite" => tool::plan(input),
+            "TaskCreate" | "TaskUpdate" => tool::task(input),
             "AskUserQuestion" => Action::Question,
             _ if name.starts_with("mcp__afterwit__") => Action::Afterwit,
             _ if name.starts_with("mcp__plugin_afterwit_afterwit__") => Action::Afterwit,

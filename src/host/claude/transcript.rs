@@ -17,12 +17,14 @@ use crate::host::transcript::{
 
 /// Introduces what the user typed when rejecting a call.
 const CORRECTION: &str = "the user said:\n";
+pub(super) const INTERRUPT: &str = "[Request interrupted by user";
 
 pub(super) const FORMAT: TranscriptFormat = TranscriptFormat {
     folders: &["projects"],
     recognises,
     message_types: &["user", "assistant"],
     reader: restore::<Reader>,
+    rewinds: &super::rewinds::Branches,
     locate: None,
     subagent_files: |main| files::walk(&main.path.with_extension("").join("subagents"), 3),
     scatters_subagents: false,
@@ -60,6 +62,8 @@ struct Record {
     message: Option<ApiMessage>,
     attachment: Option<Attachment>,
     tool_use_result: ContentParts<Details>,
+    #[serde(deserialize_with = "or_default")]
+    data: Progress,
 }
 
 #[derive(Default, Deserialize)]
@@ -102,6 +106,22 @@ struct Usage {
     cache_creation_input_tokens: u64,
     #[serde(deserialize_with = "or_default")]
     cache_read_input_tokens: u64,
+    /// Each pass of a model. The counts above leave out those of an advisor, a compaction or a model that declined.
+    #[serde(deserialize_with = "or_default")]
+    iterations: Vec<Usage>,
+}
+
+impl Usage {
+    fn total(&self, count: fn(&Self) -> u64) -> u64 {
+        self.iterations.iter().map(count).fold(0, u64::saturating_add).max(count(self))
+    }
+}
+
+/// What a subagent has just done.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Progress {
+    message: Option<Box<Record>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -154,6 +174,12 @@ impl Reader {
             ("attachment", _, Some(attachment)) if attachment.r#type == "queued_command" => {
                 out.user_message(&Claude, uuid, attachment.prompt.into_texts());
             }
+            // A file counted alone leaves a subagent to its own file, which repeats these replies.
+            ("progress", ..) if out.counted.copies == ForkedHistory::Skipped => {
+                if let Some(reply) = record.data.message.and_then(|inner| inner.message) {
+                    charge(&reply, uuid, out);
+                }
+            }
             ("system", ..) if record.subtype.as_deref() == Some("compact_boundary") => {
                 out.push_once(uuid, TranscriptEvent::Compaction)
             }
@@ -188,9 +214,7 @@ fn user(record: &mut Record, message: ApiMessage, out: &mut Output) {
         Some(_) if record.is_meta == Some(true) || record.is_compact_summary == Some(true) => {
             out.push_once(uuid, TranscriptEvent::Injected);
         }
-        Some(text) if text.starts_with("[Request interrupted by user") => {
-            out.push_once(uuid, TranscriptEvent::Interrupt)
-        }
+        Some(text) if text.starts_with(INTERRUPT) => out.push_once(uuid, TranscriptEvent::Interrupt),
         Some(text) => {
             let parts = slash_command(text).map_or(texts, |command| vec![command]);
             out.user_message(&Claude, uuid, parts);
@@ -209,11 +233,23 @@ fn status(is_error: bool, output: &str) -> CallStatus {
 }
 
 /// `/name arguments`, as it was typed. Commands that never reach the model start with their name instead.
-fn slash_command(text: &str) -> Option<String> {
+pub(super) fn slash_command(text: &str) -> Option<String> {
     let echo = text.strip_prefix("<command-message>")?;
     let inside = |open, close| Some(echo.split_once(open)?.1.split_once(close)?.0);
     let arguments = inside("<command-args>", "</command-args>").unwrap_or_default();
     Some(format!("{} {arguments}", inside("<command-name>", "</command-name>")?))
+}
+
+fn charge(reply: &ApiMessage, uuid: Option<&str>, out: &mut Output) {
+    let Some(usage) = &reply.usage else { return };
+    let tokens = Tokens {
+        input: usage.total(|usage| usage.input_tokens),
+        output: usage.total(|usage| usage.output_tokens),
+        cache_creation: usage.total(|usage| usage.cache_creation_input_tokens),
+        cache_read: usage.total(|usage| usage.cache_read_input_tokens),
+        incomplete: reply.stop_reason.is_none(),
+    };
+    out.counted.charge(reply.id.as_deref().or(uuid), tokens);
 }
 
 fn assistant(record: &Record, message: ApiMessage, out: &mut Output) {
@@ -223,16 +259,7 @@ fn assistant(record: &Record, message: ApiMessage, out: &mut Output) {
         return;
     }
     let uuid = record.uuid.as_deref();
-    if let Some(usage) = message.usage {
-        let tokens = Tokens {
-            input: usage.input_tokens,
-            output: usage.output_tokens,
-            cache_creation: usage.cache_creation_input_tokens,
-            cache_read: usage.cache_read_input_tokens,
-            incomplete: message.stop_reason.is_none(),
-        };
-        out.counted.charge(message.id.as_deref().or(uuid), tokens);
-    }
+    charge(&message, uuid, out);
     if record.is_api_error_message == Some(true) {
         let text = wire::join(message.content.0.into_iter().filter_map(|block| block.text));
         return out.push_once(uuid, TranscriptEvent::Error(text.unwrap_or_default()));

@@ -3,6 +3,7 @@
 mod obstacles;
 mod output;
 mod prompt;
+mod rewinds;
 mod settings;
 mod transcript;
 mod trust;

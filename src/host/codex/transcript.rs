@@ -26,6 +26,7 @@ pub(super) const FORMAT: TranscriptFormat = TranscriptFormat {
     recognises,
     message_types: &["response_item"],
     reader: restore::<Reader>,
+    rewinds: &super::rewinds::Rollbacks,
     locate: None,
     subagent_files: later_rollouts,
     scatters_subagents: true,
@@ -39,13 +40,17 @@ fn recognises(record: &Outline) -> bool {
 
 /// Rollouts are named by when they began, and sit in a folder for each day.
 fn later_rollouts(main: &TranscriptFile) -> Vec<PathBuf> {
-    let folder = main.path.parent().unwrap_or(Path::new("."));
-    let mut later = match folder.ancestors().take(4).find(|root| root.ends_with("sessions")) {
-        Some(root) => files::walk(root, 4),
-        None => files::walk(folder, 1),
-    };
+    let mut later = neighbours(&main.path);
     later.retain(|path| path.file_name() > main.path.file_name());
     later
+}
+
+pub(super) fn neighbours(rollout: &Path) -> Vec<PathBuf> {
+    let folder = rollout.parent().unwrap_or(Path::new("."));
+    match folder.ancestors().take(4).find(|root| root.ends_with("sessions")) {
+        Some(root) => files::walk(root, 4),
+        None => files::walk(folder, 1),
+    }
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -91,6 +96,7 @@ struct RecordBody {
     session_id: Option<String>,
     parent_thread_id: Option<String>,
     forked_from_id: Option<String>,
+    history_base: Value,
     source: Value,
     git: Value,
     cwd: Option<String>,
@@ -231,7 +237,8 @@ impl Reader {
             out.set_remote(url);
         }
         out.enter(meta.cwd);
-        (self.thread, self.is_fork) = (meta.id, meta.forked_from_id.is_some());
+        (self.thread, self.is_fork) =
+            (meta.id, meta.forked_from_id.is_some() || !meta.history_base.is_null());
     }
 
     fn follow_replay(&mut self, payload: &RecordBody, at: Option<Timestamp>) {

@@ -3,6 +3,7 @@
 mod obstacles;
 mod output;
 mod prompt;
+mod rewinds;
 mod settings;
 mod transcript;
 
@@ -68,6 +69,7 @@ impl Host for Gemini {
             "invoke_agent" => tool::delegate(input),
             "activate_skill" => tool::skill(input),
             "write_todos" => tool::plan(input),
+            "tracker_create_task" | "tracker_update_task" => tool::task(input),
             "ask_user" => Action::Question,
             _ if name.starts_with("mcp_afterwit_") => Action::Afterwit,
             _ => return None,

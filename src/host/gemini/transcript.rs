@@ -27,6 +27,7 @@ pub(super) const FORMAT: TranscriptFormat = TranscriptFormat {
     recognises,
     message_types: &["user", "gemini"],
     reader: restore::<Reader>,
+    rewinds: &super::rewinds::Marks,
     locate: Some(locate),
     subagent_files,
     scatters_subagents: false,

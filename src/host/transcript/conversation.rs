@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::Read;
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -23,7 +23,8 @@ pub fn read(path: &Path) -> Result<(Conversation, Option<String>)> {
         if fields.as_ref().is_ok_and(is_session) {
             return Ok((json::from_slice(&bytes)?, None));
         }
-        let (mut transcript, mut entries) = (Transcript::default(), Vec::new());
+        let mut transcript = Transcript { withdrawn: withdrawn(&bytes)?, ..Transcript::default() };
+        let mut entries = Vec::new();
         let result = transcript.read_stream(&bytes[..], &mut Counted::default(), |entry| {
             entries.push(entry);
             ControlFlow::Continue(())
@@ -44,6 +45,13 @@ pub fn read(path: &Path) -> Result<(Conversation, Option<String>)> {
         }
     };
     attempt().with_context(|| super::could_not_read(path))
+}
+
+fn withdrawn(mut bytes: &[u8]) -> Result<Vec<Range<u64>>> {
+    // Only its host is wanted here. The reading that follows says what is wrong with it.
+    let mut start = Transcript::default();
+    let _ = start.read_stream(bytes, &mut Counted::default(), |_| ControlFlow::Break(()));
+    Ok(start.host().transcripts().rewinds.spans(&mut json::Lines::new(&mut bytes, 0))?)
 }
 
 fn is_session(fields: &BTreeMap<String, IgnoredAny>) -> bool {

@@ -8,7 +8,7 @@ use anyhow::Result;
 use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
-use super::{Counted, SessionHeader, Transcript, TranscriptEvent};
+use super::{Counted, NoMessages, SessionHeader, Transcript, TranscriptEvent, zstd};
 use crate::host::Host;
 
 /// A transcript, by what its first records say.
@@ -24,17 +24,23 @@ pub struct TranscriptFile {
 /// Whether a file is named as a transcript may be. In their own folders, the hosts keep much other JSON.
 pub fn is_candidate(path: &Path, is_hosts_folder: bool) -> bool {
     let name = path.file_name().and_then(OsStr::to_str).unwrap_or_default();
+    // Only zstd is read, but the others are to be named as skipped.
+    let name = [".zst", ".gz", ".xz", ".bz2"].iter().find_map(|end| name.strip_suffix(end)).unwrap_or(name);
     let is_document = name.ends_with(".json") && !name.ends_with(".meta.json");
     name.ends_with(".jsonl") || (is_document && (!is_hosts_folder || name.starts_with("session-")))
 }
 
 pub fn identify(path: &Path) -> Result<TranscriptFile> {
     let mut transcript = Transcript::default();
-    let _ = transcript.read_on(path, &mut Counted::default(), |entry| match entry.event {
+    let start = transcript.read_on(path, &mut Counted::default(), |entry| match entry.event {
         TranscriptEvent::Folder(_) => ControlFlow::Continue(()),
         _ => ControlFlow::Break(()),
-    })?;
+    });
     let (host, header) = (transcript.host(), transcript.header);
+    match start {
+        Err(error) if error.is::<NoMessages>() && host.transcripts().rewinds.is_sequel(path) => {}
+        start => drop(start?),
+    }
     let session = header.parent.clone().or(header.id.clone()).unwrap_or_else(|| stem(path));
     let mut file = TranscriptFile { path: path.to_owned(), host, session, header };
     if let Some(locate) = host.transcripts().locate {
@@ -44,12 +50,18 @@ pub fn identify(path: &Path) -> Result<TranscriptFile> {
 }
 
 pub fn stem(path: &Path) -> String {
-    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    unpacked(path).file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// The path that a file had before its host compressed it.
+pub fn unpacked(path: &Path) -> PathBuf {
+    if zstd::is_named(path) { path.with_extension("") } else { path.to_owned() }
 }
 
 /// The files that may be transcripts, down to `depth` in a host's folder.
 pub fn walk(folder: &Path, depth: usize) -> Vec<PathBuf> {
-    let files = WalkDir::new(folder).max_depth(depth).sort_by_file_name().into_iter().flatten();
+    let files =
+        WalkDir::new(folder).follow_links(true).max_depth(depth).sort_by_file_name().into_iter().flatten();
     files.map(walkdir::DirEntry::into_path).filter(|path| is_candidate(path, true)).collect()
 }
 

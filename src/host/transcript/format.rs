@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use super::Output;
 use super::files::TranscriptFile;
+use super::rewinds::Rewinds;
 use crate::base::json;
 use crate::host::{self, Host};
 
@@ -22,6 +23,7 @@ pub struct TranscriptFormat {
     pub message_types: &'static [&'static str],
     /// [`restore`] for the host's reader.
     pub reader: fn(Option<Value>) -> serde_json::Result<Box<dyn RecordReader>>,
+    pub rewinds: &'static dyn Rewinds,
     /// Adds what only a file's place tells about its session.
     pub locate: Option<fn(&mut TranscriptFile)>,
     /// The files that may be of a session's subagents.

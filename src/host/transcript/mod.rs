@@ -9,11 +9,13 @@ pub(super) mod counted;
 pub mod files;
 mod format;
 mod output;
+pub mod rewinds;
 pub(super) mod wire;
+mod zstd;
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -67,6 +69,8 @@ pub struct Transcript {
     is_cut: bool,
     #[serde(default)]
     encoding: Encoding,
+    #[serde(skip)]
+    withdrawn: Vec<Range<u64>>,
 }
 
 /// A host's transcript in which nothing was said, or whose messages have a form that is not known.
@@ -94,8 +98,25 @@ pub fn read(path: &Path, mut visit: impl FnMut(TranscriptEntry)) -> Result<(Tran
 
 /// A file, or stdin for `-`.
 pub fn open(path: &Path) -> Result<impl BufRead> {
-    let stream: Box<dyn Read> =
-        if path == "-" { Box::new(std::io::stdin()) } else { Box::new(File::open(path)?) };
+    open_at(path, 0)
+}
+
+/// The offset in a compressed file counts the bytes that it unpacks to.
+fn open_at(path: &Path, offset: u64) -> Result<impl BufRead + use<>> {
+    let stream: Box<dyn Read> = if path == "-" {
+        Box::new(std::io::stdin())
+    } else if zstd::is_named(path) {
+        let mut unpacked = zstd::Decoder::new(BufReader::new(File::open(path)?))?;
+        std::io::copy(&mut unpacked.by_ref().take(offset), &mut std::io::sink())?;
+        Box::new(unpacked)
+    } else {
+        let mut file = File::open(path)?;
+        // A pipe cannot seek, even to where it stands.
+        if offset > 0 {
+            file.seek(SeekFrom::Start(offset))?;
+        }
+        Box::new(file)
+    };
     Ok(BufReader::with_capacity(BUFFER_BYTES, stream))
 }
 
@@ -108,6 +129,11 @@ fn name(path: &Path) -> String {
 }
 
 impl Transcript {
+    /// One that gives what the user took back as [`TranscriptEvent::Withdrawn`].
+    pub fn of(part: &rewinds::Part) -> Self {
+        Self { withdrawn: part.withdrawn.clone(), ..Self::default() }
+    }
+
     /// The default until the format is known, which it is after any read that succeeded.
     pub fn host(&self) -> &'static dyn Host {
         self.format.as_ref().map_or(host::DEFAULT, |format| format.host)
@@ -141,9 +167,13 @@ impl Transcript {
         let attempt = || {
             // Opening a named pipe would wait for ever.
             ensure!(path.metadata()?.is_file(), "it is not a regular file");
+            // A compressed file does not grow.
+            if zstd::is_named(path) {
+                return self.read_stream(open_at(path, self.offset)?, counted, visit);
+            }
             let mut file = File::open(path)?;
             if anchor(&mut file, self.offset)? != self.anchor {
-                *self = Self::default();
+                *self = Self { withdrawn: std::mem::take(&mut self.withdrawn), ..Self::default() };
                 file.rewind()?;
             }
             let flow = self.read_stream(BufReader::with_capacity(BUFFER_BYTES, &file), counted, visit);
@@ -156,7 +186,7 @@ impl Transcript {
     /// Passes over all but the last `bytes` of the file. The line in which that lands counts as broken.
     pub fn skip_to_last(&mut self, path: &Path, bytes: u64) -> Result<()> {
         let mut file = File::open(path)?;
-        self.offset = self.offset.max(file.metadata()?.len().saturating_sub(bytes));
+        self.offset = self.offset.max(rewinds::tail_start(path, bytes)?);
         self.anchor = anchor(&mut file, self.offset)?;
         Ok(())
     }
@@ -191,6 +221,11 @@ impl Transcript {
                 break;
             }
             self.encoding.note(bytes, number);
+            let is_withdrawn = self.withdrawn.iter().any(|span| span.contains(&line.offset));
+            if is_withdrawn != out.is_withdrawn {
+                self.flush(&mut out);
+                out.is_withdrawn = is_withdrawn;
+            }
             if !self.read_line(bytes, &mut out) {
                 if !line.ended {
                     self.is_cut = true;
@@ -204,13 +239,17 @@ impl Transcript {
             self.offset = lines.offset();
             stopped = deliver(&mut out);
         }
-        if let Some(format) = &mut self.format {
-            format.reader.flush(&mut out);
-        }
+        self.flush(&mut out);
         deliver(&mut out);
         self.has_messages |= out.has_messages;
         self.header = out.header;
         if stopped { Ok(ControlFlow::Break(())) } else { self.check().map(ControlFlow::Continue) }
+    }
+
+    fn flush(&mut self, out: &mut Output) {
+        if let Some(format) = &mut self.format {
+            format.reader.flush(out);
+        }
     }
 
     /// False if the line is broken.

@@ -14,6 +14,7 @@ pub struct Output<'a> {
     /// Of the record in hand.
     pub at: Option<Timestamp>,
     pub aside: bool,
+    pub(super) is_withdrawn: bool,
     /// The folder that was last announced.
     folder: Option<String>,
 }
@@ -27,11 +28,16 @@ impl<'a> Output<'a> {
             has_messages: false,
             at: None,
             aside: false,
+            is_withdrawn: false,
             folder: None,
         }
     }
 
-    pub fn push(&mut self, event: TranscriptEvent) {
+    pub fn push(&mut self, mut event: TranscriptEvent) {
+        // A folder is announced only once, so it has to stand.
+        if self.is_withdrawn && !matches!(event, TranscriptEvent::Folder(_)) {
+            event = TranscriptEvent::Withdrawn(Box::new(event));
+        }
         self.entries.push(TranscriptEntry { at: self.at, aside: self.aside, event });
     }
 
