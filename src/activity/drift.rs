@@ -58,14 +58,20 @@ pub fn is_notable(call: &CallEvent, settings: &config::DriftSettings) -> bool {
 }
 
 /// Queues a notable call if it drifts far enough, and gives what the agent should be told.
-pub fn notice(work: &mut Work, call: &CallEvent, config: &Config, now: Timestamp) -> Option<String> {
+pub fn notice(
+    work: &mut Work,
+    call: &CallEvent,
+    config: &Config,
+    may_ask: bool,
+    now: Timestamp,
+) -> Option<String> {
     let settings = &config.drift;
     let drift = call.drift_score?;
     let item = work.active().next_back().map(title)?;
     if drift < settings.queue_from {
         return Some(format!("This call may not belong to {item} (drift {drift:.2})."));
     }
-    let may_ask = config.scoring.mode != Mode::Observe && work.active().count() < MAX_ACTIVE;
+    let may_ask = may_ask && config.scoring.mode != Mode::Observe && work.active().count() < MAX_ACTIVE;
     let queue = &mut work.queue;
     queue.expire(settings, now);
     let before = queue.activities.len();

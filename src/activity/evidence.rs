@@ -141,6 +141,10 @@ impl Evidence {
         self.failing.len() < before
     }
 
+    pub fn was_refused(&self) -> bool {
+        self.refused
+    }
+
     pub fn outcome(&self, interrupted: bool) -> Option<Outcome> {
         if interrupted {
             // Once the checks have passed, a user mostly interrupts to get on.

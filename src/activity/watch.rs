@@ -109,6 +109,17 @@ impl Watch {
         TurnWork { observed: turn.observed(interrupted), edited: turn.edited, calls: turn.calls }
     }
 
+    /// What the turn has done up to a stop, after which it may yet go on.
+    pub fn work_so_far(&self) -> TurnWork {
+        let turn = &self.turn;
+        TurnWork { observed: turn.observed(false), edited: turn.edited.clone(), calls: turn.calls }
+    }
+
+    /// Whether the user stopped or refused the turn's latest call.
+    pub fn was_refused(&self) -> bool {
+        self.turn.evidence.was_refused()
+    }
+
     /// The files that the session has read or edited most recently, the latest last.
     pub fn touched(&self) -> &[String] {
         &self.touched

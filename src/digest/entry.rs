@@ -25,6 +25,8 @@ pub enum TranscriptEvent {
     Prompt(String),
     /// A message in the user's role that a host or a hook wrote.
     Injected,
+    /// Such a message, when it makes the agent go on with a turn.
+    Sequel(Sequel),
     /// One block of the agent's text. The last of a turn is its answer.
     Answer(String),
     Thinking,
@@ -47,6 +49,24 @@ pub enum TranscriptEvent {
     Completion,
     /// It happened, and the user then rewound to before it.
     Withdrawn(Box<TranscriptEvent>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Sequel {
+    /// A background task has ended. The host may name it, and the call that started it.
+    Report { task: Option<String>, call: Option<String> },
+    /// Another's hook has sent the agent back.
+    Feedback,
+    /// Our own hook has held the stop for a verdict.
+    Hold,
+}
+
+impl Sequel {
+    /// By the reason that a hook gave for holding a stop, however the host has escaped it.
+    pub fn of_feedback(message: &str) -> Self {
+        let is_ours = message.contains("afterwit-verdict") || message.contains("record_response");
+        if is_ours { Self::Hold } else { Self::Feedback }
+    }
 }
 
 /// Tokens in four parts that do not overlap.

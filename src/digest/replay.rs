@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::entry::{TranscriptEntry, TranscriptEvent};
+use super::entry::{Sequel, TranscriptEntry, TranscriptEvent};
 use crate::activity::call::{Call, Change};
 use crate::activity::path::Place;
 use crate::activity::seen::ObservedCall;
@@ -15,7 +15,30 @@ pub struct Replay {
     root: PathBuf,
     cwd: PathBuf,
     calls: FxHashMap<Option<String>, Call>,
-    open: Option<Turn>,
+    open: Option<OpenTurn>,
+}
+
+#[derive(Debug, Default)]
+struct OpenTurn {
+    turn: Turn,
+    /// The answer that it had when it was last carried on, which stands if no other comes.
+    earlier: Option<String>,
+    /// The ids of its calls, and of the agents that they started.
+    started: FxHashSet<String>,
+    topic: Topic,
+}
+
+/// What the agent is responding to.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+enum Topic {
+    #[default]
+    Prompt,
+    /// Our own hold.
+    Hold,
+    /// Our own hold, to which it has replied.
+    FollowedUp,
+    /// Something that is no part of the turn, such as a scheduled prompt.
+    Other,
 }
 
 /// Its prompt and answer are not redacted yet.
@@ -46,8 +69,9 @@ impl Replay {
         match (entry.event, open) {
             (TranscriptEvent::Folder(cwd), _) if !entry.aside => self.cwd = cwd,
             (TranscriptEvent::Call { call, .. }, open) => {
-                if let Some(turn) = open {
-                    turn.answer = None;
+                if let Some(open) = open.filter(|open| open.topic == Topic::Prompt) {
+                    open.turn.answer = None;
+                    open.started.extend(call.id.clone());
                 }
                 self.calls.insert(call.id.clone(), call);
             }
@@ -55,30 +79,37 @@ impl Replay {
                 let place = Place { root: &self.root, cwd: &self.cwd };
                 let seen =
                     ObservedCall::new(&self.calls.remove(&call_id)?, &result, Change::default(), place);
-                if let Some(turn) = &mut self.open {
-                    turn.edited.retain(|path| !seen.edited.contains(path));
-                    turn.edited.extend_from_slice(&seen.edited);
+                if let Some(open) = &mut self.open {
+                    open.note_result(&seen);
                 }
                 return Some(Played::Call(seen));
             }
-            (TranscriptEvent::Answer(answer), Some(turn)) => {
-                (turn.answer, turn.at) = (Some(answer), entry.at.or(turn.at))
+            (TranscriptEvent::Answer(answer), Some(open)) if open.topic == Topic::Prompt => {
+                (open.turn.answer, open.turn.at) = (Some(answer), entry.at.or(open.turn.at))
+            }
+            (TranscriptEvent::Answer(_), Some(open)) if open.topic == Topic::Hold => {
+                open.topic = Topic::FollowedUp
             }
             // Typed while the agent worked, so one answer serves both.
-            (TranscriptEvent::Prompt(more), Some(Turn { prompt, answer: None, .. })) => {
-                prompt.extend(["\n\n", &more])
+            (TranscriptEvent::Prompt(more), Some(open)) if !open.has_answer() => {
+                open.turn.prompt.extend(["\n\n", &more])
             }
             (TranscriptEvent::Prompt(prompt), _) if !entry.aside => {
                 let turn = Turn { at: entry.at, folder: self.cwd.clone(), prompt, ..Turn::default() };
-                return self.open.replace(turn).map(Played::Turn);
+                let finished = self.finish();
+                self.open = Some(OpenTurn { turn, ..OpenTurn::default() });
+                return finished.map(Played::Turn);
             }
-            // What follows a hook's feedback or a notification is not the answer to the user.
-            (TranscriptEvent::Injected, Some(Turn { answer: Some(_), .. }))
-            | (TranscriptEvent::Completion, Some(_)) => {
+            (TranscriptEvent::Injected, Some(open))
+                if open.turn.answer.is_some() || open.topic == Topic::FollowedUp =>
+            {
+                open.turn_to(Topic::Other)
+            }
+            (TranscriptEvent::Sequel(sequel), Some(open)) => open.carry_on(&sequel),
+            (TranscriptEvent::Completion, Some(_)) => return self.finish().map(Played::Turn),
+            (TranscriptEvent::Interrupt | TranscriptEvent::Error(_), Some(open)) => {
+                open.turn.answer = None;
                 return self.finish().map(Played::Turn);
-            }
-            (TranscriptEvent::Interrupt | TranscriptEvent::Error(_), Some(_)) => {
-                return self.finish().map(|turn| Played::Turn(Turn { answer: None, ..turn }));
             }
             _ => {}
         }
@@ -87,6 +118,50 @@ impl Replay {
 
     /// The turn that the transcript ends in.
     pub fn finish(&mut self) -> Option<Turn> {
-        self.open.take()
+        let OpenTurn { turn, earlier, .. } = self.open.take()?;
+        Some(Turn { answer: turn.answer.or(earlier), ..turn })
+    }
+}
+
+impl OpenTurn {
+    fn has_answer(&self) -> bool {
+        self.turn.answer.is_some() || self.earlier.is_some()
+    }
+
+    fn turn_to(&mut self, topic: Topic) {
+        self.earlier = self.turn.answer.take().or(self.earlier.take());
+        self.topic = topic;
+    }
+
+    fn carry_on(&mut self, sequel: &Sequel) {
+        let is_at_work = self.topic == Topic::Prompt && self.turn.answer.is_none();
+        let topic = match sequel {
+            Sequel::Hold => Topic::Hold,
+            // It held the same stop as our hook did, or a stop that was not the turn's.
+            Sequel::Feedback if matches!(self.topic, Topic::Hold | Topic::Other) => return,
+            Sequel::Feedback => Topic::Prompt,
+            Sequel::Report { task: None, call: None } if !self.started.is_empty() => Topic::Prompt,
+            Sequel::Report { task, call } if task.iter().chain(call).any(|id| self.started.contains(id)) => {
+                Topic::Prompt
+            }
+            Sequel::Report { .. } if is_at_work => return,
+            Sequel::Report { .. } => Topic::Other,
+        };
+        self.turn_to(topic);
+    }
+
+    fn note_result(&mut self, seen: &ObservedCall) {
+        // Our hold asks for no work, so another hook must have.
+        if matches!(self.topic, Topic::Hold | Topic::FollowedUp)
+            && seen.agent.is_none()
+            && !seen.edited.is_empty()
+        {
+            self.topic = Topic::Prompt;
+        }
+        if self.topic == Topic::Prompt {
+            self.turn.edited.retain(|path| !seen.edited.contains(path));
+            self.turn.edited.extend_from_slice(&seen.edited);
+            self.started.extend(seen.started_agent.clone());
+        }
     }
 }

@@ -75,7 +75,7 @@ impl Tally {
                 self.add(&TranscriptEntry { event: *event.clone(), ..*entry })
             }
             _ if entry.aside => {}
-            TranscriptEvent::Folder(_) | TranscriptEvent::Injected => {}
+            TranscriptEvent::Folder(_) | TranscriptEvent::Injected | TranscriptEvent::Sequel(_) => {}
             TranscriptEvent::Prompt(prompt) => self.count(step(StepKind::UserMsg, prompt)),
             TranscriptEvent::Answer(answer) => self.count(step(StepKind::AssistantMsg, answer)),
             TranscriptEvent::Thinking => self.count(step(StepKind::Thinking, "")),

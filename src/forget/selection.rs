@@ -246,11 +246,23 @@ impl Selection {
         Self { project: (scope == Scope::Project).then(|| memories.project.clone()), ..Self::default() }
     }
 
+    /// An exchange also takes along those of its turn's earlier answers.
     fn add_with_lessons(&mut self, memories: &Memories<'_>, doc: Doc, request: &ForgetRequest) -> Result<()> {
         self.add(memories, doc, request)?;
         for lesson in lessons_of(memories, doc) {
             if !is_adopted(memories, lesson) {
                 self.add(memories, lesson, request)?;
+            }
+        }
+        let is_exchange =
+            |doc| memories.corpus().state(doc).is_some_and(|state| state.kind == Kind::Exchange);
+        for fact in memories.facts(doc.scope, memories.corpus().row(doc).id()) {
+            if let FactKind::Succeeded { predecessor } = fact.change
+                && !self.eraser.forgets(predecessor)
+                && let Some(earlier) = memories.corpus().find(predecessor)
+                && [doc, earlier].into_iter().all(is_exchange)
+            {
+                self.add_with_lessons(memories, earlier, request)?;
             }
         }
         Ok(())

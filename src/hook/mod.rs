@@ -75,7 +75,7 @@ impl<'a> Hook<'a> {
 
     /// The reply that tells the model whatever there is to tell it now.
     fn inject(self, session: &mut OpenSession<'_>, moment: Moment<'_>) -> Reply {
-        inject::inject(session, self.host, moment).map_or(Reply::Silent, Reply::Context)
+        inject::inject(session, self.host, self.payload, moment).map_or(Reply::Silent, Reply::Context)
     }
 }
 

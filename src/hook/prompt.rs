@@ -7,6 +7,7 @@ use crate::activity::event::SessionEvent;
 use crate::base::config::Mode;
 use crate::base::id::RecordId;
 use crate::context::OpenSession;
+use crate::digest::entry::Sequel;
 use crate::host::reply::Reply;
 use crate::inject::Moment;
 use crate::sessions::turns;
@@ -20,19 +21,31 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
         return Ok(Reply::Silent.into());
     }
     let mut session = hook.session()?;
-    let Some(text) = host::prompt::typed(hook.host, message).map(|typed| exchange::clean(&typed)) else {
-        let interrupted = session.state.turns.machine_prompt(payload.host_turn());
-        turns::interrupt(&mut session, interrupted);
+    let is_automatic = session.state.turns.background.is_scheduled(message) || hook.host.is_feedback(payload);
+    let Some(typed) = host::prompt::typed(hook.host, message).filter(|_| !is_automatic) else {
+        let state = &mut session.state.turns;
+        let resumes = match hook.host.sequel(message) {
+            Some(Sequel::Report { task, .. }) => state.background.owns(task.as_deref()),
+            _ => false,
+        };
+        let dropped = state.machine_prompt(payload.host_turn(), resumes);
+        turns::cut_short(&mut session, dropped, None);
         return save_and_reply(session, Reply::Silent);
     };
+    let text = exchange::clean(&typed);
+    if !hook.host.names_turns() && session.state.turns.prompts().any(|open| open.text == text) {
+        // The event came twice, or the prompt was sent again after an error. Either way the turn goes on.
+        return Ok(Reply::Silent.into());
+    }
 
     let turn = RecordId::new(context.now);
     let prompt = Prompt::new(turn.clone(), text.clone(), payload.host_turn().map(str::to_owned));
-    let asks_about = match session.state.turns.prompt(prompt, context.config.scoring.mode != Mode::Observe) {
+    let may_ask = context.config.scoring.mode != Mode::Observe && hook.host.may_ask(payload);
+    let asks_about = match session.state.turns.prompt(prompt, may_ask) {
         Arrival::Duplicate => return Ok(Reply::Silent.into()),
         Arrival::Queued => None,
-        Arrival::Opened { interrupted, asks_about, unanswered } => {
-            turns::interrupt(&mut session, interrupted);
+        Arrival::Opened { dropped, asks_about, unanswered } => {
+            turns::cut_short(&mut session, dropped, Some(&text));
             session.state.watch.begin_turn(&turn);
             let settled = unanswered.map_or(Ok(()), |turn| verdict::settle(&mut session, &turn));
             let joined = session.join_project();

@@ -17,8 +17,8 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
     let (context, id) = (hook.context, &hook.payload.session_id);
     let deadline = Instant::now() + DIGEST_TIME;
     let mut session = hook.session()?;
-    let interrupted = session.state.turns.abandon();
-    turns::interrupt(&mut session, interrupted);
+    let unanswered = session.state.turns.abandon();
+    turns::lapse(&mut session, unanswered);
     let closed = sessions::close(&mut session);
     session.errors.tolerate(closed);
     let project = session.state.project.clone();

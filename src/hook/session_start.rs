@@ -28,8 +28,8 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
         session.state.context.compacted(context.now);
         Moment::Compacted
     } else {
-        let interrupted = session.state.turns.abandon();
-        turns::interrupt(&mut session, interrupted);
+        let unanswered = session.state.turns.abandon();
+        turns::lapse(&mut session, unanswered);
         let with_prompts = others.iter().filter(|other| !other.left_off.prompt.is_empty());
         Moment::Start { previous: with_prompts.max_by_key(|other| other.last_activity_at) }
     };

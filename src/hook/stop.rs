@@ -4,10 +4,11 @@ use anyhow::Result;
 
 use super::{Answer, Hook, save_and_reply};
 use crate::base::config::Mode;
+use crate::host::prompt;
 use crate::host::reply::Reply;
 use crate::inject::{Moment, inject};
 use crate::sessions::turns;
-use crate::turn::{Stop, exchange};
+use crate::turn::{Stop, StopEvent, exchange};
 
 pub fn handle(hook: Hook<'_>) -> Result<Answer> {
     let Hook { context, host, payload } = hook;
@@ -15,15 +16,32 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
         return Ok(Reply::Silent.into());
     }
     let mut session = hook.session()?;
-    match session.state.turns.stop(payload.host_turn(), payload.stop_hook_active) {
+    let typed = |message| prompt::typed(host, message).map(|it| exchange::clean(&it)).unwrap_or_default();
+    let named = payload.prompt.as_deref().filter(|message| !message.is_empty()).map(typed);
+    let stop = session.state.turns.stop(StopEvent {
+        host_turn: payload.host_turn(),
+        continued: payload.stop_hook_active,
+        prompt: named.as_deref(),
+        answer: payload.answer(),
+    });
+    let background = &mut session.state.turns.background;
+    background.note_running(&payload.background_tasks(), !matches!(stop, Stop::Drops(_) | Stop::Unprompted));
+    if let Some(prompts) = payload.scheduled_prompts() {
+        background.note_scheduled(&prompts);
+    }
+
+    let is_first_answer = matches!(stop, Stop::Answers { .. });
+    match stop {
         Stop::Answers { prompt, queued } => {
             turns::finish(&mut session, prompt, queued, exchange::clean(payload.answer()))?
         }
-        Stop::Interrupts(prompt) => {
-            turns::interrupt(&mut session, Some(prompt));
-            return save_and_reply(session, Reply::Silent);
-        }
-        Stop::Unprompted => return save_and_reply(session, Reply::Silent),
+        Stop::Revises { turn, answer } => turns::revise(&mut session, turn, exchange::clean(answer))?,
+        Stop::FollowsHold(turn) => turns::follow_hold(&mut session, turn, exchange::clean(payload.answer()))?,
+        Stop::Drops(prompt) => turns::cut_short(&mut session, Some(prompt), None),
+        Stop::Unprompted => {}
+    }
+    if !is_first_answer {
+        return save_and_reply(session, Reply::Silent);
     }
 
     // With the log unwritable, the verdict that a hold asks for could not be stored either.
@@ -35,9 +53,10 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
     if may_hold
         && !payload.stop_hook_active
         && session.state.turns.owes_verdict()
-        && host.is_attended(payload)
+        && host.may_hold()
+        && host.may_ask(payload)
         && let Some(owed) = session.state.turns.hold()
-        && let Some(reason) = inject(&mut session, host, Moment::Stop { owed: &owed })
+        && let Some(reason) = inject(&mut session, host, payload, Moment::Stop { owed: &owed })
     {
         reply = Reply::Hold(reason);
     }

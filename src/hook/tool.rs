@@ -40,6 +40,9 @@ pub fn after(hook: Hook<'_>) -> Result<Answer> {
     };
     let result = fields.whole_result(&call, hook.host, hook.payload);
     let seen = ObservedCall::new(&call, &result, fields.change(), watch::place(&session));
+    if let (Some(task), None) = (&seen.started_agent, &seen.agent) {
+        session.state.turns.task_started(task, hook.payload.host_turn());
+    }
     let reply = match watch::call_finished(&mut session, &seen) {
         Some(call) => hook.inject(&mut session, Moment::Call { seen: &seen, call: &call }),
         None => Reply::Silent,

@@ -21,6 +21,7 @@ use serde_json::{Value, json};
 
 use crate::activity::call::{Action, CallStatus};
 use crate::base::id::HostId;
+use crate::digest::entry::Sequel;
 pub use identity::{named, titles};
 use kept::KeptResult;
 use payload::Payload;
@@ -67,9 +68,30 @@ pub trait Host: Send + Sync {
         event.usual_name()
     }
 
-    /// Whether a person is there. If not, the follow-up to a hold would replace the printed answer.
-    fn is_attended(&self, _payload: &Payload) -> bool {
+    /// Whether the agent may be asked for a call of its own. Not in plan mode, where the call needs a
+    /// permission or fails, nor in a run that nobody attends. True where the host gives no sign.
+    fn may_ask(&self, payload: &Payload) -> bool {
+        !payload.is_in_plan_mode()
+    }
+
+    /// Whether a stop can be held, and the follow-up told from the answer.
+    fn may_hold(&self) -> bool {
         false
+    }
+
+    /// Whether its events say which turn they belong to.
+    fn names_turns(&self) -> bool {
+        true
+    }
+
+    /// Whether a prompt is really the reason for which a hook sent the agent back.
+    fn is_feedback(&self, _payload: &Payload) -> bool {
+        false
+    }
+
+    /// How a message that nobody typed carries a turn on, if it does.
+    fn sequel(&self, _message: &str) -> Option<Sequel> {
+        None
     }
 
     /// Whether the person asked for no record of the session.

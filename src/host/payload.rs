@@ -32,6 +32,12 @@ pub struct Payload {
     pub source: Start,
     /// `manual` or `auto`, for a compaction.
     pub trigger: Option<String>,
+    #[serde(default, deserialize_with = "json::or_default")]
+    permission_mode: String,
+    #[serde(default, deserialize_with = "json::or_default")]
+    background_tasks: Vec<Value>,
+    #[serde(default, deserialize_with = "json::or_default")]
+    session_crons: Option<Vec<Value>>,
     /// The whole payload, for the fields of tool events.
     #[serde(skip)]
     pub raw: Vec<u8>,
@@ -80,6 +86,20 @@ impl Payload {
     /// From the payload, because the transcript may not have it yet.
     pub fn answer(&self) -> &str {
         self.last_assistant_message.as_deref().or(self.prompt_response.as_deref()).unwrap_or_default()
+    }
+
+    /// The ids of the tasks that go on after this stop.
+    pub fn background_tasks(&self) -> Vec<&str> {
+        self.background_tasks.iter().filter_map(|task| task["id"].as_str()).collect()
+    }
+
+    /// The prompts that the host will send by itself, if it lists them.
+    pub fn scheduled_prompts(&self) -> Option<Vec<&str>> {
+        Some(self.session_crons.as_ref()?.iter().filter_map(|cron| cron["prompt"].as_str()).collect())
+    }
+
+    pub(super) fn is_in_plan_mode(&self) -> bool {
+        self.permission_mode == "plan"
     }
 
     pub fn transcript(&self) -> Option<&Path> {

@@ -19,6 +19,7 @@ use crate::activity::seen::ObservedCall;
 use crate::base::config::BudgetSettings;
 use crate::context::{Memories, OpenSession};
 use crate::host::Host;
+use crate::host::payload::Payload;
 use crate::turn::record::Purpose;
 use crate::turn::{Finished, SessionState};
 use budget::Budget;
@@ -80,6 +81,8 @@ impl<'a> Moment<'a> {
 struct Occasion<'a, 'c> {
     session: &'a mut OpenSession<'c>,
     moment: Moment<'a>,
+    /// Whether the agent may be asked to do anything. Finding out may read a file.
+    may_ask: &'a dyn Fn() -> bool,
     memories: Option<Rc<Memories<'c>>>,
 }
 
@@ -94,8 +97,14 @@ impl<'c> Occasion<'_, 'c> {
 }
 
 /// All that the model is to be told at this moment, if anything. A source that fails does not silence the others.
-pub fn inject(session: &mut OpenSession<'_>, host: &dyn Host, moment: Moment<'_>) -> Option<String> {
-    let mut occasion = Occasion { session, moment, memories: None };
+pub fn inject(
+    session: &mut OpenSession<'_>,
+    host: &dyn Host,
+    payload: &Payload,
+    moment: Moment<'_>,
+) -> Option<String> {
+    let may_ask = &|| host.may_ask(payload);
+    let mut occasion = Occasion { session, moment, may_ask, memories: None };
     let mut offers: Vec<Offer> = Vec::new();
     for source in sources::ALL {
         let offered = source(&mut occasion);

@@ -3,7 +3,7 @@
 //! The points, thresholds, ages and weights here are choices. None was measured.
 
 use chrono::TimeDelta;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 use strum::{Display, IntoStaticStr, VariantArray};
 
@@ -88,9 +88,14 @@ impl MemoryState {
         let (first, mut state) =
             facts.iter().enumerate().find_map(|(at, fact)| Some((at, Self::initial(fact)?)))?;
         let (mut judged_turns, mut repeating_sessions) = (FxHashSet::default(), FxHashSet::default());
+        // A turn may go on after its evidence was taken, and then the last evidence holds.
+        let last_evidence: FxHashMap<_, _> = facts.iter().filter_map(Self::evidence).collect();
         // Facts dated before the memory itself, by a clock that was behind, count too.
         for fact in facts[..first].iter().chain(&facts[first + 1..]) {
             let counts = match fact.change {
+                _ if Self::evidence(fact).is_some_and(|(turn, outcome)| last_evidence[&turn] != outcome) => {
+                    false
+                }
                 FactKind::Judged { turn, .. } => judged_turns.insert(turn),
                 // A session that goes round in circles has not found the text useful.
                 FactKind::Repeated { session } => {
@@ -104,6 +109,16 @@ impl MemoryState {
         }
         state.is_rewound = is_rewound(facts);
         Some(state)
+    }
+
+    /// The turn and the outcome, if the fact is a turn's evidence standing in for a verdict.
+    fn evidence(fact: &Fact) -> Option<(u64, Outcome)> {
+        match fact.change {
+            FactKind::Judged { turn, outcome, by: Judge::Observed, named: false, .. } => {
+                Some((turn, outcome))
+            }
+            _ => None,
+        }
     }
 
     fn initial(fact: &Fact) -> Option<Self> {

@@ -192,7 +192,7 @@ fn of_logs(turns: Vec<Record<TurnRecord>>, events: Vec<Record<Logged>>, source: 
     let of_turns = turns.into_iter().filter_map(|record| {
         let event = match record.body {
             TurnRecord::Exchange(exchange) => TranscriptEvent::Answer(exchange.answer),
-            TurnRecord::Interrupted { .. } => TranscriptEvent::Interrupt,
+            TurnRecord::Interrupted { lapsed: false, .. } => TranscriptEvent::Interrupt,
             _ => return None,
         };
         Some(TranscriptEntry { at: Some(record.at), aside: false, event })

@@ -8,10 +8,14 @@
 //! | Typed while the answer came    | prompt A, prompt B (A's id), stop, stop     | two turns                  |
 //! | Esc                            | prompt A, prompt B (a new id)               | A is dropped; none is asked |
 //! | `!command`, a hold's follow-up | a stop with no prompt                       | nothing                    |
-//! | A background task ended        | a machine's prompt, stop                    | nothing                    |
+//! | A scheduled prompt             | a machine's prompt, stop                    | nothing                    |
+//! | The turn's own task reported   | prompt, stop, a machine's prompt, stop      | the later answer           |
+//! | Another hook sent it back      | prompt, stop, stop (continued)              | the later answer           |
+//! | The same, without turn ids     | prompt A, stop, prompt B, stop (names A)    | the later answer; B is dropped |
 
 use serde::{Deserialize, Serialize};
 
+use super::sequel::{Answered, Background, Next, StopEvent};
 use crate::base::id::{MemoryId, RecordId};
 use crate::base::json::is_default;
 use crate::base::time::Timestamp;
@@ -41,6 +45,10 @@ pub struct Turns {
     /// The agent finished its last turn, and no prompt has come since.
     completed: bool,
     ignored_holds: u8,
+    #[serde(skip_serializing_if = "is_default")]
+    answered: Option<Answered>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub background: Background,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -85,8 +93,8 @@ pub enum Arrival {
     /// It was typed during a turn.
     Queued,
     Opened {
-        /// The turn that it cut short.
-        interrupted: Option<Prompt>,
+        /// The turn that it shows to have ended without an answer.
+        dropped: Option<Prompt>,
         /// The turn on which a verdict is now asked.
         asks_about: Option<Finished>,
         /// The turn on which one was asked before, and never came.
@@ -96,14 +104,21 @@ pub enum Arrival {
 
 /// What a stop turned out to be.
 #[derive(Debug, PartialEq)]
-pub enum Stop {
+pub enum Stop<'a> {
     /// It answers this prompt. `queued` was typed meanwhile, and may get an answer of its own.
     Answers {
         prompt: Prompt,
         queued: Option<String>,
     },
-    /// It belongs to no typed prompt, and shows that the open one was cut short.
-    Interrupts(Prompt),
+    /// It gives this turn a later answer.
+    Revises {
+        turn: Finished,
+        answer: &'a str,
+    },
+    /// It follows our own hold of this turn's stop.
+    FollowsHold(Finished),
+    /// It does not belong to the open prompt, which will get no answer.
+    Drops(Prompt),
     Unprompted,
 }
 
@@ -128,7 +143,7 @@ impl Prompt {
 }
 
 impl Turns {
-    /// A person's prompt arrives. `may_ask` is false where verdicts are never requested.
+    /// A person's prompt arrives. `may_ask` is false where no verdict may be requested.
     pub fn prompt(&mut self, prompt: Prompt, may_ask: bool) -> Arrival {
         if let Some(open) = self.open.as_ref().filter(|open| open.is_in(prompt.host_turn.as_deref())) {
             let newest = self.waiting.as_ref().unwrap_or(open);
@@ -141,13 +156,14 @@ impl Turns {
             }
             return Arrival::Queued;
         }
-        let interrupted = self.abandon();
+        let dropped = self.abandon();
+        self.background.begin_turn();
         let unanswered = self.close_request();
         let is_due = std::mem::take(&mut self.completed) && may_ask;
         let asks_about = self.last.take_if(|last| is_due && last.worth_asking && !last.scored);
         self.request = asks_about.clone().map(|target| VerdictRequest { target, held: false });
         self.open = Some(prompt);
-        Arrival::Opened { interrupted, asks_about, unanswered }
+        Arrival::Opened { dropped, asks_about, unanswered }
     }
 
     /// Notes the memories recalled for the newest prompt.
@@ -155,9 +171,26 @@ impl Turns {
         self.waiting.as_mut().or(self.open.as_mut()).into_iter().for_each(|prompt| prompt.show(memories));
     }
 
-    /// A host's own prompt arrives. Returns the turn that it shows to have been cut short.
-    pub fn machine_prompt(&mut self, host_turn: Option<&str>) -> Option<Prompt> {
-        if self.open.as_ref().is_some_and(|open| open.is_in(host_turn)) { None } else { self.abandon() }
+    /// A host's own prompt arrives. Returns the turn that it shows to have ended without an answer.
+    /// `resumes` says that it reports on a task of the newest turn.
+    pub fn machine_prompt(&mut self, host_turn: Option<&str>, resumes: bool) -> Option<Prompt> {
+        let is_in_open = self.open.as_ref().is_some_and(|open| open.is_in(host_turn));
+        if is_in_open || (self.is_last(host_turn) && !resumes) {
+            return None;
+        }
+        let dropped = self.abandon();
+        if resumes && self.completed {
+            self.last_host_turn = host_turn.map(str::to_owned);
+            self.expect(Next::Answer);
+        }
+        dropped
+    }
+
+    /// A call of the main agent has started a task that may report after the stop.
+    pub fn task_started(&mut self, task: &str, host_turn: Option<&str>) {
+        if self.open.is_some() || self.is_last(host_turn) {
+            self.background.start(task);
+        }
     }
 
     /// A call of the main agent ends, after which the host hands over whatever was typed meanwhile.
@@ -174,15 +207,20 @@ impl Turns {
         }
     }
 
-    /// The agent stops. `continued` says that a hook held an earlier stop of this turn.
-    pub fn stop(&mut self, host_turn: Option<&str>, continued: bool) -> Stop {
-        let Some(open) = &self.open else { return Stop::Unprompted };
-        if open.unconfirmed && (continued || self.is_last(host_turn)) {
-            return Stop::Unprompted;
+    pub fn stop<'a>(&mut self, stop: StopEvent<'a>) -> Stop<'a> {
+        let host_turn = stop.host_turn;
+        let Some(open) = &self.open else { return self.later_stop(stop) };
+        if open.unconfirmed && (stop.continued || self.is_last(host_turn)) {
+            return self.later_stop(stop);
         }
-        if open.host_turn.is_some() && host_turn.is_some() && !open.is_in(host_turn) {
-            return self.abandon().map_or(Stop::Unprompted, Stop::Interrupts);
+        let is_anothers = match (&open.host_turn, host_turn) {
+            (Some(_), Some(_)) => !open.is_in(host_turn),
+            _ => stop.prompt.is_some_and(|named| named != open.text),
+        };
+        if is_anothers {
+            return self.anothers_stop(stop);
         }
+        self.answered = Some(Answered::new(open.turn.clone(), &open.text, stop.answer));
         let next =
             self.waiting.take().map(|waiting| Prompt { host_turn: None, unconfirmed: true, ..waiting });
         let queued = next.as_ref().map(|next| next.text.clone());
@@ -191,10 +229,67 @@ impl Turns {
             .map_or(Stop::Unprompted, |prompt| Stop::Answers { prompt, queued })
     }
 
+    /// A stop that does not answer the open prompt.
+    fn anothers_stop<'a>(&mut self, stop: StopEvent<'a>) -> Stop<'a> {
+        let addition = self.answered.as_ref().and_then(|answered| answered.addition(stop));
+        if self.is_last(stop.host_turn) || addition == Some("") {
+            // The last turn's stop has come again, and late.
+            return Stop::Unprompted;
+        }
+        if addition.is_none() {
+            return self.abandon().map_or(Stop::Unprompted, Stop::Drops);
+        }
+        // What passed for a prompt was a hook's feedback, so the last turn is not over.
+        self.open = None;
+        if let Some(request) = self.request.take() {
+            self.last = Some(request.target);
+        }
+        self.completed = true;
+        self.later_stop(stop)
+    }
+
+    /// A stop that comes when the last turn has an answer already.
+    fn later_stop<'a>(&mut self, stop: StopEvent<'a>) -> Stop<'a> {
+        let (Some(answered), Some(last)) = (&mut self.answered, &self.last) else { return Stop::Unprompted };
+        if answered.turn != last.turn || self.last_host_turn.as_deref() != stop.host_turn {
+            return Stop::Unprompted;
+        }
+        let addition = answered.addition(stop);
+        let is_later = match (stop.prompt, answered.next) {
+            (Some(_), _) => addition.is_some_and(|added| !added.is_empty()),
+            (None, Next::Answer) => true,
+            (None, Next::Unrelated) => false,
+            (None, _) => stop.continued,
+        };
+        if !is_later {
+            return Stop::Unprompted;
+        }
+        let is_new = answered.hear(stop.answer);
+        match answered.next {
+            Next::RepeatedFollowUp if !is_new => Stop::Unprompted,
+            Next::FollowUp => {
+                answered.next = Next::RepeatedFollowUp;
+                Stop::FollowsHold(last.clone())
+            }
+            _ => {
+                answered.next = Next::AnswerIfSentBack;
+                Stop::Revises { turn: last.clone(), answer: addition.unwrap_or(stop.answer) }
+            }
+        }
+    }
+
+    fn expect(&mut self, next: Next) {
+        if let Some(answered) = &mut self.answered {
+            answered.next = next;
+        }
+    }
+
     /// Completes the turn that [`Self::stop`] returned. Returns an earlier one that can no longer be judged.
     pub fn finish(&mut self, turn: Finished) -> Option<Finished> {
         self.completed = true;
-        self.last.replace(turn).filter(|earlier| !earlier.scored)
+        let earlier = self.last.take().filter(|earlier| !earlier.scored && earlier.turn != turn.turn);
+        self.last = Some(turn);
+        earlier
     }
 
     /// Whether a verdict was asked for and not given, and a hold might still get it.
@@ -208,7 +303,9 @@ impl Turns {
         let is_owed = self.owes_verdict();
         let request = self.request.as_mut().filter(|_| is_owed)?;
         request.held = true;
-        Some(request.target.clone())
+        let target = request.target.clone();
+        self.expect(Next::FollowUp);
+        Some(target)
     }
 
     /// The turn that a verdict given now is about: the one asked about, or else the last.
@@ -238,6 +335,7 @@ impl Turns {
     /// Drops the unanswered prompts, and returns the open one if it certainly had a turn.
     pub fn abandon(&mut self) -> Option<Prompt> {
         self.waiting = None;
+        self.expect(Next::Unrelated);
         self.open.take().filter(|open| !open.unconfirmed)
     }
 

@@ -4,7 +4,9 @@ pub mod erase;
 pub mod exchange;
 mod machine;
 pub mod record;
+mod sequel;
 mod state;
 
 pub use machine::{Arrival, Finished, Prompt, Stop, Turns};
+pub use sequel::StopEvent;
 pub use state::{LeftOff, ModelContext, Outgoing, SessionState};

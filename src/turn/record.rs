@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::base::id::{MemoryId, RecordId};
@@ -14,11 +14,15 @@ use crate::memory::{Judge, Outcome};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum TurnRecord {
+    /// A later one for the same turn takes its place.
     Exchange(Exchange),
-    /// A prompt that was cut short before its answer.
+    /// A prompt that got no answer.
     Interrupted {
         turn: RecordId,
         prompt: String,
+        /// Nothing shows that the user stopped it: the host may have failed, or been quit.
+        #[serde(default, skip_serializing_if = "is_default")]
+        lapsed: bool,
     },
     Verdict {
         turn: RecordId,
@@ -101,17 +105,21 @@ pub struct HistoryMessage {
 /// Each finished turn as a user's message and an assistant's, oldest first.
 pub fn history(records: &[Record<TurnRecord>]) -> Vec<HistoryMessage> {
     let (mut exchanges, mut outcomes, mut prompts) = (Vec::new(), FxHashMap::default(), Vec::new());
-    // A process killed before it saved the state may have stored a turn that its successor stores again.
-    let mut seen = FxHashSet::default();
+    let mut places = FxHashMap::default();
     for record in records {
         match &record.body {
-            TurnRecord::Exchange(exchange) if seen.insert(&exchange.turn) => {
-                prompts.push(&exchange.prompt);
-                exchanges.push((record.at, exchange, prompts.len()));
+            TurnRecord::Exchange(exchange) => {
+                let place = *places.entry(&exchange.turn).or_insert(exchanges.len());
+                if let Some((at, earlier, _)) = exchanges.get_mut(place) {
+                    (*at, *earlier) = (record.at, exchange);
+                } else {
+                    prompts.push(&exchange.prompt);
+                    exchanges.push((record.at, exchange, prompts.len()));
+                }
             }
             TurnRecord::Interrupted { prompt, .. } => prompts.push(prompt),
-            TurnRecord::Verdict { turn, outcome, .. } => drop(outcomes.entry(turn).or_insert(*outcome)),
-            TurnRecord::Exchange(_) | TurnRecord::Injected(_) => {}
+            TurnRecord::Verdict { turn, outcome, .. } => drop(outcomes.insert(turn, *outcome)),
+            TurnRecord::Injected(_) => {}
         }
     }
     let pair = |(timestamp, exchange, next): (Timestamp, &Exchange, usize)| {

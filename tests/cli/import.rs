@@ -118,7 +118,7 @@ fn only_answers_to_what_was_typed_become_memories() {
     let transcript = Claude::new("s", &sandbox.cwd)
         .user("Which port does the proxy use?")
         .says("Port 8081.")
-        .user("Stop hook feedback:\nJudge your answer.")
+        .user("Stop hook feedback:\nCall the afterwit tool record_response.")
         .says("Recorded.")
         .user("ok")
         .says("Anything else?")

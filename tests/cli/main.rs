@@ -27,6 +27,7 @@ mod sessions;
 mod stats;
 mod sync;
 mod transcripts;
+mod turn_ends;
 mod turns;
 mod typed;
 mod upkeep;

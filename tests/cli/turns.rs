@@ -270,7 +270,7 @@ fn a_recorded_interactive_session_pairs_every_prompt_with_its_own_answer() {
         ["Run a short command.\n\nTyped during a tool.", "Answer 1."],
         ["Think slowly.", "Answer 2."],
         ["Typed during the answer.", "Answer 3."],
-        ["Work in the background.", "Answer 4."],
+        ["Work in the background.", "Answer 6."],
     ];
     assert_eq!(history(&sandbox, "s"), turns.concat());
 }
@@ -376,6 +376,8 @@ fn a_turn_cut_short_after_its_edits_counts_against_what_it_was_shown() {
             json!({"tool_name": "Edit", "tool_input": {"file_path": "src/deploy.rs"}, "tool_response": {}}),
         )
         .ok();
+    let stopped = json!({"tool_name": "Bash", "tool_input": {"command": "make"}, "error": "Interrupted", "is_interrupt": true});
+    sandbox.hook(&["post-tool-use"], "s", stopped).ok();
     assert!(!sandbox.prompt("s", "No, stop").contains("record_response"));
     let verdict = &sandbox.json(&["show", &id])["verdicts"][0];
     assert_eq!(

@@ -107,6 +107,17 @@ fn observe_mode_queues_drift_but_asks_for_nothing() {
 }
 
 #[test]
+fn an_unattended_run_queues_drift_but_is_asked_for_nothing() {
+    let mut sandbox = with_login_work();
+    sandbox.configure("drift.classify_at = 1");
+    sandbox.env.push(("CLAUDE_CODE_SESSION_ATTENDED".into(), "0".into()));
+    assert!(!sandbox.file_edited("s", "a.py").contains("start_work"));
+    assert_eq!(queued(&sandbox), 1);
+    sandbox.env.clear();
+    assert!(sandbox.file_edited("s", "b.py").contains("start_work"));
+}
+
+#[test]
 fn mild_drift_gets_a_note_and_is_not_queued() {
     let sandbox = with_login_work();
     sandbox.configure("drift.note_above = 0.5");

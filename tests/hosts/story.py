@@ -13,15 +13,13 @@ VERDICT_REQUEST = "afterwit-verdict"
 
 
 def learn(machine: Machine, host: Host, *flags: str) -> Reply:
-    """A question, then a verdict over MCP. Returns the reply that gave the verdict."""
+    """A question, then a verdict over MCP, which the agent gives unasked. Returns the reply that gave the verdict."""
     machine.model.say(ANSWER, when="invoice tests")
     assert machine.ask(host, QUESTION, *flags) == ANSWER
     verdict = host.afterwit("record_response", outcome="worked", key_takeaway=LESSON)
     judged = machine.model.call([verdict], when=THANKS)
     machine.model.say("Glad to hear it.")
     assert machine.ask(host, THANKS, *flags, resume=True) == "Glad to hear it."
-    assert VERDICT_REQUEST in judged.sent.new
-    assert "record_response" in judged.sent.new
     assert outcome_of(machine, ANSWER) == "worked"
     return judged
 

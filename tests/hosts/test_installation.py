@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rig import CLAUDE, CODEX, Host, Machine
 from rig.hosts import Claude
-from story import LESSON, VERDICT_REQUEST, answers, ask_afresh, learn
+from story import LESSON, answers, ask_afresh, learn
 
 REPOSITORY = Path(__file__).parents[2]
 
@@ -82,8 +82,7 @@ def test_with_both_plugin_and_settings_nothing_is_stored_or_shown_twice(machine:
     install_plugin(machine)
     machine.install(CLAUDE)
     machine.afterwit("remember", "--profile", "Prefers answers in Portuguese.")
-    judged = learn(machine, CLAUDE)
-    assert judged.sent.new.count(f"<{VERDICT_REQUEST}>") == 1
+    learn(machine, CLAUDE)
     assert len(answers(machine)) == 2
     sent = ask_afresh(machine, CLAUDE)
     assert (sent.count(LESSON), sent.count("Prefers answers in Portuguese.")) == (1, 1)

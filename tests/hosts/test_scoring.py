@@ -28,13 +28,15 @@ def test_the_briefing_reaches_the_model_and_is_not_stored_as_a_prompt(machine: M
     assert [record["content"] for record in history] == [QUESTION, "I see."]
 
 
-def test_an_unattended_run_without_a_verdict_prints_its_real_answer(machine: Machine, host: Host) -> None:
+def test_an_unattended_run_is_asked_for_nothing_and_prints_its_real_answer(
+    machine: Machine, host: Host
+) -> None:
     machine.install(host)
     machine.model.say(ANSWER)
     machine.ask(host, QUESTION)
-    ignoring = machine.model.say("The export runs at midnight.")
+    resumed = machine.model.say("The export runs at midnight.")
     assert machine.ask(host, "When does the export run?", resume=True) == "The export runs at midnight."
-    assert VERDICT_REQUEST in ignoring.sent.new
+    assert VERDICT_REQUEST not in resumed.sent.new
 
 
 @ATTENDED
@@ -58,6 +60,7 @@ def test_a_missing_verdict_holds_the_stop_once(machine: Machine, host: Host, giv
         terminal.wait_for("Only a follow-up.")
         terminal.submit("Where does it write to?", lambda: third.request)
         until(lambda: len(answers(machine)) == 3, "the third exchange")
+    assert VERDICT_REQUEST in second.sent.new
     assert outcome_of(machine, ANSWER) == ("worked" if gives_in else None)
     assert outcome_of(machine, "The export runs at midnight.") == "partial"
 

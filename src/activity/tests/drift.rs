@@ -23,8 +23,14 @@ fn drift_of(work: &Work, action: Action) -> Option<f64> {
 
 fn stray(work: &mut Work, settings: &config::DriftSettings, at: Timestamp) -> String {
     let call = CallEvent { summary: "Edit: a.py".to_owned(), drift_score: Some(1.0), ..CallEvent::default() };
-    drift::notice(work, &call, &config::Config { drift: settings.clone(), ..config::Config::default() }, at)
-        .unwrap_or_default()
+    drift::notice(
+        work,
+        &call,
+        &config::Config { drift: settings.clone(), ..config::Config::default() },
+        true,
+        at,
+    )
+    .unwrap_or_default()
 }
 
 #[test]

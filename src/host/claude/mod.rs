@@ -20,6 +20,7 @@ use super::setup::{Machine, SettingsLayout};
 use super::transcript::TranscriptFormat;
 use super::{Host, Protocol, tool};
 use crate::activity::call::Action;
+use crate::digest::entry::Sequel;
 
 pub struct Claude;
 
@@ -86,9 +87,10 @@ impl Host for Claude {
         })
     }
 
-    fn is_attended(&self, _payload: &Payload) -> bool {
+    fn may_ask(&self, payload: &Payload) -> bool {
         let variable = |name| std::env::var(name).unwrap_or_default();
-        variable("CLAUDE_CODE_SESSION_ATTENDED") != "0"
+        !payload.is_in_plan_mode()
+            && variable("CLAUDE_CODE_SESSION_ATTENDED") != "0"
             && !variable("CLAUDE_CODE_ENTRYPOINT").starts_with("sdk-")
     }
 
@@ -106,6 +108,14 @@ impl Host for Claude {
 
     fn obstacles(&self, machine: &Machine, settings: &Layers, routes: &[Route]) -> Vec<Fault> {
         obstacles::find(machine, settings, routes)
+    }
+
+    fn may_hold(&self) -> bool {
+        true
+    }
+
+    fn sequel(&self, message: &str) -> Option<Sequel> {
+        prompt::sequel(message)
     }
 
     fn session_reply(&self, event_name: &str, payload: &Payload) -> Result<Option<Value>> {

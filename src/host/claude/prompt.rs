@@ -3,6 +3,7 @@
 //! A hook that is given no `--host` uses this table, and a script may relay another host's messages to it.
 //! So it also has those of theirs that such a hook has always passed over.
 
+use crate::digest::entry::Sequel;
 use crate::host::prompt::Additions;
 
 pub(super) const ADDITIONS: Additions = Additions {
@@ -55,3 +56,15 @@ pub(super) const ADDITIONS: Additions = Additions {
     ],
     wrappers: &["pasted_content"],
 };
+
+pub(super) fn sequel(message: &str) -> Option<Sequel> {
+    if message.starts_with("Stop hook feedback:") {
+        return Some(Sequel::of_feedback(message));
+    }
+    let (_, report) = message.split_once("<task-notification>")?;
+    let inside = |open, close| Some(report.split_once(open)?.1.split_once(close)?.0.to_owned());
+    Some(Sequel::Report {
+        task: inside("<task-id>", "</task-id>"),
+        call: inside("<tool-use-id>", "</tool-use-id>"),
+    })
+}

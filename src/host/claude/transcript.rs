@@ -212,7 +212,7 @@ fn user(record: &mut Record, message: ApiMessage, out: &mut Output) {
     match texts.first() {
         None => {}
         Some(_) if record.is_meta == Some(true) || record.is_compact_summary == Some(true) => {
-            out.push_once(uuid, TranscriptEvent::Injected);
+            out.injected(&Claude, uuid, &texts);
         }
         Some(text) if text.starts_with(INTERRUPT) => out.push_once(uuid, TranscriptEvent::Interrupt),
         Some(text) => {

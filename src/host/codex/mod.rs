@@ -1,5 +1,6 @@
 //! Codex CLI.
 
+mod mode;
 mod obstacles;
 mod output;
 mod prompt;
@@ -7,9 +8,6 @@ mod rewinds;
 mod settings;
 mod transcript;
 mod trust;
-
-use std::io::BufReader;
-use std::path::Path;
 
 use serde_json::Value;
 
@@ -22,7 +20,7 @@ use super::setup::{Machine, SettingsLayout};
 use super::transcript::TranscriptFormat;
 use super::{Host, Protocol, tool};
 use crate::activity::call::Action;
-use crate::base::json::Lines;
+use crate::digest::entry::Sequel;
 
 pub struct Codex;
 
@@ -69,8 +67,16 @@ impl Host for Codex {
         })
     }
 
-    fn is_attended(&self, payload: &Payload) -> bool {
-        payload.transcript().and_then(rollout_source).is_none_or(|source| source != "exec")
+    fn may_ask(&self, payload: &Payload) -> bool {
+        !payload.is_in_plan_mode() && payload.transcript().is_none_or(mode::may_ask)
+    }
+
+    fn may_hold(&self) -> bool {
+        true
+    }
+
+    fn sequel(&self, message: &str) -> Option<Sequel> {
+        prompt::sequel(message)
     }
 
     /// As with `codex exec --ephemeral`.
@@ -108,10 +114,4 @@ fn patched_files(input: &Value) -> Vec<String> {
     let path_in =
         |line: &str| Some(HEADERS.iter().find_map(|header| line.strip_prefix(header))?.trim().to_owned());
     patch.unwrap_or_default().lines().filter_map(path_in).collect()
-}
-
-fn rollout_source(rollout: &Path) -> Option<String> {
-    let mut lines = Lines::new(BufReader::new(std::fs::File::open(rollout).ok()?), 0);
-    let meta: Value = lines.next_line().ok()??.parse().ok()?;
-    Some(meta["payload"]["source"].as_str().or(meta["source"].as_str())?.to_owned())
 }

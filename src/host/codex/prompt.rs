@@ -1,5 +1,6 @@
 //! What Codex CLI, its editor extension and its desktop app write in the user's role.
 
+use crate::digest::entry::Sequel;
 use crate::host::prompt::{Additions, Preamble};
 
 pub(super) const ADDITIONS: Additions = Additions {
@@ -47,3 +48,10 @@ pub(super) const ADDITIONS: Additions = Additions {
     ],
     wrappers: &[],
 };
+
+pub(super) fn sequel(message: &str) -> Option<Sequel> {
+    if message.starts_with("<hook_prompt") {
+        return Some(Sequel::of_feedback(message));
+    }
+    message.starts_with("<subagent_notification>").then_some(Sequel::Report { task: None, call: None })
+}

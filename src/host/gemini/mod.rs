@@ -1,5 +1,6 @@
 //! Gemini CLI.
 
+mod mode;
 mod obstacles;
 mod output;
 mod prompt;
@@ -89,6 +90,19 @@ impl Host for Gemini {
             HookEvent::Compact => "PreCompress",
             HookEvent::SessionStart | HookEvent::SessionEnd => event.usual_name(),
         }
+    }
+
+    fn may_ask(&self, payload: &Payload) -> bool {
+        !payload.is_in_plan_mode() && mode::may_ask(payload.transcript())
+    }
+
+    fn names_turns(&self) -> bool {
+        false
+    }
+
+    fn is_feedback(&self, payload: &Payload) -> bool {
+        let known = payload.transcript().zip(payload.prompt.as_deref());
+        known.is_some_and(|(transcript, prompt)| mode::was_just_blocked_for(transcript, prompt))
     }
 
     /// It drops the context of the session that `/clear` starts.

@@ -13,7 +13,7 @@ use super::Gemini;
 use crate::activity::call::CallStatus;
 use crate::base::json::{self, Lines, or_default};
 use crate::base::time::Timestamp;
-use crate::digest::entry::Tokens;
+use crate::digest::entry::{Sequel, Tokens};
 use crate::host::prompt;
 use crate::host::transcript::files::{self, TranscriptFile};
 use crate::host::transcript::wire::{self, ContentParts, Text};
@@ -77,6 +77,9 @@ struct Reader {
     held: Option<Box<Record>>,
     /// Compression writes its summary, then the messages that it keeps under new ids, then an update.
     is_copying: bool,
+    /// Hashes of the latest prompt, as it was displayed and as it was sent.
+    #[serde(default)]
+    last_prompt: (u64, u64),
 }
 
 /// A header, a message, an update, or a whole document.
@@ -143,7 +146,11 @@ impl RecordReader for Reader {
             // One without text carries tool results, which the calls hold too.
             (Some("user"), Some(text)) => {
                 out.has_messages = true;
-                out.user_message(&Gemini, id, as_entered(text, message.display_content.into_text()));
+                let displayed = message.display_content.into_text();
+                if self.is_feedback(&text, displayed.as_deref()) {
+                    return out.push_once(id, TranscriptEvent::Sequel(Sequel::Feedback));
+                }
+                out.user_message(&Gemini, id, as_entered(text, displayed));
             }
             (Some("gemini"), text) => {
                 out.has_messages = true;
@@ -170,6 +177,21 @@ impl RecordReader for Reader {
 }
 
 impl Reader {
+    /// A hook's feedback is displayed as the prompt of its turn, though something else is sent.
+    fn is_feedback(&mut self, sent: &str, displayed: Option<&str>) -> bool {
+        let Some(sent) = prompt::typed(&Gemini, sent) else { return false };
+        let hash = |text: &str| xxhash_rust::xxh3::xxh3_64(text.trim().as_bytes());
+        let typed = displayed.and_then(|text| prompt::typed(&Gemini, text));
+        let this = (hash(typed.as_deref().unwrap_or(&sent)), hash(&sent));
+        // A custom command may stand for another text each time.
+        let is_command = typed.is_some_and(|text| text.starts_with('/'));
+        let is_feedback = !is_command && this.0 == self.last_prompt.0 && this.1 != self.last_prompt.1;
+        if !is_feedback {
+            self.last_prompt = this;
+        }
+        is_feedback
+    }
+
     fn read(&mut self, record: Record, out: &mut Output) {
         if record.r#type.is_some() {
             if self.is_copying && record.tokens.is_none() {

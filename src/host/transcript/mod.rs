@@ -8,6 +8,7 @@ pub mod conversation;
 pub(super) mod counted;
 pub mod files;
 mod format;
+pub mod latest;
 mod output;
 pub mod rewinds;
 pub(super) mod wire;

@@ -63,8 +63,17 @@ impl<'a> Output<'a> {
         id: Option<&str>,
         parts: impl IntoIterator<Item = String>,
     ) {
-        let typed = wire::join(parts.into_iter().filter_map(|part| prompt::typed(host, &part)));
-        self.push_once(id, typed.map_or(TranscriptEvent::Injected, TranscriptEvent::Prompt));
+        let parts: Vec<String> = parts.into_iter().collect();
+        match wire::join(parts.iter().filter_map(|part| prompt::typed(host, part))) {
+            Some(typed) => self.push_once(id, TranscriptEvent::Prompt(typed)),
+            None => self.injected(host, id, &parts),
+        }
+    }
+
+    /// A message in the user's role of which nothing was typed.
+    pub fn injected(&mut self, host: &dyn Host, id: Option<&str>, parts: &[String]) {
+        let sequel = host.sequel(parts.concat().trim_start());
+        self.push_once(id, sequel.map_or(TranscriptEvent::Injected, TranscriptEvent::Sequel));
     }
 
     pub fn answer(&mut self, id: Option<&str>, answer: String) {

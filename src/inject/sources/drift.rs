@@ -14,8 +14,10 @@ pub fn offers(occasion: &mut Occasion<'_, '_>) -> Result<Vec<Offer>> {
     if !drift::is_notable(call, &config.drift) {
         return Ok(Vec::new());
     }
+    let may_ask = (occasion.may_ask)();
     let project = &occasion.session.state.project;
-    let note = store
-        .change_work(project, Durability::Buffered, |work| Ok(drift::notice(work, call, config, *now)))?;
+    let note = store.change_work(project, Durability::Buffered, |work| {
+        Ok(drift::notice(work, call, config, may_ask, *now))
+    })?;
     Ok(Vec::from_iter(note.map(|note| Offer::new(Purpose::Drift, "off_the_work_item", note))))
 }

@@ -141,10 +141,9 @@ impl LogStats {
             self.turns.period.include(record.at);
             match &record.body {
                 TurnRecord::Exchange(exchange) => _ = finished.insert(&exchange.turn, &exchange.shown),
+                TurnRecord::Interrupted { lapsed: true, .. } => {}
                 TurnRecord::Interrupted { turn, .. } => _ = interrupted.insert(turn),
-                TurnRecord::Verdict { turn, outcome, by } => {
-                    _ = verdicts.entry(turn).or_insert((*outcome, *by))
-                }
+                TurnRecord::Verdict { turn, outcome, by } => _ = verdicts.insert(turn, (*outcome, *by)),
                 TurnRecord::Injected(injected) => {
                     asked.extend(&injected.about);
                     self.injected.add(injected);

@@ -13,7 +13,7 @@ fn play(events: &[&str]) -> Vec<String> {
                     story.push(format!("ask {}", target.turn.as_str()));
                 }
             }
-            ["machine", id] => drop(turns.machine_prompt(Some(id))),
+            ["machine", id] => drop(turns.machine_prompt(Some(id), false)),
             ["tool", id] => turns.tool_ran(Some(id)),
             ["verdict"] => {
                 story.extend(
@@ -25,7 +25,12 @@ fn play(events: &[&str]) -> Vec<String> {
                 turns.mark_scored();
             }
             ["stop", ref id @ ..] => {
-                if let Stop::Answers { prompt, .. } = turns.stop(id.first().copied(), id.len() > 1) {
+                let stop = StopEvent {
+                    host_turn: id.first().copied(),
+                    continued: id.len() > 1,
+                    ..StopEvent::default()
+                };
+                if let Stop::Answers { prompt, .. } = turns.stop(stop) {
                     story.push(format!("store {}", prompt.text.replace("\n\n", "+")));
                     let (at, project, doc_id, shown) = Default::default();
                     turns.finish(Finished {

@@ -124,15 +124,15 @@ class Machine:
         assert process.returncode == 0, f"see {log.name}"
 
     @contextlib.contextmanager
-    def terminal(self, host: Host) -> Iterator[Terminal]:
+    def terminal(self, host: Host, *flags: str, ready: str = "") -> Iterator[Terminal]:
         """An interactive session, left as a person leaves it."""
-        with self._launch(host) as terminal:
-            terminal.wait_for(host.ready)
+        with self._launch(host, *flags) as terminal:
+            terminal.wait_for(ready or host.ready)
             yield terminal
             terminal.submit("/exit", terminal.has_exited)
 
-    def _launch(self, host: Host) -> contextlib.closing[Terminal]:
-        argv = [str(host.executable), *host.terminal_args]
+    def _launch(self, host: Host, *flags: str) -> contextlib.closing[Terminal]:
+        argv = [str(host.executable), *host.terminal_args, *flags]
         return contextlib.closing(Terminal(argv, self.env, self.project, self._log(host.name)))
 
     def _log(self, program: str | Path) -> Path:

@@ -32,6 +32,7 @@ class Reply:
     side: bool = False
     """Answers a request that is no part of the conversation, such as one for a title."""
     request: Request | None = None
+    status: int = 200
 
     @property
     def sent(self) -> Request:
@@ -58,6 +59,10 @@ def newest(messages: list[Json]) -> list[Json]:
     return messages
 
 
+class RefusalError(Exception):
+    """The API is to answer with this HTTP status."""
+
+
 class Model(ThreadingHTTPServer):
     def __init__(self, log: Path) -> None:
         super().__init__(("127.0.0.1", 0), Handler)
@@ -77,6 +82,9 @@ class Model(ThreadingHTTPServer):
         self.replies.append(Reply(tools=tools, when=when))
         return self.replies[-1]
 
+    def refuse(self, status: int) -> None:
+        self.replies.append(Reply(status=status))
+
     def answer(self, body: Json) -> Message:
         messages = body.get("messages") or body.get("input") or body.get("contents") or []
         inline_tools = [message for message in messages if message.get("type") == "additional_tools"]
@@ -91,6 +99,8 @@ class Model(ThreadingHTTPServer):
                 reply = Reply("(unscripted)")
                 self.unscripted += [] if side else [request]
             reply.request = request
+            if reply.status != 200:
+                raise RefusalError(reply.status)
             tools = reply.tools(request) if callable(reply.tools) else reply.tools
             with self.log.open("a") as log:
                 print(
@@ -117,6 +127,13 @@ class Handler(BaseHTTPRequestHandler):
         self.send(404, "application/json", "{}")
 
     def do_POST(self) -> None:
+        try:
+            self.respond()
+        except RefusalError as refusal:
+            error = {"type": "error", "error": {"type": "rate_limit_error", "message": str(refusal)}}
+            self.send(refusal.args[0], "application/json", json.dumps(error))
+
+    def respond(self) -> None:
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
         path = self.path.split("?")[0]
         api = next((api for suffix, api in BY_PATH_SUFFIX.items() if path.endswith(suffix)), None)
