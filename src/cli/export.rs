@@ -33,7 +33,27 @@ impl Args {
         } else {
             export::export(&context, self.all, &mut out)?;
         }
-        Ok(out.flush()?)
+        out.flush()?;
+        if self.all
+            && let Some(notice) = exclusion_notice(&context)
+        {
+            exit::complain(&notice);
+        }
+        Ok(())
+    }
+}
+
+/// Someone who has excluded a project may expect `--all` to leave it out too.
+pub fn exclusion_notice(context: &Context) -> Option<String> {
+    match export::excluded(context) {
+        Ok(ids) if ids.is_empty() => None,
+        Ok(ids) => Some(format!(
+            "`--all` includes the stored memories of {}, which `capture.exclude` leaves out; `afterwit forget --project NAME` removes them.",
+            text::gist(&text::printable(&ids.join(", ")), 300)
+        )),
+        Err(error) => {
+            Some(text::printable(&format!("`--all` may include excluded projects: {error:#}")).to_string())
+        }
     }
 }
 

@@ -4,7 +4,8 @@ use std::io::{self, Write};
 
 use anyhow::{Result, bail};
 
-use super::export::describe;
+use super::exit;
+use super::export::{describe, exclusion_notice};
 use super::output::{FAINT, Format};
 use crate::base::text;
 use crate::context::Context;
@@ -18,6 +19,9 @@ pub struct Args {
     /// Cover every project, and the global memories. This remembers a remote of its own
     #[arg(long)]
     all: bool,
+    /// Send REMOTE only the forgets that it lacks, of any project. It is not remembered, and nothing is received
+    #[arg(long, requires = "remote", conflicts_with = "all")]
+    forgets: bool,
     /// Say what would be sent and received, and where, without changing anything
     #[arg(long)]
     dry_run: bool,
@@ -27,9 +31,24 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let request = SyncRequest { remote: self.remote.as_deref(), all: self.all, dry_run: self.dry_run };
-        let synced = sync::sync(&Context::from_environment()?, request)?;
+        let request = SyncRequest {
+            remote: self.remote.as_deref(),
+            all: self.all,
+            forgets_only: self.forgets,
+            dry_run: self.dry_run,
+        };
+        let context = Context::from_environment()?;
+        let synced = sync::sync(&context, request)?;
         self.format.print(&synced, |out, synced| write(out, synced, self.all))?;
+        if self.all
+            && let Some(notice) = exclusion_notice(&context)
+        {
+            if self.format.json {
+                exit::complain(&notice);
+            } else {
+                writeln!(io::stdout(), "{notice}")?;
+            }
+        }
         match synced.damage {
             Some(damage) if self.dry_run => bail!("{damage}; the rest would be synced"),
             Some(damage) => {

@@ -6,6 +6,7 @@ mod markdown;
 mod receive;
 
 use std::io::{BufRead, Write};
+use std::path::Path;
 
 use anyhow::{Result, bail};
 use serde::Serialize;
@@ -43,6 +44,21 @@ pub fn export(context: &Context, all: bool, out: &mut impl Write) -> Result<()> 
         }
     }
     Ok(())
+}
+
+/// The ids of the projects that `capture.exclude` leaves out and that hold records all the same.
+pub fn excluded(context: &Context) -> Result<Vec<String>> {
+    let exclusions = context.exclusions()?;
+    let mut ids = Vec::new();
+    for project in context.store.projects()? {
+        let info = &project.info;
+        let is_excluded = exclusions.cover_id(&info.id)
+            || info.checkouts.iter().any(|checkout| exclusions.cover(Path::new(&checkout.path)));
+        if is_excluded && !RecordSet::read(&context.store, Some(&project))?.is_empty() {
+            ids.push(project.info.id);
+        }
+    }
+    Ok(ids)
 }
 
 /// Merges an export. That of one project with no remote joins the project here: its path says nothing more.

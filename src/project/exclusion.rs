@@ -99,13 +99,23 @@ impl Exclusions {
         ensure!(!entry.is_empty(), "it is blank");
         ensure!(!entry.starts_with('!'), "an entry cannot be negated");
         ensure!(!entry.contains(char::is_control), "it holds a control character");
+        ensure!(
+            !is_list(entry) || locate(entry, Path::new("/")).exists(),
+            "it is several entries in one string; give each its own quotes, as in [\"a\", \"b\"]"
+        );
         // `work/**` is meant to cover `work` itself.
         let entry = entry.strip_suffix("/**").or(entry.strip_suffix("/**/")).unwrap_or(entry);
         let entry = expand(entry.strip_prefix("file://").unwrap_or(entry))?;
         let path = locate(if entry.is_empty() { "/" } else { &entry }, Path::new(""));
-        let folder: PathBuf = path.components().collect();
+        let mut folder: PathBuf = path.components().collect();
+        // So is `work/*`: an agent at the top of `work` reads all that is in it.
+        while (folder.ends_with("*") || folder.ends_with("**")) && folder.components().count() > 1 {
+            folder.pop();
+        }
         if folder.is_absolute() {
-            self.folders.extend([resolve(&folder), folder]);
+            // After a link, `..` leads to one place for the system and to another for a shell.
+            let plain = without_parent_steps(&folder);
+            self.folders.extend([without_parent_steps(&resolve(&folder)), resolve(&plain), plain]);
             return Ok(());
         }
         ensure!(!entry.starts_with('~'), "only your own home directory can be written with `~`");
@@ -131,6 +141,45 @@ impl Exclusions {
         self.remotes.retain(|pattern| !pattern.trim_matches('/').is_empty());
         Ok(())
     }
+}
+
+/// Whether an entry goes on to a second place. A folder's own name may hold a comma or a space too.
+fn is_list(entry: &str) -> bool {
+    let mut in_braces = false;
+    for (at, sign) in entry.char_indices() {
+        let next = entry[at + sign.len_utf8()..].trim_start_matches([' ', '"', '\'']);
+        let is_place = next.starts_with(['~', '/', '$']) || starts_with_host(next);
+        match sign {
+            '{' | '}' => in_braces = sign == '{',
+            ',' | ';' if !in_braces && (is_place || next.starts_with('*') || starts_with_host(entry)) => {
+                return true;
+            }
+            ' ' if !in_braces && is_place => return true,
+            _ => {}
+        }
+    }
+    false
+}
+
+fn starts_with_host(text: &str) -> bool {
+    let Some((host, rest)) = text.split_once(['/', ':']) else { return false };
+    let has_domain = host.rsplit_once('.').is_some_and(|(name, top)| {
+        !name.is_empty() && top.len() > 1 && top.chars().all(|letter| letter.is_ascii_lowercase())
+    });
+    !host.contains([' ', ',', ';']) && (has_domain || rest.starts_with("//"))
+}
+
+/// Takes each `..` at its word, since the folder before it need not exist.
+fn without_parent_steps(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        if part == Component::ParentDir {
+            plain.pop();
+        } else {
+            plain.push(part);
+        }
+    }
+    plain
 }
 
 /// Whether an entry with no scheme has a user or a port.

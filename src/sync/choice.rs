@@ -7,6 +7,7 @@ use anyhow::{Context as _, Result, bail, ensure};
 use super::remote::{GitFolder, Scratch, SyncTarget};
 use super::{SyncRequest, command};
 use crate::context::Context;
+use crate::project::remote::canonical;
 use crate::store::Project;
 use crate::store::sync::{ChosenRemote, SyncState};
 
@@ -32,8 +33,13 @@ pub fn target<'a>(
     )?;
     let folder = GitFolder::at(&context.cwd, scratch)?;
     if let Some(choice) = state.choice_of(here) {
+        // Its name may have been removed, and the new repository added under another.
+        if choice.name.as_ref().is_some_and(|name| folder.url_of(name).is_none()) {
+            ensure_not_left(&folder, here, url)?;
+        }
         return resolve_remembered(&folder, choice, false);
     }
+    ensure_not_left(&folder, here, url)?;
     // The first release took a remote's last URL for its name, whatever it was there for.
     if let Some(name) = folder.remote_leading_away_from(url) {
         bail!(
@@ -42,7 +48,25 @@ pub fn target<'a>(
             command(false, Some(url))
         );
     }
-    folder.resolve(url, &context.cwd)
+    // The first release kept no name. With one, the next sync can tell if it has come to lead elsewhere.
+    folder.resolve(folder.remote_leading_to(url).unwrap_or(url), &context.cwd)
+}
+
+/// Fails if the URL is of a repository that the project's code has moved away from.
+fn ensure_not_left(folder: &GitFolder<'_>, here: &Project, url: &str) -> Result<()> {
+    let Some(repository) = folder.repository_at(url) else { return Ok(()) };
+    let is_former = here.info.former_ids().any(|id| canonical(id) == repository);
+    if !is_former || folder.has_remote_for(&repository) {
+        return Ok(());
+    }
+    let name = folder.main_remote();
+    let present = name.and_then(|name| folder.url_of(name));
+    bail!(
+        "the remembered remote is {url}, but this project has moved to {}, so nothing was synced; use the new place with `{}`, or keep the old with `{}`",
+        present.as_ref().unwrap_or(&here.info.id),
+        command(false, Some(name.unwrap_or("REMOTE"))),
+        command(false, Some(url))
+    )
 }
 
 /// A remembered remote is used only while it leads where it led when the user named it.
@@ -51,6 +75,18 @@ fn resolve_remembered<'a>(
     choice: &ChosenRemote,
     all: bool,
 ) -> Result<SyncTarget<'a>> {
+    if let Some(name) = &choice.name
+        && let Some(present) = folder.url_of(name)
+        && folder.repository_at(&present) != folder.repository_at(&choice.url)
+    {
+        // `--all` may be run in any folder, where the name means something else.
+        bail!(
+            "{name} was {} when you chose it and is now {present}, so nothing was synced; use the new place with `{}`, or keep the old with `{}`",
+            choice.url,
+            command(all, Some(if all { &present } else { name })),
+            command(all, Some(&choice.destination))
+        );
+    }
     let target = folder.resolve_remembered(choice)?;
     let given = target.name.as_ref().unwrap_or(&choice.url);
     ensure!(

@@ -31,6 +31,8 @@ pub struct SyncRequest<'a> {
     /// `None` is the remembered one.
     pub remote: Option<&'a str>,
     pub all: bool,
+    /// Only takes from the remote what was forgotten here, in any log that it was sent.
+    pub forgets_only: bool,
     pub dry_run: bool,
 }
 
@@ -85,7 +87,7 @@ pub fn sync(context: &Context, request: SyncRequest<'_>) -> Result<Synced> {
         mirrors: target.mirrors.iter().map(RemoteUrl::to_string).collect(),
         branch: remote::BRANCH,
         dry_run: request.dry_run,
-        credentials_dropped: target.name.is_none() && target.url.has_credentials(),
+        credentials_dropped: !request.forgets_only && target.name.is_none() && target.url.has_credentials(),
         ..Synced::default()
     };
     let mut merge = Merge {
@@ -101,9 +103,13 @@ pub fn sync(context: &Context, request: SyncRequest<'_>) -> Result<Synced> {
     state.sent.insert(destination, sent);
 
     let mut here = context.project()?;
-    synced.replaced = choice::remember(&target, request, &mut here, &mut state);
+    if !request.forgets_only {
+        synced.replaced = choice::remember(&target, request, &mut here, &mut state);
+    }
     if let Some(lock) = &lock {
         store.save_sync_state(lock, &state)?;
+    }
+    if lock.is_some() && !request.forgets_only {
         let url = here.info.sync_remote.clone();
         here.update(|info| info.sync_remote = url)?;
         synced.joined.clone_from(&here.info.aliases);
@@ -117,7 +123,7 @@ pub fn sync(context: &Context, request: SyncRequest<'_>) -> Result<Synced> {
 impl Merge<'_> {
     fn run(&mut self, target: &SyncTarget<'_>) -> Result<()> {
         // A push must build on the branch where it lands, which may not be the one that git fetches.
-        let mut remote = if target.source == target.destination {
+        let mut remote = if target.source == target.destination || self.request.forgets_only {
             Remote::open(target, &target.destination)?
         } else {
             self.receive(&Remote::open(target, &target.source)?)?;
@@ -127,7 +133,12 @@ impl Merge<'_> {
         };
         let mut rejections_in_place = 0;
         for round in 1.. {
-            let Push::Rejected(reason) = self.exchange(&mut remote)? else { break };
+            let push = if self.request.forgets_only {
+                self.send_forgets(&mut remote)?
+            } else {
+                self.exchange(&mut remote)?
+            };
+            let Push::Rejected(reason) = push else { break };
             std::thread::sleep(Duration::from_millis(fastrand::u64(20..100 * round)));
             // The winner of a race may not have finished yet. But if the branch stays put, the remote means no.
             rejections_in_place = if remote.fetch()? { 0 } else { rejections_in_place + 1 };
@@ -163,6 +174,29 @@ impl Merge<'_> {
             }
         }
         // A log that the branch no longer has needs no forget sent after it.
+        self.sent = sent;
+        if self.request.dry_run { Ok(Push::Accepted) } else { branch.push(remote) }
+    }
+
+    /// A round that adds no text and no name to the branch.
+    fn send_forgets(&mut self, remote: &mut Remote<'_>) -> Result<Push> {
+        let mut branch = Branch::read(remote)?;
+        let pairings = branch.pair(self.context, false)?;
+        self.synced.damage = branch.damage(&[], true);
+        self.synced.sent = ChangeCounts::default();
+        let mut sent = SentLogs::new();
+        for pairing in pairings.covered.iter().chain(&pairings.others) {
+            let (project, theirs) = (pairing.project.as_ref(), branch.records(pairing));
+            let (log, mut ours) = (log_name(project), self.read(project)?);
+            let was_sent = self.sent.contains_key(log) || waiting::was_sent(&ours.memories, &theirs.memories);
+            if theirs.is_empty() || !was_sent {
+                continue;
+            }
+            sent.insert(log.to_owned(), waiting::markers(&ours.memories));
+            self.covered.insert(log.to_owned());
+            waiting::keep_forgets(&mut ours, theirs);
+            self.synced.sent += branch.add(pairing, ours);
+        }
         self.sent = sent;
         if self.request.dry_run { Ok(Push::Accepted) } else { branch.push(remote) }
     }

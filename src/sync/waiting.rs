@@ -9,8 +9,11 @@ use serde::Serialize;
 use super::{command, quoted};
 use crate::base::record::Record;
 use crate::context::Context;
+use crate::export::RecordSet;
 use crate::memory::Entry;
 use crate::memory::union::Portable;
+use crate::project::checkout::Checkout;
+use crate::project::remote::canonical;
 use crate::store::sync::{SyncState, log_name};
 use crate::store::{Project, then_global};
 
@@ -47,6 +50,15 @@ pub fn was_sent(ours: &[Record<Entry>], theirs: &[Record<Entry>]) -> bool {
     theirs.iter().any(|record| {
         ids.contains(&record.id) || record.body.subjects().iter().any(|memory| forgotten.contains(memory))
     })
+}
+
+/// Keeps the markers, and our copies of the records that the branch has, from which quotations may be erased.
+pub fn keep_forgets(ours: &mut RecordSet, theirs: &RecordSet) {
+    let memories = theirs.memories.iter().map(|record| &record.id);
+    let held: FxHashSet<_> = memories.chain(theirs.digests.iter().map(|record| &record.id)).collect();
+    ours.memories.retain(|record| is_marker(record) || held.contains(&record.id));
+    ours.digests.retain(|record| held.contains(&record.id));
+    ours.owner.clone_from(&theirs.owner);
 }
 
 /// `destination` has just been sent the logs in `covered`.
@@ -89,23 +101,26 @@ pub fn find(
     Ok(waiting)
 }
 
-/// Of the commands that send a log to `remote`, one that replaces no remembered remote if there is any.
+/// The usual sync if that goes to `remote`. Any other remote is to be sent nothing but the forgets.
 fn command_for(state: &SyncState, project: Option<&Project>, here: &Project, remote: &str) -> String {
-    let is_remote_of_all = state.all.as_ref().is_some_and(|choice| choice.destination == remote);
-    let for_all = command(true, (!is_remote_of_all).then_some(remote));
-    let Some(project) = project else { return for_all };
-    let own =
-        state.choice_of(project).map(|choice| &choice.destination).or(project.info.sync_remote.as_ref());
-    let is_its_own = own.is_some_and(|own| own == remote);
-    let for_project = command(false, (!is_its_own).then_some(remote));
-    if is_remote_of_all && !is_its_own {
-        for_all
-    } else if project.key == here.key {
-        for_project
-    } else if project.info.path.is_dir() || !is_remote_of_all && project.info.was_used_here() {
-        // Even if the folder must be restored first: `--all` would send that remote everything else too.
-        format!("cd {} && {for_project}", quoted(&project.info.path.to_string_lossy()))
-    } else {
-        for_all
+    let only_forgets = format!("afterwit sync --forgets {}", quoted(remote));
+    if let Some(project) = project {
+        let is_here = project.key == here.key;
+        if !is_here && !is_in_its_folder(project) {
+            return only_forgets;
+        }
+        let chosen = state.choice_of(project).map(|choice| &choice.destination);
+        if chosen.or(project.info.sync_remote.as_ref()).is_some_and(|own| own == remote) {
+            let (sync, folder) = (command(false, None), project.info.path.to_string_lossy());
+            return if is_here { sync } else { format!("cd {} && {sync}", quoted(&folder)) };
+        }
     }
+    let is_remote_of_all = state.all.as_ref().is_some_and(|choice| choice.destination == remote);
+    if is_remote_of_all { command(true, None) } else { only_forgets }
+}
+
+/// The folder may be gone, or hold another repository.
+fn is_in_its_folder(project: &Project) -> bool {
+    let folder = &project.info.path;
+    folder.is_dir() && canonical(&Checkout::of(folder).id()) == canonical(&project.info.id)
 }

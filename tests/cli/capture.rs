@@ -78,16 +78,42 @@ fn a_folder_is_excluded_in_every_spelling() {
     let entries = [
         &root, &format!("file://{root}"), "~", "~/project/", " ~//project/. ", "~/project/**", "~/link", "~/link/s*",
         "~/pro*", "~/{project,x}", "$HOME/project", "${HOME}/link/", "$WORK", "~/project/src/..", "project",
-        "project/src", "*ject", "**/src",
+        "project/src", "*ject", "**/src", "~/project/src/*", "~/project/src/**/*", "src/*", "~/x/../project",
+        "~/x/../link/s*",
     ];
     for entry in entries {
         exclude(&sandbox, entry);
         assert!(!is_captured(&sandbox), "{entry}");
     }
-    for entry in ["~/proj", "~/project/src/deep", "$HOME/projects", "ject*", "/project*"] {
+    for entry in [
+        "~/proj",
+        "~/project/src/deep",
+        "$HOME/projects",
+        "ject*",
+        "/project*",
+        "~/project/src/deep/*",
+        "~/project/x/../y",
+        "~/Acme, Inc./a b",
+        "{a,~/b}",
+    ] {
         exclude(&sandbox, entry);
         assert!(is_captured(&sandbox), "{entry}");
     }
+}
+
+#[test]
+fn two_entries_in_one_string_pause_capture() {
+    let sandbox = Sandbox::new();
+    for entry in
+        ["github.com/acme/payroll, ~/x", "~/x ~/y", "~/x;git@github.com:acme/a", "github.com/acme/a,b"]
+    {
+        exclude(&sandbox, entry);
+        assert!(!is_captured(&sandbox), "{entry}");
+        sandbox.run(&["record-response", "--takeaway", "Feed the zebras"]).fails_with("several entries");
+    }
+    sandbox.write("old site.com/index.html", "");
+    exclude(&sandbox, "~/old site.com/index.html");
+    assert!(is_captured(&sandbox));
 }
 
 #[test]

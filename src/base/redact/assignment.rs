@@ -57,12 +57,14 @@ fn operator(text: &str) -> Option<(Separator, &str)> {
 
 /// `--name value`, `ENV NAME value`, `configure set some_name value` or `PASSWORD 'value'`.
 pub fn after_space<'a>(site: &Site<'a>) -> Option<&'a str> {
-    const DIRECTIVES: [&str; 4] = ["PASSWORD", "PGPASSWORD", "requirepass", "masterauth"];
+    const DIRECTIVES: [&str; 6] = ["PASSWORD", "PGPASSWORD", "requirepass", "masterauth", "rootpw", "bindpw"];
     const SETTERS: [&str; 5] = ["ENV ", "setenv ", "setx ", "configure set ", "config set "];
     let is_option = site.word.starts_with('-');
     let has_both_cases = || site.word.contains(char::is_uppercase) && site.word.contains(char::is_lowercase);
     let is_variable = site.word.contains('_') && !has_both_cases();
-    if !is_option && !is_variable && !DIRECTIVES.contains(&site.word) {
+    let follows_setter = || SETTERS.iter().any(|verb| site.before.ends_with(verb));
+    let is_setting = has_both_cases() && follows_setter();
+    if !is_option && !is_variable && !is_setting && !DIRECTIVES.contains(&site.word) {
         return None;
     }
     let name = Name::of(site.word)?;
@@ -70,11 +72,22 @@ pub fn after_space<'a>(site: &Site<'a>) -> Option<&'a str> {
     if is_next_option(rest) || is_aside(rest) {
         return None;
     }
-    let is_set = SETTERS.iter().any(|verb| site.before.ends_with(verb));
     let is_quoted = (is_option || site.word == "PASSWORD") && rest.starts_with(['"', '\'']);
     let is_last = is_option && name == Name::Password && is_last_word(rest);
-    let is_literal = is_set || is_quoted && name > Name::Suffixed || is_last;
+    let is_literal = follows_setter() || is_quoted && name > Name::Suffixed || is_last;
     secret(name, if is_literal { Separator::Literal } else { Separator::Words }, rest)
+}
+
+/// npm's `set //registry/:_authToken value`.
+pub fn registry_setting<'a>(site: &Site<'a>) -> Option<&'a str> {
+    if !site.word.starts_with('_') || !site.before.ends_with(':') {
+        return None;
+    }
+    let rest = site.after.strip_prefix(['"', '\'']).unwrap_or(site.after).strip_prefix(' ')?;
+    if !matches!(site.word, "_auth" | "_authToken" | "_password") || is_next_option(rest) {
+        return None;
+    }
+    secret(Name::Password, if is_last_word(rest) { Separator::Literal } else { Separator::Words }, rest)
 }
 
 /// What a sentence puts after a name, in brackets or as code.

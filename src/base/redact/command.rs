@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::assignment::is_next_option;
 use super::header::cookie_values;
 use super::look::{is_generated, reads_as_words};
-use super::site::{LOOKAHEAD, Site, ahead, is_word_byte, leading};
+use super::site::{Site, ahead, is_word_byte, leading, line_ahead};
 use super::value::{Value, is_placeholder, secret_at};
 
 /// What an option is followed by.
@@ -35,10 +35,15 @@ pub struct Program {
 const ORACLE: &str = "sqlplus sqlldr expdp impdp rman";
 /// The one program that is followed by another on the same line.
 const SSHPASS: &str = "sshpass";
+/// What shows that a command reads a secret from its input.
+const READERS: [&str; 6] =
+    ["--password-stdin", "--with-token", "--passphrase-fd 0", "sudo -S", "chpasswd", "gh secret set"];
+/// The quotes around the items of a list, which may itself be inside a string.
+const ITEM_QUOTES: [&str; 3] = ["\\\"", "\"", "'"];
 
 use Takes::{Attached, Cookies, Pair, Password};
 
-pub static PROGRAMS: [Program; 19] = [
+pub static PROGRAMS: [Program; 21] = [
     Program {
         names: "mysql mysqladmin mysqlcheck mysqldump mysqlimport mysqlsh mariadb mariadb-dump",
         verb: None,
@@ -127,9 +132,21 @@ pub static PROGRAMS: [Program; 19] = [
         example: ("lftp -u ana,«hunter22» nas", "lftp -u ana -p 2121 nas"),
     },
     Program {
-        names: "gh kubectl",
+        names: "gh",
         verb: Some("secret"),
-        options: &[("--from-literal", Pair('=')), ("--body --value", Password)],
+        options: &[("-b --body", Password)],
+        example: ("gh secret set API_KEY -b «hunter22»", "gh pr create -b 'Fixes the secret store'"),
+    },
+    Program {
+        names: "rootpw",
+        verb: None,
+        options: &[("--plaintext --iscrypted", Password)],
+        example: ("rootpw --plaintext «hunter22»", "rootpw --lock"),
+    },
+    Program {
+        names: "kubectl",
+        verb: Some("secret"),
+        options: &[("--from-literal", Pair('=')), ("--value", Password)],
         example: (
             "kubectl create secret generic db --from-literal=dsn=«letmein»",
             "kubectl create configmap a --from-literal=mode=blue2024",
@@ -174,15 +191,17 @@ pub struct Invoked {
     program: Option<&'static Program>,
     awaited_verb: Option<&'static str>,
     follows_option: bool,
+    /// It is written as a list of strings: `["mysql", "-uroot"]`.
+    is_list: bool,
 }
 
 impl Invoked {
     /// Moves on to the next word, across the gap before it.
     pub fn follow(&mut self, gap: &str, word: &str, after: &str) {
         if let Some(program) = self.program {
-            let ends_line = gap.contains('\n') && !gap.contains("\\\n") && !gap.contains("\\\r\n");
+            let is_over = if self.is_list { ends_list(gap) } else { ends_line(gap) };
             let is_wrapped = program.names == SSHPASS && matches!(word, "ssh" | "scp" | "sftp" | "rsync");
-            if ends_line || is_wrapped || ["&&", "| ", "; ", "`"].iter().any(|end| gap.contains(end)) {
+            if is_over || is_wrapped || ["&&", "| ", "; ", "`"].iter().any(|end| gap.contains(end)) {
                 *self = Self::default();
             }
         }
@@ -190,13 +209,15 @@ impl Invoked {
             self.awaited_verb = None;
         }
         // In `mysql -u docker -p…` the second name is an argument.
-        let is_argument = self.program().is_some() && (self.follows_option || gap != " ");
         let has_arguments = after.starts_with(' ') || after.starts_with(".exe ");
-        if has_arguments
+        let starts_line = self.is_list && has_arguments;
+        let is_argument = self.program().is_some() && !starts_line && (self.follows_option || gap != " ");
+        let is_item = after_item(after).is_some();
+        if (has_arguments || is_item)
             && !is_argument
             && let Some(&program) = BY_NAME.get(word)
         {
-            (self.program, self.awaited_verb) = (Some(program), program.verb);
+            (self.program, self.awaited_verb, self.is_list) = (Some(program), program.verb, is_item);
         }
         self.follows_option = word.starts_with('-');
     }
@@ -210,21 +231,62 @@ impl Invoked {
     }
 }
 
+fn ends_line(gap: &str) -> bool {
+    gap.contains('\n') && !gap.contains("\\\n") && !gap.contains("\\\r\n")
+}
+
+fn ends_list(gap: &str) -> bool {
+    let is_closed = gap.contains([']', ')']) && gap.contains(['"', '\'']);
+    is_closed || gap.contains('\n') && !gap.contains(',')
+}
+
+/// What follows the quote and the comma that end an item of a list.
+fn after_item(text: &str) -> Option<&str> {
+    text.strip_prefix('\\').unwrap_or(text).strip_prefix(['"', '\''])?.strip_prefix(',')
+}
+
+/// The rest of an item, before its closing quote.
+fn rest_of_item<'a>(text: &'a str, quote: &str) -> Option<&'a str> {
+    let line = line_ahead(text);
+    for (at, _) in line.match_indices(quote) {
+        if line[at + quote.len()..].chars().next().is_none_or(|next| ",]) ".contains(next)) {
+            return Some(&line[..at]);
+        }
+    }
+    None
+}
+
+/// An option's argument in a command line, and whether it stands apart from the option.
+fn argument_in_line(rest: &str) -> (&str, bool) {
+    match rest.strip_prefix(' ') {
+        Some(detached) => (detached.trim_start_matches(' '), true),
+        None => (rest.strip_prefix('=').unwrap_or(rest), false),
+    }
+}
+
+/// The same in a list, where an item with no quotes is a variable.
+fn argument_in_list<'a>(site: &Site<'a>, rest: &'a str) -> Option<(&'a str, bool)> {
+    let quote = ITEM_QUOTES.into_iter().find(|quote| site.before.ends_with(quote))?;
+    let Some(next) = after_item(rest).map(str::trim_start) else {
+        return Some(argument_in_line(rest_of_item(rest, quote)?));
+    };
+    let item = rest_of_item(next.strip_prefix(quote)?, quote).filter(|item| !is_next_option(item))?;
+    Some((&next[..item.len() + 2 * quote.len()], true))
+}
+
 pub fn password_option<'a>(site: &Site<'a>) -> Option<&'a str> {
     let program = site.command.program().filter(|_| site.word.starts_with('-') || site.word == "AUTH")?;
     for &(options, takes) in program.options {
         for option in options.split(' ') {
             let Some(rest) = after_option(site, option, takes) else { continue };
-            let detached = rest.strip_prefix(' ').map(|rest| rest.trim_start_matches(' '));
-            let argument = detached.unwrap_or(rest.strip_prefix('=').unwrap_or(rest));
+            let (argument, is_detached) =
+                if site.command.is_list { argument_in_list(site, rest)? } else { argument_in_line(rest) };
             return match takes {
-                Attached if detached.is_some() => None,
-                _ if detached.is_some() && is_next_option(argument) => None,
-                Attached | Password => secret_at(argument, |value| is_password(value, detached.is_some())),
+                Attached if is_detached => None,
+                _ if is_detached && is_next_option(argument) => None,
+                Attached | Password => secret_at(argument, |value| is_password(value, is_detached)),
                 Pair(sign) => paired(argument, sign),
-                Cookies => {
-                    cookie_values(argument.trim_start_matches(['"', '\''])).filter(|_| detached.is_some())
-                }
+                Cookies => cookie_values(argument.trim_start_matches(['"', '\''])).filter(|_| is_detached),
             };
         }
     }
@@ -250,7 +312,7 @@ fn after_option<'a>(site: &Site<'a>, option: &str, takes: Takes) -> Option<&'a s
 }
 
 /// In `docker login -p is unsafe`, a short plain word follows the option.
-fn is_password(value: Value<'_>, is_detached: bool) -> bool {
+pub fn is_password(value: Value<'_>, is_detached: bool) -> bool {
     let is_prose = is_detached
         && !value.is_quoted
         && value.text.len() < 8
@@ -291,19 +353,31 @@ fn paired(argument: &str, sign: char) -> Option<&str> {
 
 /// `echo password | …`, where the next command reads a password from its input.
 pub fn piped<'a>(site: &Site<'a>) -> Option<&'a str> {
-    const READERS: [&str; 5] =
-        ["--password-stdin", "--with-token", "--passphrase-fd 0", "sudo -S", "chpasswd"];
-    if site.word != "echo" {
+    if !matches!(site.word, "echo" | "printf") {
         return None;
     }
-    let argument = site.after.strip_prefix(" -n ").or(site.after.strip_prefix(' '))?;
-    let reach = &argument[..argument.floor_char_boundary(4 * LOOKAHEAD)];
-    let (echoed, reader) = reach.lines().next()?.split_once(" | ")?;
+    let mut argument = line_ahead(site.after).strip_prefix(' ')?;
+    for format in ["-n ", "%s ", "'%s' ", "\"%s\" ", "'%s\\n' ", "\"%s\\n\" "] {
+        argument = argument.strip_prefix(format).unwrap_or(argument);
+    }
+    let (echoed, reader) = argument.split_once(" | ").or(argument.split_once('|'))?;
     let reader = reader.split(['|', '&', ';']).next()?;
     if !READERS.iter().any(|sign| reader.contains(sign)) {
         return None;
     }
     secret_at(echoed, |value| value.after.len() <= 4 && is_password(value, false))
+}
+
+/// `… <<< password`, after a command that reads a password from its input.
+pub fn here_string<'a>(site: &Site<'a>) -> Option<&'a str> {
+    if !READERS.iter().any(|sign| site.onward.starts_with(sign)) {
+        return None;
+    }
+    let (arguments, input) = line_ahead(site.after).split_once("<<<")?;
+    if arguments.contains(['|', '&', ';']) {
+        return None;
+    }
+    secret_at(input.trim_start_matches(' '), |value| is_password(value, true))
 }
 
 /// `-u user:password` with no known program before it, as on a line copied from a longer command.

@@ -12,6 +12,7 @@ mod header;
 mod judge;
 mod look;
 mod name;
+mod position;
 mod rules;
 mod sentence;
 mod site;

@@ -2,11 +2,14 @@
 
 use super::look::words;
 use super::sentence::is_password_word;
-use super::site::is_among;
+use super::site::{ends_with_ignoring_case, is_among};
 
 /// What makes a key a credential.
 const KEY_KINDS: &str = "access account admin api app auth client encryption license master private secret \
     service shared signing subscription";
+/// Whose password a name such as `DBPASS` or `rootpw` is. `BYPASS` and `RENDERPASS` are nobody's.
+const OWNERS: &str = "admin api app auth bind cert db ftp guest imap key ldap login mail master mongo mqtt mysql \
+    oracle pg postgres proxy rabbit redis root smb smtp sql ssh store sudo user vault vnc vpn web wifi";
 /// Words after which a name still means the secret itself: `DB_PASSWORD_PROD`, `client-key-data`.
 const VARIANTS: &str = "admin b backup base ci confirm confirmation current data db dev development hex live local \
     new old plain prd primary prod production qa raw root sandbox secondary stage staging stg str string test uat \
@@ -59,12 +62,14 @@ impl Name {
         lower.make_ascii_lowercase();
         let ends = |end: &str| lower.ends_with(end.as_bytes());
         match &*lower {
-            b"pass" | b"pwd" | b"pw" | b"psk" | b"keypass" | b"masterauth" | b"requirepass" | b"sshpass"
-            | b"storepass" => Some(Self::Password),
+            b"pass" | b"pwd" | b"pw" | b"psk" | b"masterauth" | b"requirepass" => Some(Self::Password),
             b"creds" | b"pat" | b"sessionid" | b"jsessionid" | b"phpsessid" => Some(Self::Key),
             b"key" => Some(if is_among(previous, KEY_KINDS) { Self::Token } else { Self::Key }),
             _ if ends("key") => is_among(&word[..word.len() - "key".len()], KEY_KINDS).then_some(Self::Token),
             _ if ends("token") => Some(Self::Token),
+            _ if ends("pass") => has_owner(word, "pass").then_some(Self::Password),
+            _ if ends("pwd") => has_owner(word, "pwd").then_some(Self::Password),
+            _ if ends("pw") => has_owner(word, "pw").then_some(Self::Password),
             b"passe" => previous.eq_ignore_ascii_case("de").then_some(Self::Password),
             _ if ["password", "passwd", "secret", "passwort", "kennwort", "wachtwoord"]
                 .into_iter()
@@ -76,4 +81,9 @@ impl Name {
             _ => is_password_word(word).then_some(Self::Password),
         }
     }
+}
+
+fn has_owner(word: &str, ending: &str) -> bool {
+    let start = &word[..word.len() - ending.len()];
+    OWNERS.split(' ').any(|owner| ends_with_ignoring_case(start, owner))
 }

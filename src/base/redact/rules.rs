@@ -1,7 +1,7 @@
 //! The rules that are tried at each word, in order.
 
 use super::site::Site;
-use super::{address, assignment, command, header, sentence, token};
+use super::{address, assignment, command, header, position, sentence, token};
 
 pub struct Rule {
     /// The secret that starts at the word, or that the word introduces.
@@ -43,7 +43,7 @@ pub fn find<'a>(site: &Site<'a>) -> Option<&'a str> {
     None
 }
 
-pub const RULES: [Rule; 20] = [
+pub const RULES: [Rule; 27] = [
     Rule {
         find: token::prefixed,
         before: ANYTHING,
@@ -71,14 +71,103 @@ pub const RULES: [Rule; 20] = [
     Rule {
         find: command::password_option,
         before: ANYTHING,
-        examples: &[("az login -u ana \\\n  -p «hunter22»", "docker login -p is unsafe; mkdir -p build2024")],
+        examples: &[
+            ("az login -u ana \\\n  -p «hunter22»", "docker login -p is unsafe; mkdir -p build2024"),
+            (
+                "[\"mysql\",\"-uroot\",\"-p«hunter22»\",\"shop\"]",
+                "[\"mysql\",\"-uroot\",\"-p\",\"shop2024\"]",
+            ),
+            (
+                "run([\n  'docker',\n  'login',\n  '-p',\n  '«hunter22»',\n])",
+                "run(['docker', 'login', '-p', password2])",
+            ),
+            (
+                "[\\\"curl\\\", \\\"-u\\\", \\\"ana:«hunter22»\\\"]",
+                "[\"mysql\", \"redis\"], [\"find\", \"-print0\"]",
+            ),
+            (
+                "{\"name\":\"mysql\",\"run\":\"redis-cli -a «hunter22» ping\"}",
+                "pick \"mysql\", then find . -print0",
+            ),
+        ],
     },
     Rule {
         find: command::piped,
         before: b" ",
+        examples: &[
+            (
+                "echo «hunter22» | docker login --password-stdin",
+                "echo \"$PW\" | sudo -S make; echo done2 | tee log",
+            ),
+            ("printf '%s' '«hunter22»'|gh secret set DSN", "printf '%s' \"$DSN\" | gh secret set DSN"),
+        ],
+    },
+    Rule {
+        find: command::here_string,
+        before: b" <",
         examples: &[(
-            "echo «hunter22» | docker login --password-stdin",
-            "echo \"$PW\" | sudo -S make; echo done2 | tee log",
+            "docker login --password-stdin -u ana <<< «hunter22»",
+            "docker login --password-stdin <<< \"$PW\"; wc <<< build2024",
+        )],
+    },
+    Rule {
+        find: position::htpasswd,
+        before: b" ",
+        examples: &[
+            ("htpasswd -b .htpasswd ana «hunter22»", "htpasswd -c .htpasswd ana && build2024"),
+            ("htpasswd -nbB -C 10 ana '«two words»' > users", "htpasswd -b takes it from the command line"),
+        ],
+    },
+    Rule {
+        find: position::secure_string,
+        before: b" ",
+        examples: &[
+            (
+                "ConvertTo-SecureString \"«hunter22»\" -AsPlainText",
+                "ConvertTo-SecureString $plain -AsPlainText",
+            ),
+            (
+                "ConvertTo-SecureString -AsPlainText -Force -String '«letmein»'",
+                "ConvertTo-SecureString converts text",
+            ),
+        ],
+    },
+    Rule {
+        find: position::login_pair,
+        before: b"=( ",
+        examples: &[
+            (
+                "get(url, auth=(\"ana\", \"«hunter22»\"))",
+                "get(url, auth=(\"ana\", password2), auth=(\"user\", \"api_token\"))",
+            ),
+            ("HTTPBasicAuth(user, '«letmein»')", "auth = (\"basic\", \"negotiate\")"),
+        ],
+    },
+    Rule {
+        find: position::table_cell,
+        before: b" |`*:",
+        examples: &[
+            (
+                "| password | «hunter22» |",
+                "| password | varchar(255) |\n| password | Argon2id |\n| Password | LastChanged |",
+            ),
+            ("| **Staging API key** | `«§»` | ana |", "env | grep password | sha256sum | head"),
+        ],
+    },
+    Rule {
+        find: position::variable_default,
+        before: b" ",
+        examples: &[(
+            "variable \"db_password\" {\n  type    = string\n  default = \"«hunter22»\"\n}",
+            "variable \"db_password\" {\n}\nvariable \"region\" {\n  default = \"eu-west-1\"\n}",
+        )],
+    },
+    Rule {
+        find: assignment::registry_setting,
+        before: b" \"'",
+        examples: &[(
+            "npm config set //registry.npmjs.org/:_authToken «hunter22»",
+            "npm config set //registry.npmjs.org/:_authToken $NPM_TOKEN",
         )],
     },
     Rule {
@@ -150,6 +239,8 @@ pub const RULES: [Rule; 20] = [
             ("export API_KEY=«plainletters»", "export API_KEY=$OPENAI_API_KEY"),
             ("export DB_PASSWORD='«two w0rds!»' && run", "export DB_PASSWORD=\"${DB_PASSWORD}\""),
             ("PGPASSWORD=«supersecret» psql", "PWD=/home/dev/shop"),
+            ("DBPASS=«supersecret»", "BYPASS=everything COMPASS=northwest2 RENDERPASS=shadows2"),
+            ("WPADMINPASS=«supersecret»", "OLDPWD=projects2024"),
             ("STRIPE_KEY=«§»", "SORT_KEY=created_at"),
             ("DB_PASSWORD_PROD=«supersecret»", "DB_PASSWORD_FILE=secrets/db2024.txt"),
             ("TOKEN_GITLAB=«abc123xyz»", "TOKEN_STRATEGY=sliding-window PASSWORD_MIN_LENGTH=12"),
@@ -211,6 +302,8 @@ pub const RULES: [Rule; 20] = [
                 "pass --token whenever asked, or --password-stdin registry2.example",
             ),
             ("gpg --passphrase «correcthorse» --batch", "the --password argument is ignored"),
+            ("rootpw «hunter22»", "the rootpw directive is deprecated"),
+            ("yarn config set npmAuthToken «abcdefgh»", "yarn config set nodeLinker node-modules"),
             ("ENV DB_PASSWORD «supersecret»", "set DB_PASSWORD beforehand"),
             ("aws configure set aws_secret_access_key «§»", "aws configure set region eu-central-1"),
         ],

@@ -63,6 +63,11 @@ pub fn ahead(text: &str) -> &str {
     &text[..text.floor_char_boundary(LOOKAHEAD)]
 }
 
+/// The rest of the line, as far as a long command goes.
+pub fn line_ahead(text: &str) -> &str {
+    text[..text.floor_char_boundary(4 * LOOKAHEAD)].lines().next().unwrap_or("")
+}
+
 /// Where `part`, which is a slice of `text`, lies in it.
 pub fn range_in(text: &str, part: &str) -> Range<usize> {
     let start = part.as_ptr().addr() - text.as_ptr().addr();

@@ -7,6 +7,8 @@ use anyhow::{Context, Result, bail, ensure};
 use super::git::{self, ObjectFormat};
 use super::settings::{GitSettings, REMOTE};
 use super::{RemoteUrl, Scratch};
+use crate::project::checkout::remote_id;
+use crate::project::remote::canonical;
 use crate::store::sync::ChosenRemote;
 
 /// A folder, with the remotes and settings that git has there.
@@ -61,16 +63,38 @@ impl<'a> GitFolder<'a> {
 
     /// A remote that lists this URL, although its name would send memories elsewhere.
     pub fn remote_leading_away_from(&self, url: &str) -> Option<&str> {
-        let mut found = None;
-        for name in self.settings.remote_names() {
-            let (urls, push_urls) = (self.urls(name, "url"), self.urls(name, "pushurl"));
-            let Some(place) = urls.iter().position(|listed| listed == url) else { continue };
-            if place == 0 && (push_urls.is_empty() || push_urls.contains(&urls[0])) {
-                return None;
-            }
-            found = Some(name);
+        if self.remote_leading_to(url).is_some() {
+            return None;
         }
-        found
+        self.settings.remote_names().find(|name| self.urls(name, "url").iter().any(|listed| listed == url))
+    }
+
+    /// A remote whose name would send memories to this URL.
+    pub fn remote_leading_to(&self, url: &str) -> Option<&str> {
+        self.settings.remote_names().find(|name| {
+            let push_urls = self.urls(name, "pushurl");
+            self.url_of(name).is_some_and(|own| own == url)
+                && (push_urls.is_empty() || push_urls.iter().any(|listed| listed == url))
+        })
+    }
+
+    /// `origin`, else the first.
+    pub fn main_remote(&self) -> Option<&str> {
+        self.settings.remote_names().min_by_key(|name| *name != "origin")
+    }
+
+    pub fn url_of(&self, name: &str) -> Option<String> {
+        self.urls(name, "url").into_iter().next()
+    }
+
+    /// The same for every spelling of a repository's URL.
+    pub fn repository_at(&self, url: &str) -> Option<String> {
+        remote_id(url, &self.folder).map(|id| canonical(&id))
+    }
+
+    pub fn has_remote_for(&self, repository: &str) -> bool {
+        let mut urls = self.settings.remote_names().flat_map(|name| self.urls(name, "url"));
+        urls.any(|url| self.repository_at(&url).is_some_and(|id| id == repository))
     }
 
     fn urls(&self, name: &str, key: &str) -> Vec<String> {

@@ -154,3 +154,23 @@ fn markdown_has_the_proven_lessons_and_no_others() {
         "{all}"
     );
 }
+
+#[test]
+fn all_says_that_it_includes_an_excluded_project() {
+    let (hub, mut machine) = (Hub::new(), clone_of("payroll"));
+    remember(&machine, &["Salaries go out on the 25th"]);
+    enter(&mut machine, "site");
+    let before = machine.run(&["export", "--all"]).ok();
+    assert_eq!(before.stderr, "");
+    for entry in ["~/project", "code.invalid/acme/payroll"] {
+        machine.configure(&format!("capture.exclude = ['{entry}']"));
+        let notice = "code.invalid/acme/payroll, which `capture.exclude` leaves out";
+        let exported = machine.run(&["export", "--all"]).ok();
+        assert!(exported.stderr.contains(notice) && exported.stderr.lines().count() == 1);
+        assert_eq!(exported.stdout, before.stdout);
+        assert!(machine.run(&["sync", "--all", &hub.url]).ok().stdout.contains(notice));
+        assert!(machine.run(&["sync", "--all", "--json"]).ok().stderr.contains(notice));
+        assert_eq!(machine.run(&["export"]).ok().stderr, "");
+    }
+    assert!(hub.text().contains("Salaries"));
+}

@@ -34,11 +34,50 @@ fn replacing_a_remote_is_said() {
 }
 
 #[test]
-fn memories_do_not_follow_origin_to_another_repository() {
+fn a_sync_stops_once_origin_is_another_repository() {
+    for (is_first_release, is_new_chosen) in [(false, false), (false, true), (true, false), (true, true)] {
+        let (template, private) = (Hub::new(), Hub::new());
+        let machine = repository_with(&template.url);
+        machine.run(&["sync", "origin"]).ok();
+        if is_first_release {
+            drop_ledger(&machine);
+        }
+        git(&machine, &["remote", "set-url", "origin", &private.url]);
+        turn(&machine, "s", "How do we price the zebra plan?", "By the stripe.", "worked");
+        let commands = ["afterwit sync origin".to_owned(), format!("afterwit sync {}", template.url)];
+        for part in [&private.url, &commands[0], &commands[1]] {
+            machine.run(&["sync"]).fails_with(part);
+        }
+        assert!(!template.text().contains("zebra") && private.tip().is_empty());
+
+        shell(&machine, &commands[usize::from(!is_new_chosen)]);
+        let chosen = if is_new_chosen { &private } else { &template };
+        assert_eq!(machine.json(&["sync"])["destination"], chosen.url);
+        assert_eq!(template.text().contains("zebra"), !is_new_chosen);
+    }
+}
+
+#[test]
+fn all_and_an_upgraded_store_also_stop_once_origin_is_another_repository() {
+    let (template, private) = (Hub::new(), Hub::new());
+    let machine = repository_with(&template.url);
+    machine.run(&["sync", "origin"]).ok();
+    drop_ledger(&machine);
+    machine.run(&["sync"]).ok();
+    machine.run(&["sync", "--all", "origin"]).ok();
+    git(&machine, &["remote", "set-url", "origin", &private.url]);
+    machine.run(&["sync"]).fails_with("`afterwit sync origin`");
+    machine.run(&["sync", "--all"]).fails_with(&format!("`afterwit sync --all {}`", private.url));
+}
+
+#[test]
+fn a_remote_may_be_respelt_or_renamed_but_not_rewritten() {
     let (private, public) = (Hub::new(), Hub::new());
     let machine = repository_with(&private.url);
     machine.run(&["sync", "origin"]).ok();
-    git(&machine, &["remote", "set-url", "origin", &public.url]);
+    git(&machine, &["remote", "set-url", "origin", &format!("file://{}/", private.url)]);
+    assert_eq!(machine.json(&["sync"])["destination"], private.url);
+    git(&machine, &["remote", "rename", "origin", "hub"]);
     assert_eq!(machine.json(&["sync"])["destination"], private.url);
     git(&machine, &["config", &format!("url.{}.pushInsteadOf", public.url), &private.url]);
     machine.run(&["sync"]).fails_with("nothing was synced");

@@ -25,7 +25,7 @@ fn a_global_forget_waits_for_all() {
         let mut command = "afterwit sync --all".to_owned();
         if is_first_release {
             drop_ledger(&machine);
-            command = format!("{command} {}", hub.url);
+            command = format!("afterwit sync --forgets {}", hub.url);
         }
         let said = machine.run(&["sync"]).ok().stdout;
         assert!(said.contains("1 forget in the global memories is still waiting") && said.contains(&command));
@@ -44,6 +44,38 @@ fn a_forget_in_another_project_waits_for_that_projects_remote() {
     let command = format!("cd '{}' && afterwit sync", machine.cwd.display());
     enter(&mut machine, "project");
     assert_command_sends(&machine, &other, &command);
+}
+
+#[test]
+fn the_forgets_of_a_project_whose_folder_is_gone_are_sent_from_anywhere() {
+    let (hub, other, mut machine) = (Hub::new(), Hub::new(), clone_of("app"));
+    remember(&machine, &["A private note for app"]);
+    remember(&machine, &["A private habit", "--global"]);
+    sync(&machine, &hub);
+    enter(&mut machine, "site");
+    set_origin(&machine, "site");
+    remember(&machine, &[TEXT]);
+    sync(&machine, &other);
+    std::fs::remove_dir_all(&machine.cwd).unwrap();
+    enter(&mut machine, "project");
+    machine.run(&["forget", "--project", "site"]).ok();
+    assert_command_sends(&machine, &other, &format!("afterwit sync --forgets {}", other.url));
+    assert!(!other.text().contains("private") && !other.text().contains("acme/app"));
+    assert_eq!(machine.json(&["sync"])["remote"], hub.url);
+}
+
+#[test]
+fn a_former_remote_loses_the_text_and_its_quotations_and_gains_no_later_work() {
+    let (old, new, machine) = (Hub::new(), Hub::new(), clone_of("app"));
+    let id = remember(&machine, &[TEXT]);
+    turn(&machine, "s", "How do I get into the building?", &format!("As noted: {TEXT}."), "worked");
+    sync(&machine, &old);
+    set_origin(&machine, "private");
+    remember(&machine, &["A private note"]);
+    sync(&machine, &new);
+    machine.run(&["forget", &id]).ok();
+    assert_command_sends(&machine, &old, &format!("afterwit sync --forgets {}", old.url));
+    assert!(old.text().contains("the building") && !old.text().contains("private"));
 }
 
 #[test]

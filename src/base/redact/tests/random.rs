@@ -49,12 +49,22 @@ const PASSWORD_FORMS: &[&str] = &[
     "CREATE ROLE ana WITH PASSWORD '§';",
     "CREATE USER ana IDENTIFIED BY '§';",
     "define('DB_PASSWORD', '§');",
+    "DBPASS=§",
+    "gh secret set API_KEY -b §",
+    "npm config set //registry.npmjs.org/:_authToken §",
+    "docker login --password-stdin -u ana <<< §",
+    "echo § | docker login --password-stdin",
+    "rootpw §",
+    "ConvertTo-SecureString \"§\" -AsPlainText",
+    "variable \"db_password\" {\n  default = \"§\"\n}",
+    "htpasswd -b users ana §",
+    "auth=(\"ana\", \"§\")",
     "the password is §",
     "Passwort: §",
     "пароль: §",
     "密码是§",
 ];
-/// Where the protocol allows only a token's characters.
+/// Where the protocol or the syntax allows only a token's characters.
 const TOKEN_FORMS: &[&str] = &[
     "Authorization: §",
     "Authorization: Bearer §",
@@ -65,6 +75,8 @@ const TOKEN_FORMS: &[&str] = &[
     "https://a.example/b?sv=1&sig=§",
     "https://a.example/b?X-Amz-Signature=§&page=2",
     "client-key-data: §",
+    "[\"mysql\",\"-uroot\",\"-p§\"]",
+    "| password | § |",
 ];
 
 fn draw(rng: &mut Rng, alphabet: &[&str], length: usize) -> String {
