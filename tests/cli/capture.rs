@@ -108,8 +108,7 @@ fn two_entries_in_one_string_pause_capture() {
         ["github.com/acme/payroll, ~/x", "~/x ~/y", "~/x;git@github.com:acme/a", "github.com/acme/a,b"]
     {
         exclude(&sandbox, entry);
-        assert!(!is_captured(&sandbox), "{entry}");
-        sandbox.run(&["record-response", "--takeaway", "Feed the zebras"]).fails_with("several entries");
+        assert_nothing_gets_in(&sandbox, "several entries");
     }
     sandbox.write("old site.com/index.html", "");
     exclude(&sandbox, "~/old site.com/index.html");

@@ -324,7 +324,7 @@ pub fn is_password(value: Value<'_>, is_detached: bool) -> bool {
 
 /// The password of `user:password`, or the key of `key:`.
 fn paired(argument: &str, sign: char) -> Option<&str> {
-    let pair = argument.strip_prefix(['"', '\'']).unwrap_or(argument);
+    let pair = ITEM_QUOTES.iter().find_map(|quote| argument.strip_prefix(quote)).unwrap_or(argument);
     let user = leading(ahead(pair), |byte| {
         is_word_byte(byte) || b".@\\/+${}".contains(&byte) || byte == b'=' && sign != '='
     });

@@ -97,8 +97,9 @@ pub fn table_cell<'a>(site: &Site<'a>) -> Option<&'a str> {
     let value = secret(name, Separator::Words, cell).filter(|_| !cell.contains(' '))?;
     // Most such tables describe a field, and do not give its value.
     let is_type = words(value).next().is_some_and(|word| is_among(word, TYPES_AND_HASHES));
-    let is_mixed = value.contains(char::is_numeric) && !is_type;
-    (is_mixed || is_generated(value) || is_scrambled(value)).then_some(value)
+    let is_mixed = value.contains(char::is_numeric) && !is_type && !value.contains(['.', ',', ':', '/']);
+    let has_many_humps = words(value).count() >= 4 && value.chars().all(char::is_alphabetic);
+    (is_mixed || has_many_humps || is_generated(value) || is_scrambled(value)).then_some(value)
 }
 
 /// The `default` in the block of Terraform's `variable "name" {`.

@@ -146,7 +146,12 @@ pub fn is_mark(value: &str) -> bool {
 pub fn is_placeholder(value: &str) -> bool {
     const SIGNS: [&str; 8] = ["…", "****", "xxxxx", "redacted", "placeholder", "changeme", "your_", "your-"];
     let lower = value.to_ascii_lowercase();
-    let is_template = value.starts_with(['<', '{', '['])
+    // Of `<api key>`, a value without quotes is only the first word.
+    let is_tag = value.strip_prefix('<').is_some_and(|rest| {
+        rest.contains('>') || rest.bytes().all(|byte| is_word_byte(byte) || !byte.is_ascii())
+    });
+    let is_template = is_tag
+        || value.starts_with(['{', '['])
         || ["${", "$(", "{{", "#{", "%(", "%s"].iter().any(|sign| value.contains(sign));
     !value.contains(char::is_alphanumeric)
         || is_mark(value)

@@ -68,7 +68,8 @@ fn a_password_is_known_in_each_language() {
 #[test]
 fn ordinary_code_and_output_stay() {
     let text = "--- PASS: TestTotal/two_items (0.00s)\nconst pass = !received;\npw := &PipeWriter{r: r}\n\
-        const ESC_KEY: Key = 0x00000059;\nconst ADD_KEY: u32 = 218169629u32;\narn:aws:*:secret:LaunchWizard*";
+        const ESC_KEY: Key = 0x00000059;\nconst ADD_KEY: u32 = 218169629u32;\narn:aws:*:secret:LaunchWizard*\n\
+        | password | min:8,max:64 |\n| secret | v1.2.3-beta |\nPASSWORD=<contraseña del usuario>";
     assert_eq!(redact(text), text);
 }
 
