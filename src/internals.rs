@@ -27,7 +27,7 @@ pub use crate::host::transcript::conversation::read as read_conversation;
 pub use crate::host::{ALL as HOSTS, DEFAULT as DEFAULT_HOST};
 pub use crate::memory::fix::Fix;
 pub use crate::memory::{Content, Entry, Kind as MemoryKind, Location, Scope, Source, Status, Tier};
-pub use crate::model::{Source as ModelSource, install as install_model};
+pub use crate::model::{ModelSource, install as install_model};
 pub use crate::project::git_config::GitConfig;
 pub use crate::project::remote::{canonical as canonical_remote, id_as_written as remote_id};
 pub use crate::recall::embedding::{Use as EncoderUse, Vector};

@@ -65,16 +65,16 @@ const DRY_OPTIONS: [&str; 16] = [
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Purpose {
+pub enum CheckKind {
     Test,
     Build,
 }
 
 pub fn is_test_command(command: &str) -> bool {
-    shell::steps(command).iter().any(|step| purpose(step) == Some(Purpose::Test))
+    shell::steps(command).iter().any(|step| purpose(step) == Some(CheckKind::Test))
 }
 
-pub fn purpose(step: &SimpleCommand) -> Option<Purpose> {
+pub fn purpose(step: &SimpleCommand) -> Option<CheckKind> {
     let (program, arguments) = step.invocation()?;
     let purpose = purpose_of(program, arguments)?;
     let excludes_tests = |pair: &[&str]| {
@@ -83,24 +83,24 @@ pub fn purpose(step: &SimpleCommand) -> Option<Purpose> {
     let is_dry = arguments.iter().any(|argument| DRY_OPTIONS.contains(argument))
         || arguments.windows(2).any(excludes_tests)
         || program == "go" && arguments.contains(&"-c");
-    Some(if is_dry { Purpose::Build } else { purpose })
+    Some(if is_dry { CheckKind::Build } else { purpose })
 }
 
-fn purpose_of(program: &str, arguments: &[&str]) -> Option<Purpose> {
+fn purpose_of(program: &str, arguments: &[&str]) -> Option<CheckKind> {
     let mut plain = plain_arguments(arguments).filter(|word| !matches!(*word, "run" | "run-script"));
     if is_interpreter(program) {
         if arguments.contains(&"--test") {
-            return Some(Purpose::Test);
+            return Some(CheckKind::Test);
         }
         let script = plain.next()?;
         let position = arguments.iter().position(|word| *word == script)?;
         return purpose_of(super::path::file_name(script), &arguments[position + 1..]);
     }
     let Some(runner) = RUNNERS.iter().find(|runner| runner.programs.contains(&program)) else {
-        return is_test_script(program).then_some(Purpose::Test);
+        return is_test_script(program).then_some(CheckKind::Test);
     };
     let (targets, including): (Vec<&str>, &[&str]) = match runner.tests {
-        Tests::Always => return Some(Purpose::Test),
+        Tests::Always => return Some(CheckKind::Test),
         // `yarn workspace web test` names a package first.
         Tests::Subcommand if arguments.first() == Some(&"workspace") => (Vec::from_iter(plain.nth(2)), &[]),
         Tests::Subcommand => (Vec::from_iter(plain.next()), &[]),
@@ -110,9 +110,9 @@ fn purpose_of(program: &str, arguments: &[&str]) -> Option<Purpose> {
     for target in targets {
         let task = target.rsplit(':').next().unwrap_or(target);
         if runner.builds.iter().any(|start| task.starts_with(start)) {
-            purpose = Some(Purpose::Build);
+            purpose = Some(CheckKind::Build);
         } else if is_test_target(target) || including.contains(&task) {
-            return Some(Purpose::Test);
+            return Some(CheckKind::Test);
         }
     }
     purpose
@@ -158,7 +158,7 @@ fn is_test_script(name: &str) -> bool {
 mod tests {
     use super::*;
 
-    fn assert_purpose(commands: &str, expected: Option<Purpose>) {
+    fn assert_purpose(commands: &str, expected: Option<CheckKind>) {
         for step in shell::steps(commands) {
             assert_eq!(purpose(&step), expected, "{}", step.text);
         }
@@ -177,7 +177,7 @@ mod tests {
             php artisan test; vendor/bin/pest; php vendor/bin/phpunit; sail artisan test
             bundle exec rake spec; bin/rails test; ruby -I lib test/cart_test.rb
             make -j4 lint test; mise run test:ci; ./scripts/run_tests.sh",
-            Some(Purpose::Test),
+            Some(CheckKind::Test),
         );
     }
 
@@ -186,7 +186,7 @@ mod tests {
         assert_purpose(
             "./gradlew build -x test; ./gradlew compileTestJava; mvn test -DskipTests; mvn compile; dotnet build
             swift build; cargo build --tests; cargo test --no-run; go build ./test; go test -c",
-            Some(Purpose::Build),
+            Some(CheckKind::Build),
         );
     }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::attempt::Check;
 use super::path;
 use super::role::Role;
-use super::run::{Part, Run};
+use super::run::{Run, RunPart};
 use super::seen::{CallKind, ObservedCall};
 use super::watch::Actor;
 use crate::base::json::is_default;
@@ -19,7 +19,7 @@ const MAX_FAILING: usize = 6;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Evidence {
-    work: Work,
+    work: WorkDone,
     /// What the checks have said since the last change.
     since_change: Option<Outcome>,
     /// The checks that failed in this turn and have not passed since.
@@ -28,7 +28,7 @@ pub struct Evidence {
     refused: bool,
     /// The work that `git stash` has put away.
     #[serde(skip_serializing_if = "is_default")]
-    stashed: Work,
+    stashed: WorkDone,
     /// A failure went without being mended, so no later pass shows that the turn worked.
     #[serde(skip_serializing_if = "is_default")]
     unsure: bool,
@@ -44,7 +44,7 @@ struct Failing {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Work {
+enum WorkDone {
     #[default]
     None,
     /// What was changed has been set aside.
@@ -65,8 +65,8 @@ impl Evidence {
         if !files.is_empty() {
             let adds_test = matches!(&seen.kind, CallKind::Edit(change) if change.adds_test);
             let writes_test = adds_test || files.iter().any(|path| path::is_test(path));
-            let is_repair = self.work == Work::Code && !self.failing.is_empty();
-            self.work = if writes_test && !is_repair { Work::TestFirst } else { Work::Code };
+            let is_repair = self.work == WorkDone::Code && !self.failing.is_empty();
+            self.work = if writes_test && !is_repair { WorkDone::TestFirst } else { WorkDone::Code };
             self.since_change = None;
         }
         match &seen.kind {
@@ -80,7 +80,7 @@ impl Evidence {
     }
 
     pub fn has_work(&self) -> bool {
-        !matches!(self.work, Work::None | Work::Undone)
+        !matches!(self.work, WorkDone::None | WorkDone::Undone)
     }
 
     fn set_aside(&mut self, how: Role) {
@@ -89,20 +89,20 @@ impl Evidence {
             Role::DropTest => self.unsure |= !self.failing.is_empty(),
             _ => {}
         }
-        (self.work, self.since_change) = (Work::Undone, None);
+        (self.work, self.since_change) = (WorkDone::Undone, None);
     }
 
     fn note_run(&mut self, run: &Run, actor: Actor) {
         for step in run.effective() {
             match step.role {
                 Role::Stash | Role::Discard | Role::DropTest => self.set_aside(step.role),
-                Role::Unstash if self.stashed != Work::None => {
+                Role::Unstash if self.stashed != WorkDone::None => {
                     (self.work, self.since_change) = (std::mem::take(&mut self.stashed), None);
                 }
                 _ => self.note_step(step, actor),
             }
         }
-        if let Some(Part { role, check, .. }) = run.failed().filter(|step| step.role >= Role::Change) {
+        if let Some(RunPart { role, check, .. }) = run.failed().filter(|step| step.role >= Role::Change) {
             self.clear(check, actor);
             if self.failing.len() == MAX_FAILING {
                 self.unsure |= self.failing.remove(0).check.verifies;
@@ -117,13 +117,13 @@ impl Evidence {
         }
     }
 
-    fn note_step(&mut self, Part { role, check, passed, .. }: &Part, actor: Actor) {
+    fn note_step(&mut self, RunPart { role, check, passed, .. }: &RunPart, actor: Actor) {
         let recovered = *passed && self.clear(check, actor);
-        if *role == Role::Change && !recovered && !self.failing.is_empty() && self.work == Work::None {
-            self.work = Work::Commands;
+        if *role == Role::Change && !recovered && !self.failing.is_empty() && self.work == WorkDone::None {
+            self.work = WorkDone::Commands;
             self.since_change = None;
         }
-        let is_proof = *role == Role::Test || recovered && (check.verifies || self.work == Work::Code);
+        let is_proof = *role == Role::Test || recovered && (check.verifies || self.work == WorkDone::Code);
         if *passed && self.has_work() && is_proof {
             self.since_change = Some(Outcome::Worked);
         } else if self.since_change == Some(Outcome::Failed)
@@ -153,7 +153,7 @@ impl Evidence {
         }
         let is_clear = !self.unsure && self.failing.iter().all(|failed| !failed.check.verifies);
         match (self.since_change?, self.work) {
-            (Outcome::Failed, Work::Code | Work::Commands) => Some(Outcome::Failed),
+            (Outcome::Failed, WorkDone::Code | WorkDone::Commands) => Some(Outcome::Failed),
             (Outcome::Worked, _) if is_clear => Some(Outcome::Worked),
             _ => None,
         }

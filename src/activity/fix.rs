@@ -11,7 +11,7 @@ use super::call::Change;
 use super::fingerprint::Fingerprint;
 use super::remedy::{self, follows};
 use super::role::Role;
-use super::run::{Part, Run};
+use super::run::{Run, RunPart};
 use super::seen::{CallKind, ObservedCall};
 use super::watch::Actor;
 use super::{hash, path};
@@ -163,7 +163,7 @@ impl Failures {
         }
     }
 
-    fn note_command(&mut self, Part { role, check, .. }: &Part, actor: Actor) {
+    fn note_command(&mut self, RunPart { role, check, .. }: &RunPart, actor: Actor) {
         for failure in self.watching(actor) {
             let is_relevant =
                 *role == Role::Change || *role == Role::Record && failure.check.command.starts_with("git ");

@@ -1,6 +1,6 @@
 //! What a step of a shell command is for: looking around, checking the work, or changing something.
 
-use super::check::{self, Purpose, is_interpreter, plain_arguments};
+use super::check::{self, CheckKind, is_interpreter, plain_arguments};
 use super::shell::{Joint, SimpleCommand};
 use super::{path, test_code};
 
@@ -83,8 +83,8 @@ pub fn of(step: &SimpleCommand) -> Role {
         return Role::Look;
     }
     match check::purpose(step) {
-        Some(Purpose::Test) => return Role::Test,
-        Some(Purpose::Build) => return Role::Verify,
+        Some(CheckKind::Test) => return Role::Test,
+        Some(CheckKind::Build) => return Role::Verify,
         None => {}
     }
     match program {

@@ -11,7 +11,7 @@ use super::summary::{self, TestResult};
 #[derive(Debug)]
 pub struct Run {
     /// Every step that does more than look, in order.
-    pub steps: Vec<Part>,
+    pub steps: Vec<RunPart>,
     /// The step that is known to have failed.
     failed: Option<usize>,
     /// How many steps are taken to have done their work.
@@ -23,7 +23,7 @@ pub struct Run {
 }
 
 #[derive(Debug)]
-pub struct Part {
+pub struct RunPart {
     pub role: Role,
     pub check: Check,
     /// Whether it is known to have passed.
@@ -39,7 +39,7 @@ impl Run {
         for (position, step) in all.iter().enumerate() {
             let role = role::of(step);
             if role != Role::Look {
-                steps.push(Part { role, check: Check::of(step, role), passed: false, position });
+                steps.push(RunPart { role, check: Check::of(step, role), passed: false, position });
             }
         }
         // Recording comes last in `build && commit`, but only the result of a check says more.
@@ -57,7 +57,7 @@ impl Run {
         (!run.errors.first().is_some_and(is_misplaced)).then_some(run)
     }
 
-    pub fn failed(&self) -> Option<&Part> {
+    pub fn failed(&self) -> Option<&RunPart> {
         self.failed.map(|index| &self.steps[index])
     }
 
@@ -67,7 +67,7 @@ impl Run {
     }
 
     /// The steps that did their work, and those that may have set a change aside before something failed.
-    pub fn effective(&self) -> impl Iterator<Item = &Part> {
+    pub fn effective(&self) -> impl Iterator<Item = &RunPart> {
         let steps = self.steps.iter().enumerate();
         steps.filter(|(index, step)| *index < self.completed || step.role.sets_aside()).map(|(_, step)| step)
     }
@@ -113,7 +113,7 @@ pub fn only_looks(command: &str) -> bool {
 }
 
 /// Whether a step passed. `None` where its exit code is hidden and the output does not say.
-fn judge(step: &Part, all: &[SimpleCommand], result: &CallResult) -> Option<bool> {
+fn judge(step: &RunPart, all: &[SimpleCommand], result: &CallResult) -> Option<bool> {
     let (rest, output) = (&all[step.position..], result.output.as_str());
     let status = match result.status {
         CallStatus::Succeeded | CallStatus::Failed if !is_chained(rest) => CallStatus::Unknown,

@@ -131,7 +131,7 @@ pub fn folders<'a>(steps: &[SimpleCommand<'a>]) -> impl Iterator<Item = &'a str>
 }
 
 fn outer_steps(line: &str) -> Vec<SimpleCommand<'_>> {
-    let mut reader = Reader { line, at: 0, here_document: None };
+    let mut reader = LineReader { line, at: 0, here_document: None };
     let mut steps = Vec::new();
     let mut joint = Joint::Other;
     while reader.at < line.len() && steps.len() < MAX_STEPS {
@@ -149,14 +149,14 @@ fn outer_steps(line: &str) -> Vec<SimpleCommand<'_>> {
     steps
 }
 
-struct Reader<'a> {
+struct LineReader<'a> {
     line: &'a str,
     at: usize,
     /// The word that ends the here-document which starts on the next line.
     here_document: Option<&'a str>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> LineReader<'a> {
     fn rest(&self) -> &'a str {
         &self.line[self.at..]
     }

@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::output::{BAD, FAINT, Format, GOOD, progress};
 use crate::base::text;
 use crate::context::Context;
-use crate::model::{Source, State, Status};
+use crate::model::{ModelSource, ModelState, ModelStatus};
 use crate::{model, upkeep};
 
 /// Show, install or remove the model that recalls by meaning
@@ -46,10 +46,10 @@ impl Args {
 }
 
 fn install(context: &Context, folder: Option<PathBuf>) -> Result<()> {
-    if folder.is_some() || model::status(&context.store).state != State::Installed {
+    if folder.is_some() || model::status(&context.store).state != ModelState::Installed {
         let bar = progress("Fetching  {wide_bar} {decimal_bytes} of {decimal_total_bytes}")?;
         bar.set_length(model::DOWNLOAD_BYTES);
-        let source = folder.map_or_else(Source::hub, Source::Folder);
+        let source = folder.map_or_else(ModelSource::hub, ModelSource::Folder);
         model::install(&context.store, &source, &|bytes| bar.inc(bytes))?;
     }
     let bar = progress("Embedding {wide_bar} {pos} of {len}, {eta} left; safe to interrupt")?;
@@ -57,19 +57,19 @@ fn install(context: &Context, folder: Option<PathBuf>) -> Result<()> {
     upkeep::complete(context, &|texts| bar.inc(texts as u64))
 }
 
-fn render(out: &mut dyn Write, Status { name, state, path }: &Status) -> io::Result<()> {
+fn render(out: &mut dyn Write, ModelStatus { name, state, path }: &ModelStatus) -> io::Result<()> {
     match state {
-        State::Absent => {
+        ModelState::Absent => {
             writeln!(out, "No model is installed, so recall is by words.")?;
             return writeln!(
                 out,
                 "`afterwit model install` downloads {name} (23 MB) to recall by meaning too."
             );
         }
-        State::Installed => {
+        ModelState::Installed => {
             writeln!(out, "{name} is {GOOD}installed{GOOD:#}: recall is by words and meaning.")?
         }
-        State::Damaged { problem } => {
+        ModelState::Damaged { problem } => {
             writeln!(out, "{name} is {BAD}damaged{BAD:#}: {problem}.")?;
             writeln!(out, "`afterwit model install` replaces it.")?;
         }

@@ -6,7 +6,7 @@ use super::Finding;
 use crate::base::text;
 use crate::context::{Context, capture};
 use crate::model;
-use crate::model::State;
+use crate::model::ModelState;
 use crate::store::file::NewerFormat;
 
 /// After this, an error that the hooks got past is no longer worth a warning.
@@ -94,9 +94,11 @@ fn capture(Context { store, now, .. }: &Context) -> Finding {
 
 fn model(context: &Context) -> Finding {
     match model::status(&context.store).state {
-        State::Absent => Finding::ok("model", "recall is by words; `afterwit model install` adds meaning"),
-        State::Installed => Finding::ok("model", "recall is by words and meaning"),
-        State::Damaged { problem } => Finding::warning(
+        ModelState::Absent => {
+            Finding::ok("model", "recall is by words; `afterwit model install` adds meaning")
+        }
+        ModelState::Installed => Finding::ok("model", "recall is by words and meaning"),
+        ModelState::Damaged { problem } => Finding::warning(
             "model",
             format!("the embedding model is damaged, so recall is by words alone: {problem}"),
             "run `afterwit model install`",

@@ -12,7 +12,7 @@ use crate::base::text;
 use crate::base::time::Timestamp;
 use crate::context::{Context, Memories};
 use crate::memory::erase::Eraser;
-use crate::memory::{Entry, FactKind, Kind, Marker, Scope, SessionKey, Source};
+use crate::memory::{Entry, FactKind, Kind, Marker, Memory, Scope, SessionKey, Source};
 use crate::project::checkout::Checkout;
 use crate::recall::Doc;
 use crate::recall::index::{Flag, Records};
@@ -163,16 +163,13 @@ fn lessons_of(memories: &Memories<'_>, exchange: Doc) -> Vec<Doc> {
             _ => {}
         }
     }
-    // A fact names no exchange, but has the session and the very instant of the verdict.
-    if let Some(session) = row.session().filter(|_| !judged_at.is_empty()) {
-        for doc in memories.of_session(session) {
-            let other = corpus.row(doc);
-            if other.session() == Some(session)
-                && judged_at.contains(&other.created())
-                && memories.memory(doc).is_ok_and(|memory| memory.content.source == Source::Fact)
-            {
-                lessons.push(doc);
-            }
+    let Some(session) = row.session().filter(|_| row.is(Flag::Exchange)) else { return lessons };
+    for doc in memories.of_session(session).into_iter().filter(|&doc| !corpus.row(doc).is(Flag::Exchange)) {
+        let Ok(Memory { content, state, .. }) = memories.memory(doc) else { continue };
+        // A fact of version 0.1 names no exchange, but has the very instant of the verdict.
+        let has_its_time = content.source == Source::Fact && judged_at.contains(&state.created);
+        if content.came_with.map_or(has_its_time, |id| id == row.id()) {
+            lessons.push(doc);
         }
     }
     lessons
@@ -287,14 +284,8 @@ impl Selection {
         self.mark(memories, doc.scope, marker);
         let text = request.is_dry.then(|| text::gist(memory.text(), PREVIEW_CHARS));
         self.memories.push(ForgottenMemory { id, kind: Some(memory.state.kind), text });
-        self.drawn_from.extend(memory.content.about.filter(|&about| memories.corpus().find(about).is_some()));
-        if let (Source::Fact, Some(session), false) = (memory.content.source, session, self.is_whole_project)
-        {
-            let exchanges = first_stored_by(memories, session)
-                .into_iter()
-                .filter(|&other| lessons_of(memories, other).contains(&doc));
-            self.drawn_from.extend(exchanges.map(|exchange| memories.corpus().row(exchange).id()));
-        }
+        let source = memory.content.about.or(memory.content.came_with);
+        self.drawn_from.extend(source.filter(|&id| memories.corpus().find(id).is_some()));
         Ok(())
     }
 

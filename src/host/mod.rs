@@ -28,7 +28,7 @@ use payload::Payload;
 use prompt::Additions;
 use reply::HookEvent;
 use setup::inspect::{Fault, LostVariables, Route};
-use setup::layers::{Layer, Layers};
+use setup::layers::{Layers, SettingsLayer};
 use setup::{Machine, SettingsLayout};
 use transcript::TranscriptFormat;
 
@@ -141,7 +141,7 @@ pub trait Host: Send + Sync {
     }
 
     /// For `doctor`: the settings that an administrator gave it.
-    fn administered_settings(&self, _machine: &Machine) -> Vec<Layer> {
+    fn administered_settings(&self, _machine: &Machine) -> Vec<SettingsLayer> {
         Vec::new()
     }
 

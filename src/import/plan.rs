@@ -15,7 +15,7 @@ use crate::export;
 use crate::host::setup::Machine;
 use crate::host::transcript;
 use crate::host::transcript::files::TranscriptFile;
-use crate::host::transcript::rewinds::{self, Part};
+use crate::host::transcript::rewinds::{self, TranscriptPart};
 use crate::host::transcript::{NoMessages, files};
 use crate::host::{self, Host};
 
@@ -183,7 +183,7 @@ impl PastSession {
     }
 
     /// The main agent's files, with what the user took back in them.
-    pub fn parts(&self) -> Result<Vec<Part>> {
+    pub fn parts(&self) -> Result<Vec<TranscriptPart>> {
         let mains = self.files.iter().filter(|file| !file.header.is_subagent);
         rewinds::parts(self.host, mains.map(|file| file.path.clone()).collect(), u64::MAX)
     }

@@ -78,6 +78,9 @@ pub struct Content {
     /// The exchange that a takeaway was drawn from.
     #[serde(default, skip_serializing_if = "is_default")]
     pub about: Option<MemoryId>,
+    /// For a fact, or a takeaway that judged nothing: the exchange that it was sent about, which `forget` takes it with.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub came_with: Option<MemoryId>,
     /// The outcome under which a takeaway was filed.
     #[serde(default, skip_serializing_if = "is_default")]
     pub filed_as: Option<Outcome>,
@@ -193,6 +196,7 @@ impl Content {
             edited: Vec::new(),
             mentions: Vec::new(),
             about: None,
+            came_with: None,
             filed_as: None,
             error: None,
             fix: None,

@@ -39,38 +39,38 @@ const VOCABULARY: Published = Published {
 pub const DOWNLOAD_BYTES: u64 = NETWORK.bytes + VOCABULARY.bytes;
 
 #[derive(Debug, Serialize)]
-pub struct Status {
+pub struct ModelStatus {
     pub name: &'static str,
     #[serde(flatten)]
-    pub state: State,
+    pub state: ModelState,
     pub path: PathBuf,
 }
 
 #[derive(Debug, PartialEq, Eq, Serialize)]
 #[serde(tag = "state", rename_all = "snake_case")]
-pub enum State {
+pub enum ModelState {
     Absent,
     Installed,
     Damaged { problem: String },
 }
 
 /// Checks every byte of the model.
-pub fn status(store: &Store) -> Status {
+pub fn status(store: &Store) -> ModelStatus {
     let state = match store.encoder(Use::Backlog) {
-        Ok(None) => State::Absent,
-        Ok(Some(_)) => State::Installed,
-        Err(error) => State::Damaged { problem: error.root_cause().to_string() },
+        Ok(None) => ModelState::Absent,
+        Ok(Some(_)) => ModelState::Installed,
+        Err(error) => ModelState::Damaged { problem: error.root_cause().to_string() },
     };
-    Status { name: NAME, state, path: store.model_path() }
+    ModelStatus { name: NAME, state, path: store.model_path() }
 }
 
-pub enum Source {
+pub enum ModelSource {
     /// The address of the Hugging Face Hub, or of a mirror.
     Hub(String),
     Folder(PathBuf),
 }
 
-impl Source {
+impl ModelSource {
     pub fn hub() -> Self {
         let mirror = std::env::var("HF_ENDPOINT").ok().filter(|address| !address.is_empty());
         Self::Hub(mirror.as_deref().unwrap_or(HUB).trim_end_matches('/').to_owned())
@@ -111,7 +111,7 @@ impl Published {
 }
 
 /// Nothing is written until both files have been checked. `advance` is told of the bytes as they arrive.
-pub fn install(store: &Store, source: &Source, advance: &dyn Fn(u64)) -> Result<()> {
+pub fn install(store: &Store, source: &ModelSource, advance: &dyn Fn(u64)) -> Result<()> {
     let vocabulary = String::from_utf8(source.fetch(&VOCABULARY, advance)?)?;
     let prepared = embedding::prepare(&source.fetch(&NETWORK, advance)?, &vocabulary)?;
     store.save_model(&prepared)

@@ -16,7 +16,7 @@ use crate::digest::entry::{Tokens, TranscriptEntry, TranscriptEvent};
 use crate::digest::filter::TranscriptFilter;
 use crate::digest::{self, Digest, DigestOrigin, Tally};
 use crate::host::transcript::files::TranscriptFile;
-use crate::host::transcript::rewinds::{self, Part};
+use crate::host::transcript::rewinds::{self, TranscriptPart};
 use crate::host::transcript::{self, Counted, ForkedHistory, NoMessages, Transcript, files};
 use crate::turn::SessionState;
 use crate::turn::record::TurnRecord;
@@ -61,7 +61,7 @@ impl Progress {
     }
 
     /// Has the first reading of a file tell what the user took back in it.
-    pub fn expect(&mut self, part: &Part) {
+    pub fn expect(&mut self, part: &TranscriptPart) {
         self.files.insert(part.path.clone(), Transcript::of(part));
     }
 

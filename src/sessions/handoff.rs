@@ -16,7 +16,7 @@ use crate::digest::filter::TranscriptFilter;
 use crate::digest::replay::Turn;
 use crate::digest::requests::Requests;
 use crate::host::transcript;
-use crate::host::transcript::rewinds::{self, Part};
+use crate::host::transcript::rewinds::{self, TranscriptPart};
 use crate::host::transcript::{Counted, ForkedHistory, Transcript, TranscriptEntry, TranscriptEvent, files};
 use crate::memory::Source;
 use crate::turn::exchange;
@@ -114,13 +114,13 @@ pub fn gather(session: &mut OpenSession<'_>) -> Result<Handoff> {
     Ok(handoff)
 }
 
-fn parts_of(path: &Path) -> Result<Vec<Part>> {
+fn parts_of(path: &Path) -> Result<Vec<TranscriptPart>> {
     let main = files::identify(path)?;
     rewinds::parts(main.host, rewinds::paths(&main), TAIL_BYTES)
 }
 
 /// False if none of them could be read.
-fn read_ends(parts: &[Part], mut visit: impl FnMut(TranscriptEntry)) -> bool {
+fn read_ends(parts: &[TranscriptPart], mut visit: impl FnMut(TranscriptEntry)) -> bool {
     let mut was_read = false;
     for part in parts {
         was_read |= read_part(part, &mut visit).is_ok();
@@ -128,7 +128,7 @@ fn read_ends(parts: &[Part], mut visit: impl FnMut(TranscriptEntry)) -> bool {
     was_read
 }
 
-fn read_part(part: &Part, mut visit: impl FnMut(TranscriptEntry)) -> Result<()> {
+fn read_part(part: &TranscriptPart, mut visit: impl FnMut(TranscriptEntry)) -> Result<()> {
     let (path, mut transcript) = (&part.path, Transcript::of(part));
     let mut counted = Counted::new(ForkedHistory::Kept);
     let mut read = |transcript: &mut Transcript, stops_at_prompt: bool| {

@@ -13,7 +13,7 @@ use crate::base::record::Record;
 use crate::base::time::Timestamp;
 use crate::context::{Context, Memories, OpenSession};
 use crate::digest::requests::Requests;
-use crate::host::transcript::rewinds::{self, Part};
+use crate::host::transcript::rewinds::{self, TranscriptPart};
 use crate::host::transcript::{Counted, Transcript, files};
 use crate::memory::{Entry, FactKind, Kind, Scope, Source};
 use crate::turn::record::TurnRecord;
@@ -42,7 +42,7 @@ pub fn settle(context: &Context, state: &SessionState, deadline: Option<Instant>
 }
 
 /// The prompts of a conversation, or none if nothing in it was taken back.
-pub fn requests(parts: &[Part]) -> Requests {
+pub fn requests(parts: &[TranscriptPart]) -> Requests {
     let (mut requests, mut counted) = (Requests::default(), Counted::default());
     if !rewinds::any(parts) {
         return requests;
@@ -62,7 +62,7 @@ pub fn hide(session: &mut OpenSession<'_>, requests: &Requests) -> Result<()> {
     if !requests.has_withdrawn() {
         return Ok(());
     }
-    let logs = Logs::read(session.context, &session.state.id, requests)?;
+    let logs = TurnLogs::read(session.context, &session.state.id, requests)?;
     let state = &mut session.state;
     state.rewound.extend(logs.withdrawn.iter().cloned());
     if !logs.withdrawn.is_empty() {
@@ -88,7 +88,7 @@ pub fn marks(memories: &Memories<'_>, session: &SessionId, requests: &Requests) 
     if !requests.has_withdrawn() {
         return Ok(Vec::new());
     }
-    let logs = Logs::read(memories.context, session, requests)?;
+    let logs = TurnLogs::read(memories.context, session, requests)?;
     let mut stored = Vec::new();
     for doc in memories.of_session(session.into()).into_iter().filter(|doc| doc.scope == Scope::Project) {
         let content = memories.memory(doc)?.content;
@@ -125,13 +125,13 @@ pub fn marks(memories: &Memories<'_>, session: &SessionId, requests: &Requests) 
     Ok(marks)
 }
 
-struct Logs {
+struct TurnLogs {
     turns: Vec<Record<TurnRecord>>,
     events: Vec<Record<SessionEvent>>,
     withdrawn: Vec<RecordId>,
 }
 
-impl Logs {
+impl TurnLogs {
     fn read(context: &Context, session: &SessionId, requests: &Requests) -> Result<Self> {
         let folder = context.store.session(session);
         let (turns, events) = (folder.turns().read()?, folder.events().read()?);

@@ -133,9 +133,9 @@ fn replace(session: &mut OpenSession<'_>, earlier: MemoryId, later: MemoryId) ->
     session.deliver()?;
     let memories = session.memories()?;
     let corpus = memories.corpus();
-    let standing = |id| corpus.state(corpus.find(id)?).filter(|state| state.replaced_by.is_none());
-    let is_own = standing(earlier).is_some_and(|state| state.session == Some((&session.state.id).into()));
-    if earlier != later && is_own && standing(later).is_some() {
+    let current = |id| corpus.state(corpus.find(id)?).filter(|state| state.replaced_by.is_none());
+    let is_own = current(earlier).is_some_and(|state| state.session == Some((&session.state.id).into()));
+    if earlier != later && is_own && current(later).is_some() {
         session.store(&memories, Scope::Project, Entry::Replace { memory: earlier, by: later });
     }
     Ok(())
@@ -152,7 +152,9 @@ fn store(session: &mut OpenSession<'_>, content: Content) -> Result<MemoryId> {
         return Ok(memory);
     };
     let (id, entry) = memories.stage(Scope::Project, content);
-    entry.into_iter().for_each(|entry| session.store(&memories, Scope::Project, entry));
+    if let Some(entry) = entry {
+        session.store(&memories, Scope::Project, entry);
+    }
     Ok(id)
 }
 

@@ -36,7 +36,7 @@ type Edition = u64;
 
 #[derive(Clone, Debug, FromBytes, IntoBytes, Immutable, KnownLayout)]
 #[repr(C)]
-struct Row {
+struct VectorRow {
     key: u64,
     vector: Vector,
     checksum: u32,
@@ -44,21 +44,21 @@ struct Row {
 
 #[derive(FromBytes, Immutable, KnownLayout)]
 #[repr(C)]
-struct Index {
+struct VectorIndex {
     edition: Edition,
     covered: u64,
-    entries: [Entry],
+    entries: [KeyedRow],
 }
 
 #[derive(Clone, Copy, FromBytes, IntoBytes, Immutable, KnownLayout)]
 #[repr(C)]
-struct Entry {
+struct KeyedRow {
     key: u64,
     row: u64,
     signs: Signs,
 }
 
-impl Row {
+impl VectorRow {
     fn new(key: u64, vector: &Vector) -> Self {
         Self { key, vector: vector.clone(), checksum: Self::hash(key, vector) }
     }
@@ -89,22 +89,23 @@ impl Rows {
         let file = File::open(path)?;
         let mut edition: Edition = 0;
         read_at(&file, 0, edition.as_mut_bytes())?;
-        let count = file.metadata()?.len().saturating_sub(Row::offset(0)) / size_of::<Row>() as u64;
+        let count =
+            file.metadata()?.len().saturating_sub(VectorRow::offset(0)) / size_of::<VectorRow>() as u64;
         Ok(Self { file, edition, count })
     }
 
-    fn get(&self, number: u64) -> Option<Row> {
-        let mut row = Row::new_zeroed();
-        read_at(&self.file, Row::offset(number), row.as_mut_bytes()).ok()?;
+    fn get(&self, number: u64) -> Option<VectorRow> {
+        let mut row = VectorRow::new_zeroed();
+        read_at(&self.file, VectorRow::offset(number), row.as_mut_bytes()).ok()?;
         row.is_intact().then_some(row)
     }
 
     /// The intact rows from `first` on, with their numbers.
-    fn since(&self, first: u64) -> impl Iterator<Item = (u64, Row)> {
+    fn since(&self, first: u64) -> impl Iterator<Item = (u64, VectorRow)> {
         (first..self.count).step_by(LONGEST_TAIL).flat_map(|start| {
-            let mut rows = vec![Row::new_zeroed(); LONGEST_TAIL.min((self.count - start) as usize)];
+            let mut rows = vec![VectorRow::new_zeroed(); LONGEST_TAIL.min((self.count - start) as usize)];
             // What could not be read stays zero, and fails its checksum.
-            let _ = read_at(&self.file, Row::offset(start), rows.as_mut_bytes());
+            let _ = read_at(&self.file, VectorRow::offset(start), rows.as_mut_bytes());
             (start..).zip(rows).filter(|(_, row)| row.is_intact())
         })
     }
@@ -123,7 +124,7 @@ pub struct Vectors {
     rows: Option<Rows>,
     index: Option<Mmap>,
     /// The rows after the index.
-    tail: Vec<Row>,
+    tail: Vec<VectorRow>,
 }
 
 impl Vectors {
@@ -160,7 +161,7 @@ impl Vectors {
         let entries = self.entries();
         let wanted = count.saturating_mul(SHORTLIST_EACH).max(SHORTLIST).min(entries.len());
         let shortlist = query.shortlist(entries.iter().map(|entry| &entry.signs), wanted);
-        let score = |row: &Row| (row.key, query.cosine(&row.vector));
+        let score = |row: &VectorRow| (row.key, query.cosine(&row.vector));
         let indexed =
             shortlist.into_iter().filter_map(|place| self.read(&entries[place]).as_ref().map(score));
         let mut found: Vec<_> = indexed.chain(self.tail.iter().map(score)).collect();
@@ -173,14 +174,14 @@ impl Vectors {
     pub fn add(&mut self, vectors: &[(u64, Vector)]) -> Result<()> {
         let mut seen = FxHashSet::default();
         let new = vectors.iter().filter(|(key, _)| !self.contains(*key) && seen.insert(*key));
-        let new: Vec<_> = new.map(|(key, vector)| Row::new(*key, vector)).collect();
+        let new: Vec<_> = new.map(|(key, vector)| VectorRow::new(*key, vector)).collect();
         let Some(rows) = &self.rows else {
             return self.rewrite(new.into_iter()).and_then(|()| self.settle());
         };
         let path = self.folder.join(ROWS);
         let mut file = file::open_private(&path, OpenOptions::new().write(true))?;
         // After the last whole row, and so over any that a killed writer left torn.
-        file.seek(SeekFrom::Start(Row::offset(rows.count)))
+        file.seek(SeekFrom::Start(VectorRow::offset(rows.count)))
             .and_then(|_| file.write_all(new.as_bytes()))
             .with_context(|| format!("could not write {}", path.display()))?;
         self.settle()
@@ -190,7 +191,7 @@ impl Vectors {
     pub fn retain(&mut self, keep: impl Fn(u64) -> bool) -> Result<()> {
         let Some(rows) = &self.rows else { return Ok(()) };
         let mut seen = FxHashSet::default();
-        let is_sound = |row: &Row| keep(row.key) && self.contains(row.key);
+        let is_sound = |row: &VectorRow| keep(row.key) && self.contains(row.key);
         let sound = rows.since(0).filter(|(_, row)| is_sound(row)).count();
         if sound as u64 == rows.count && sound == self.entries().len() + self.tail.len() {
             return Ok(());
@@ -201,7 +202,7 @@ impl Vectors {
         self.write_index()
     }
 
-    fn rewrite(&self, mut rows: impl Iterator<Item = Row>) -> Result<()> {
+    fn rewrite(&self, mut rows: impl Iterator<Item = VectorRow>) -> Result<()> {
         file::replace(&self.folder.join(ROWS), Durability::Buffered, |writer| {
             writer.write_all(fastrand::u64(..).as_bytes())?;
             Ok(rows.try_for_each(|row| writer.write_all(row.as_bytes()))?)
@@ -216,8 +217,11 @@ impl Vectors {
 
     fn write_index(&mut self) -> Result<()> {
         let Some(rows) = &self.rows else { return Ok(()) };
-        let entry =
-            |(number, row): (u64, Row)| Entry { key: row.key, row: number, signs: row.vector.signs() };
+        let entry = |(number, row): (u64, VectorRow)| KeyedRow {
+            key: row.key,
+            row: number,
+            signs: row.vector.signs(),
+        };
         let mut entries = self.entries().to_vec();
         entries.extend(rows.since(self.covered()).map(entry));
         entries.sort_by_key(|entry| entry.key);
@@ -231,8 +235,8 @@ impl Vectors {
     }
 
     /// The index, if it is one of these rows.
-    fn index(&self) -> Option<&Index> {
-        let (index, rows) = (Index::ref_from_bytes(self.index.as_ref()?).ok()?, self.rows.as_ref()?);
+    fn index(&self) -> Option<&VectorIndex> {
+        let (index, rows) = (VectorIndex::ref_from_bytes(self.index.as_ref()?).ok()?, self.rows.as_ref()?);
         (index.edition == rows.edition && index.covered <= rows.count).then_some(index)
     }
 
@@ -240,16 +244,16 @@ impl Vectors {
         self.index().map_or(0, |index| index.covered)
     }
 
-    fn entries(&self) -> &[Entry] {
+    fn entries(&self) -> &[KeyedRow] {
         self.index().map_or(&[], |index| &index.entries)
     }
 
-    fn entry(&self, key: u64) -> Option<&Entry> {
+    fn entry(&self, key: u64) -> Option<&KeyedRow> {
         let entries = self.entries();
         entries.binary_search_by_key(&key, |entry| entry.key).ok().map(|place| &entries[place])
     }
 
-    fn read(&self, entry: &Entry) -> Option<Row> {
+    fn read(&self, entry: &KeyedRow) -> Option<VectorRow> {
         self.rows.as_ref()?.get(entry.row).filter(|row| row.key == entry.key)
     }
 }
@@ -307,7 +311,7 @@ mod tests {
         assert_eq!(keys_held(&Vectors::open(folder.path())), [0, 1, 2]);
         assert_eq!(keys_held(&reader).len(), 300);
         let size = |name| std::fs::metadata(folder.path().join(name)).unwrap().len();
-        assert_eq!((size(ROWS), size(INDEX)), (Row::offset(3), 16 + 3 * size_of::<Entry>() as u64));
+        assert_eq!((size(ROWS), size(INDEX)), (VectorRow::offset(3), 16 + 3 * size_of::<KeyedRow>() as u64));
     }
 
     #[test]

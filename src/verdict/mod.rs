@@ -74,6 +74,7 @@ pub fn record_response(context: &Context, response: Response) -> Result<Recorded
             note.about = if recorded.scored { exchange } else { None };
             note.filed_as = rules::filed_as(response.outcome, recorded.disputed);
         }
+        note.came_with = if note.about.is_none() { exchange } else { None };
         if let (id, Some(entry)) = memories.stage(Scope::Project, note) {
             recorded.stored.push(id);
             entries.push((Scope::Project, entry));

@@ -323,7 +323,7 @@ fn an_exchange_takes_the_facts_of_its_own_verdict_and_a_fact_names_its_exchange(
     let sandbox = Sandbox::new();
     let judged = |prompt: &str, facts: [&str; 2]| {
         let exchange = turn(&sandbox, "s", prompt, "See the runbook.");
-        (exchange, sandbox.verdict("s", json!({"outcome": "worked", "facts": facts}))["stored"].clone())
+        (exchange, sandbox.verdict("s", json!({"outcome": "unknown", "facts": facts}))["stored"].clone())
     };
     let (merger, _) = judged("Explain the zebra merger", ["The zebra is a bank", "The zebra deal is in May"]);
     let (invoices, facts) = judged("Where do invoices go?", ["Invoices are monthly", "Rates are in cents"]);

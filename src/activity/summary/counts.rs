@@ -1,7 +1,7 @@
 //! The numbers of tests that one line gives.
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Counts {
+pub struct TestCounts {
     pub passed: Option<u32>,
     pub failed: Option<u32>,
     pub errors: Option<u32>,
@@ -9,7 +9,7 @@ pub struct Counts {
     pub total: Option<u32>,
 }
 
-impl Counts {
+impl TestCounts {
     /// Reads `2 failed`, `2 tests failed`, `errors: 2`, `(failures=2)` and `# fail 2` in a lower-case line.
     pub fn of(line: &str) -> Self {
         let mut counts = Self::default();

@@ -6,7 +6,7 @@ mod counts;
 #[cfg(test)]
 mod tests;
 
-use counts::Counts;
+use counts::TestCounts;
 
 use super::output;
 use crate::base::text;
@@ -91,7 +91,7 @@ pub fn verdict(output: &str) -> Option<TestResult> {
 /// Whether the lower-case line sums a run up, and so states no error of its own.
 pub fn is_summary(line: &str) -> bool {
     let line = untagged(line);
-    let counts = Counts::of(line);
+    let counts = TestCounts::of(line);
     counts.passed.is_some()
         || counts.failed.is_some()
         || line.starts_with("fail\t")
@@ -130,8 +130,8 @@ impl Reading {
     }
 
     fn count(&mut self, line: &str) {
-        let counts = Counts::of(line);
-        if counts == Counts::default() {
+        let counts = TestCounts::of(line);
+        if counts == TestCounts::default() {
             return;
         }
         let is_timed =
@@ -185,7 +185,7 @@ impl Reading {
 
 /// For a script that reports in its own words.
 fn last_word(line: &str) -> Option<TestResult> {
-    let counts = Counts::of(line);
+    let counts = TestCounts::of(line);
     if counts.failed == Some(0) || counts.errors == Some(0) {
         return Some(TestResult::Passed);
     }

@@ -15,7 +15,7 @@ use super::kept::KeptResult;
 use super::payload::Payload;
 use super::prompt::Additions;
 use super::setup::inspect::{Fault, Route};
-use super::setup::layers::{Layer, Layers};
+use super::setup::layers::{Layers, SettingsLayer};
 use super::setup::{Machine, SettingsLayout};
 use super::transcript::TranscriptFormat;
 use super::{Host, Protocol, tool};
@@ -102,7 +102,7 @@ impl Host for Claude {
         output::kept_result(response)
     }
 
-    fn administered_settings(&self, machine: &Machine) -> Vec<Layer> {
+    fn administered_settings(&self, machine: &Machine) -> Vec<SettingsLayer> {
         obstacles::administered(machine)
     }
 

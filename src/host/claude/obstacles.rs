@@ -6,7 +6,7 @@ use serde_json::Value;
 use wildmatch::WildMatch;
 
 use crate::host::setup::inspect::{Fault, Route};
-use crate::host::setup::layers::{self, Layer, Layers, NO_HOOKS, NO_SERVER, NO_TOOL, Origin};
+use crate::host::setup::layers::{self, Layers, NO_HOOKS, NO_SERVER, NO_TOOL, Origin, SettingsLayer};
 use crate::host::setup::{Machine, NAME, elements, is_same_file};
 
 const PLUGIN_SERVER: &str = "plugin:afterwit:afterwit";
@@ -24,12 +24,15 @@ fn managed_folder() -> PathBuf {
     })
 }
 
-pub(super) fn administered(machine: &Machine) -> Vec<Layer> {
+pub(super) fn administered(machine: &Machine) -> Vec<SettingsLayer> {
     let folder = managed_folder();
-    let mut files = vec![Layer::read(Origin::Managed, folder.join("managed-settings.json"))];
-    files.extend(Layer::read_folder(Origin::Managed, &folder.join("managed-settings.d"), "json"));
+    let mut files = vec![SettingsLayer::read(Origin::Managed, folder.join("managed-settings.json"))];
+    files.extend(SettingsLayer::read_folder(Origin::Managed, &folder.join("managed-settings.d"), "json"));
     // Its copy of what an organisation sets online.
-    files.push(Layer::read(Origin::Managed, machine.folder(&super::Claude).join("remote-settings.json")));
+    files.push(SettingsLayer::read(
+        Origin::Managed,
+        machine.folder(&super::Claude).join("remote-settings.json"),
+    ));
     files
 }
 
@@ -114,8 +117,9 @@ fn unlisted_server(settings: &Layers, is_server: impl Fn(&str) -> bool) -> Optio
     let keys = ["allowedMcpServers"];
     let is_locked =
         settings.of(Origin::Managed).any(|layer| layer.document["allowManagedMcpServersOnly"] == true);
-    let counts =
-        |layer: &&Layer| layer.get(&keys).is_array() && (!is_locked || layer.origin == Origin::Managed);
+    let counts = |layer: &&SettingsLayer| {
+        layer.get(&keys).is_array() && (!is_locked || layer.origin == Origin::Managed)
+    };
     let lists: Vec<_> = settings.iter().filter(counts).collect();
     let entries: Vec<_> = lists.iter().flat_map(|layer| elements(layer.get(&keys))).collect();
     // Once any command is listed, a name no longer admits a server that is a command.
@@ -156,7 +160,7 @@ fn locked_down(settings: &Layers, is_plugin: bool) -> Vec<Fault> {
 }
 
 fn exclusive_servers() -> Option<Fault> {
-    let file = Layer::read(Origin::Managed, managed_folder().join("managed-mcp.json"));
+    let file = SettingsLayer::read(Origin::Managed, managed_folder().join("managed-mcp.json"));
     let is_left_out = file.path.exists() && file.get(&["mcpServers", NAME]).is_null();
     is_left_out.then(|| file.blame(&["mcpServers"], "leaves the MCP server out"))
 }

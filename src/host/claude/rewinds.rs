@@ -20,7 +20,7 @@ pub struct Branches;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Record {
+struct RecordOutline {
     r#type: String,
     subtype: Option<String>,
     uuid: Option<String>,
@@ -33,23 +33,23 @@ struct Record {
     is_meta: Option<bool>,
     is_compact_summary: Option<bool>,
     compact_metadata: Value,
-    message: Option<Message>,
+    message: Option<MessageOutline>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Message {
-    content: ContentParts<Block>,
+struct MessageOutline {
+    content: ContentParts<BlockType>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Block {
+struct BlockType {
     r#type: String,
     text: Option<String>,
 }
 
-impl From<String> for Block {
+impl From<String> for BlockType {
     fn from(text: String) -> Self {
         Self { text: Some(text), ..Self::default() }
     }
@@ -60,7 +60,7 @@ fn present<'de, D: serde::Deserializer<'de>>(field: D) -> Result<Option<Option<S
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Role {
+enum NodeRole {
     Prompt,
     /// A reply, or a tool's result.
     Work,
@@ -69,20 +69,20 @@ enum Role {
     Filler,
 }
 
-impl Record {
-    fn role(&self) -> Role {
+impl RecordOutline {
+    fn role(&self) -> NodeRole {
         let blocks = self.message.as_ref().map_or(&[][..], |message| &message.content.0);
         let is_typed = |text: &String| {
             !text.starts_with(INTERRUPT)
                 && (slash_command(text).is_some() || prompt::typed(&Claude, text).is_some())
         };
         match self.r#type.as_str() {
-            "assistant" => Role::Work,
-            "user" if blocks.iter().any(|block| block.r#type == "tool_result") => Role::Work,
-            "user" if self.is_meta == Some(true) || self.is_compact_summary == Some(true) => Role::Filler,
-            "user" if blocks.iter().flat_map(|block| &block.text).any(is_typed) => Role::Prompt,
-            _ if self.subtype.as_deref() == Some("compact_boundary") => Role::Compaction,
-            _ => Role::Filler,
+            "assistant" => NodeRole::Work,
+            "user" if blocks.iter().any(|block| block.r#type == "tool_result") => NodeRole::Work,
+            "user" if self.is_meta == Some(true) || self.is_compact_summary == Some(true) => NodeRole::Filler,
+            "user" if blocks.iter().flat_map(|block| &block.text).any(is_typed) => NodeRole::Prompt,
+            _ if self.subtype.as_deref() == Some("compact_boundary") => NodeRole::Compaction,
+            _ => NodeRole::Filler,
         }
     }
 
@@ -94,7 +94,7 @@ impl Record {
 
 /// A point of the conversation: after some record that is no filler, or at a session's start.
 #[derive(Default)]
-struct Place {
+struct NodePlace {
     /// Of that record, if it was read.
     offset: Option<u64>,
     /// The place after the prompt that was last typed here.
@@ -103,8 +103,8 @@ struct Place {
 }
 
 #[derive(Default)]
-struct Tree {
-    places: Vec<Place>,
+struct RecordTree {
+    places: Vec<NodePlace>,
     /// The place after each record, by its id.
     after: FxHashMap<String, usize>,
     withdrawn: Vec<Range<u64>>,
@@ -112,7 +112,7 @@ struct Tree {
 
 impl Rewinds for Branches {
     fn spans(&self, lines: &mut Lines<&mut dyn BufRead>) -> io::Result<Vec<Range<u64>>> {
-        let mut tree = Tree::default();
+        let mut tree = RecordTree::default();
         while let Some(line) = lines.next_line()? {
             if let Ok(record) = json::from_slice(json::without_bom(line.bytes)) {
                 tree.add(record, line.offset);
@@ -122,8 +122,8 @@ impl Rewinds for Branches {
     }
 }
 
-impl Tree {
-    fn add(&mut self, record: Record, offset: u64) {
+impl RecordTree {
+    fn add(&mut self, record: RecordOutline, offset: u64) {
         let (Some(id), Some(parent)) = (&record.uuid, &record.parent_uuid) else { return };
         // A resumed session may write its records again.
         if record.is_sidechain == Some(true) || self.after.contains_key(id) {
@@ -133,7 +133,7 @@ impl Tree {
         let parent = parent.as_ref().or(record.logical_parent_uuid.as_ref());
         let start = || format!("start of {:?}", record.session_id);
         let place = self.place_after(parent.cloned().unwrap_or_else(start), None);
-        if role == Role::Filler {
+        if role == NodeRole::Filler {
             self.after.insert(id.clone(), place);
             return;
         }
@@ -145,24 +145,24 @@ impl Tree {
         let earlier = self.places[place].prompt.map(|prompt| &self.places[prompt]);
         let was_answered = earlier.is_some_and(|prompt| prompt.is_worked_on);
         let takes_back = match role {
-            Role::Prompt => parent.is_some() || was_answered,
-            Role::Compaction => parent.is_some() && was_answered && record.compacts_all(),
-            Role::Work | Role::Filler => false,
+            NodeRole::Prompt => parent.is_some() || was_answered,
+            NodeRole::Compaction => parent.is_some() && was_answered && record.compacts_all(),
+            NodeRole::Work | NodeRole::Filler => false,
         };
         if takes_back && let Some(start) = earlier.and_then(|prompt| prompt.offset) {
             self.withdrawn.push(start..offset);
         }
         let next = self.place_after(id.clone(), Some(offset));
         match role {
-            Role::Prompt => self.places[place].prompt = Some(next),
-            Role::Work => self.places[place].is_worked_on = true,
-            Role::Compaction | Role::Filler => {}
+            NodeRole::Prompt => self.places[place].prompt = Some(next),
+            NodeRole::Work => self.places[place].is_worked_on = true,
+            NodeRole::Compaction | NodeRole::Filler => {}
         }
     }
 
     fn place_after(&mut self, id: String, offset: Option<u64>) -> usize {
         *self.after.entry(id).or_insert_with(|| {
-            self.places.push(Place { offset, ..Place::default() });
+            self.places.push(NodePlace { offset, ..NodePlace::default() });
             self.places.len() - 1
         })
     }

@@ -44,7 +44,7 @@ struct Reader {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Record {
+struct WireRecord {
     r#type: String,
     subtype: Option<String>,
     uuid: Option<String>,
@@ -63,7 +63,7 @@ struct Record {
     attachment: Option<Attachment>,
     tool_use_result: ContentParts<Details>,
     #[serde(deserialize_with = "or_default")]
-    data: Progress,
+    data: SubagentProgress,
 }
 
 #[derive(Default, Deserialize)]
@@ -120,8 +120,8 @@ impl Usage {
 /// What a subagent has just done.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Progress {
-    message: Option<Box<Record>>,
+struct SubagentProgress {
+    message: Option<Box<WireRecord>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -154,7 +154,7 @@ impl RecordReader for Reader {
 }
 
 impl Reader {
-    fn read(&mut self, mut record: Record, out: &mut Output) {
+    fn read(&mut self, mut record: WireRecord, out: &mut Output) {
         let (message, is_sidechain) = (record.message.take(), record.is_sidechain == Some(true));
         if message.is_some() && !self.has_begun {
             self.has_begun = true;
@@ -188,7 +188,7 @@ impl Reader {
     }
 }
 
-fn user(record: &mut Record, message: ApiMessage, out: &mut Output) {
+fn user(record: &mut WireRecord, message: ApiMessage, out: &mut Output) {
     out.has_messages = true;
     let uuid = record.uuid.as_deref();
     let mut texts = Vec::new();
@@ -252,7 +252,7 @@ fn charge(reply: &ApiMessage, uuid: Option<&str>, out: &mut Output) {
     out.counted.charge(reply.id.as_deref().or(uuid), tokens);
 }
 
-fn assistant(record: &Record, message: ApiMessage, out: &mut Output) {
+fn assistant(record: &WireRecord, message: ApiMessage, out: &mut Output) {
     out.has_messages = true;
     let is_copy = record.request_session_id.is_some() && record.request_session_id != out.header.id;
     if is_copy && out.counted.copies == ForkedHistory::Skipped {

@@ -15,7 +15,7 @@ use super::kept::KeptResult;
 use super::payload::Payload;
 use super::prompt::Additions;
 use super::setup::inspect::{Fault, LostVariables, Route};
-use super::setup::layers::{Layer, Layers};
+use super::setup::layers::{Layers, SettingsLayer};
 use super::setup::{Machine, SettingsLayout};
 use super::transcript::TranscriptFormat;
 use super::{Host, Protocol, tool};
@@ -90,7 +90,7 @@ impl Host for Codex {
         kept.unwrap_or(KeptResult::InPayload)
     }
 
-    fn administered_settings(&self, _machine: &Machine) -> Vec<Layer> {
+    fn administered_settings(&self, _machine: &Machine) -> Vec<SettingsLayer> {
         obstacles::administered()
     }
 

@@ -3,17 +3,17 @@
 use std::path::Path;
 
 use crate::host::setup::inspect::{Fault, Route};
-use crate::host::setup::layers::{self, Layer, Layers, NO_HOOKS, NO_SERVER, Origin};
+use crate::host::setup::layers::{self, Layers, NO_HOOKS, NO_SERVER, Origin, SettingsLayer};
 use crate::host::setup::{Machine, NAME, SettingsScope, is_same_file};
 
 const REQUIREMENTS: &str = "requirements.toml";
 
-pub(super) fn administered() -> Vec<Layer> {
+pub(super) fn administered() -> Vec<SettingsLayer> {
     let folder = layers::system_folder("/etc/codex", "/etc/codex", r"C:\ProgramData\OpenAI\Codex");
     vec![
-        Layer::read(Origin::System, folder.join("config.toml")),
-        Layer::read(Origin::Managed, folder.join("managed_config.toml")),
-        Layer::read(Origin::Managed, folder.join(REQUIREMENTS)),
+        SettingsLayer::read(Origin::System, folder.join("config.toml")),
+        SettingsLayer::read(Origin::Managed, folder.join("managed_config.toml")),
+        SettingsLayer::read(Origin::Managed, folder.join(REQUIREMENTS)),
     ]
 }
 
@@ -74,7 +74,7 @@ mod tests {
             let folder = tempfile::tempdir().unwrap();
             let path = folder.path().join(REQUIREMENTS);
             std::fs::write(&path, text).unwrap();
-            let found = match &switches(&Layers::new(vec![Layer::read(Origin::Managed, path)]))[..] {
+            let found = match &switches(&Layers::new(vec![SettingsLayer::read(Origin::Managed, path)]))[..] {
                 [Fault::SwitchedOff { setting, is_managed: true, .. }] => Some(setting.clone()),
                 [] => None,
                 faults => panic!("{faults:?}"),

@@ -14,7 +14,7 @@ use super::transcript::neighbours;
 use crate::base::json::{self, Lines};
 use crate::host::prompt;
 use crate::host::transcript::files::{self, TranscriptFile};
-use crate::host::transcript::rewinds::{Part, Rewinds};
+use crate::host::transcript::rewinds::{Rewinds, TranscriptPart};
 use crate::host::transcript::wire::{ContentParts, Text};
 
 const ROLLBACK: &str = "thread_rolled_back";
@@ -22,7 +22,7 @@ const ROLLBACK: &str = "thread_rolled_back";
 pub struct Rollbacks;
 
 #[derive(Deserialize)]
-struct Record {
+struct RecordOutline {
     payload: Body,
 }
 
@@ -50,7 +50,7 @@ impl Rewinds for Rollbacks {
             if signs.iter().all(|sign| sign.find(line.bytes).is_none()) {
                 continue;
             }
-            let Ok(Record { payload }) = json::from_slice(line.bytes) else { continue };
+            let Ok(RecordOutline { payload }) = json::from_slice(line.bytes) else { continue };
             if payload.r#type == ROLLBACK {
                 let undone = prompts.split_off(prompts.len().saturating_sub(payload.num_turns));
                 spans.extend(undone.first().map(|&start| start..line.offset));
@@ -81,7 +81,7 @@ impl Rewinds for Rollbacks {
         found
     }
 
-    fn cut(&self, parts: &mut [Part]) {
+    fn cut(&self, parts: &mut [TranscriptPart]) {
         let Some((newest, earlier)) = parts.split_last_mut() else { return };
         if !self.is_sequel(&newest.path) {
             return;

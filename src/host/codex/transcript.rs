@@ -80,7 +80,7 @@ enum ParentCopy {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Record {
+struct WireRecord {
     #[serde(deserialize_with = "wire::time")]
     timestamp: Option<Timestamp>,
     r#type: String,
@@ -181,7 +181,7 @@ impl RecordReader for Reader {
 }
 
 impl Reader {
-    fn read(&mut self, Record { timestamp, r#type, payload }: Record, out: &mut Output) {
+    fn read(&mut self, WireRecord { timestamp, r#type, payload }: WireRecord, out: &mut Output) {
         out.at = timestamp;
         self.follow_replay(&payload, timestamp);
         // Most records have no id, but their time does as well.

@@ -15,7 +15,7 @@ use super::payload::{Payload, Start};
 use super::prompt::Additions;
 use super::reply::HookEvent;
 use super::setup::inspect::{Fault, LostVariables, Route};
-use super::setup::layers::{Layer, Layers};
+use super::setup::layers::{Layers, SettingsLayer};
 use super::setup::{Machine, SettingsLayout};
 use super::transcript::TranscriptFormat;
 use super::{Host, Protocol, tool};
@@ -124,7 +124,7 @@ impl Host for Gemini {
         Ok(Some(json!({"hookSpecificOutput": {"hookEventName": event_name, "tool_input": input}})))
     }
 
-    fn administered_settings(&self, _machine: &Machine) -> Vec<Layer> {
+    fn administered_settings(&self, _machine: &Machine) -> Vec<SettingsLayer> {
         obstacles::administered()
     }
 

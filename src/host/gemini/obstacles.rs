@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::host::setup::inspect::Fault;
-use crate::host::setup::layers::{self, Layer, Layers, NO_HOOKS, NO_SERVER, NO_TOOL, Origin};
+use crate::host::setup::layers::{self, Layers, NO_HOOKS, NO_SERVER, NO_TOOL, Origin, SettingsLayer};
 use crate::host::setup::{Machine, NAME, elements};
 
 fn system_settings() -> PathBuf {
@@ -20,11 +20,11 @@ fn system_settings() -> PathBuf {
     })
 }
 
-pub(super) fn administered() -> Vec<Layer> {
+pub(super) fn administered() -> Vec<SettingsLayer> {
     let system = system_settings();
     let defaults = layers::path_in("GEMINI_CLI_SYSTEM_DEFAULTS_PATH")
         .unwrap_or_else(|| system.with_file_name("system-defaults.json"));
-    vec![Layer::read(Origin::System, defaults), Layer::read(Origin::Managed, system)]
+    vec![SettingsLayer::read(Origin::System, defaults), SettingsLayer::read(Origin::Managed, system)]
 }
 
 pub(super) fn find(machine: &Machine, settings: &Layers) -> Vec<Fault> {
@@ -59,13 +59,14 @@ fn is_tool(name: &str) -> bool {
 /// A server must be on every file's list.
 fn unlisted_server(settings: &Layers) -> Option<Fault> {
     let keys = ["mcp", "allowed"];
-    let leaves_out =
-        |layer: &&Layer| elements(layer.get(&keys)).next().is_some() && !layer.lists(&keys, is_server);
+    let leaves_out = |layer: &&SettingsLayer| {
+        elements(layer.get(&keys)).next().is_some() && !layer.lists(&keys, is_server)
+    };
     Some(settings.iter().find(leaves_out)?.blame(&keys, "leaves the MCP server out"))
 }
 
 fn disabled_server(folder: &Path) -> Option<Fault> {
-    let file = Layer::read(Origin::User, folder.join("mcp-server-enablement.json"));
+    let file = SettingsLayer::read(Origin::User, folder.join("mcp-server-enablement.json"));
     (file.get(&[NAME, "enabled"]) == false).then(|| Fault::Blocked {
         cause: format!("{} {NO_SERVER}", file.path.display()),
         remedy: "run `gemini mcp enable afterwit`".into(),
@@ -74,8 +75,8 @@ fn disabled_server(folder: &Path) -> Option<Fault> {
 
 /// Only a rule that names afterwit is reported: whether a wider one wins depends on priorities and modes.
 fn denying_policy(folder: &Path) -> Option<Fault> {
-    let mut policies = Layer::read_folder(Origin::User, &folder.join("policies"), "toml");
-    policies.extend(Layer::read_folder(
+    let mut policies = SettingsLayer::read_folder(Origin::User, &folder.join("policies"), "toml");
+    policies.extend(SettingsLayer::read_folder(
         Origin::Managed,
         &system_settings().with_file_name("policies"),
         "toml",
@@ -119,7 +120,9 @@ fn distrust(machine: &Machine, folder: &Path, settings: &Layers) -> Option<&'sta
         outside.filter_map(|layer| layer.get(&["security", "folderTrust", "enabled"]).as_bool()).next_back();
     let rules = layers::path_in("GEMINI_CLI_TRUSTED_FOLDERS_PATH")
         .unwrap_or_else(|| folder.join("trustedFolders.json"));
-    if is_checked == Some(false) || is_trusted(&machine.cwd, &Layer::read(Origin::User, rules).document) {
+    if is_checked == Some(false)
+        || is_trusted(&machine.cwd, &SettingsLayer::read(Origin::User, rules).document)
+    {
         return None;
     }
     Some("start `gemini` here and trust the folder, or use /permissions")

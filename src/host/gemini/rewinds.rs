@@ -16,7 +16,7 @@ pub struct Marks;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Record {
+struct RecordOutline {
     id: Option<String>,
     r#type: String,
     #[serde(deserialize_with = "or_default")]
@@ -25,7 +25,7 @@ struct Record {
     rewind_to: Option<String>,
 }
 
-struct Message {
+struct MessageOutline {
     /// Of its first version.
     offset: u64,
     is_answer: bool,
@@ -33,10 +33,10 @@ struct Message {
 
 impl Rewinds for Marks {
     fn spans(&self, lines: &mut Lines<&mut dyn BufRead>) -> io::Result<Vec<Range<u64>>> {
-        let (mut messages, mut spans) = (Vec::<Message>::new(), Vec::new());
+        let (mut messages, mut spans) = (Vec::<MessageOutline>::new(), Vec::new());
         let mut positions = FxHashMap::<String, usize>::default();
         while let Some(line) = lines.next_line()? {
-            let Ok(record) = json::from_slice::<Record>(line.bytes) else { continue };
+            let Ok(record) = json::from_slice::<RecordOutline>(line.bytes) else { continue };
             let is_answer = record.r#type == "gemini" && record.tool_calls.is_empty();
             if let Some(&first) = record.rewind_to.and_then(|id| positions.get(&id)) {
                 positions.retain(|_, position| *position < first);
@@ -48,7 +48,7 @@ impl Rewinds for Marks {
                 let position = *positions.entry(id).or_insert(messages.len());
                 match messages.get_mut(position) {
                     Some(known) => known.is_answer = is_answer,
-                    None => messages.push(Message { offset: line.offset, is_answer }),
+                    None => messages.push(MessageOutline { offset: line.offset, is_answer }),
                 }
             }
         }

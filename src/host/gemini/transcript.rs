@@ -74,7 +74,7 @@ pub(super) fn has_summary_after(path: &Path, read_to: &mut u64) -> anyhow::Resul
 struct Reader {
     /// The latest message, held back in case the next line replaces it.
     #[serde(skip)]
-    held: Option<Box<Record>>,
+    held: Option<Box<WireRecord>>,
     /// Compression writes its summary, then the messages that it keeps under new ids, then an update.
     is_copying: bool,
     /// Hashes of the latest prompt, as it was displayed and as it was sent.
@@ -85,13 +85,13 @@ struct Reader {
 /// A header, a message, an update, or a whole document.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Record {
+struct WireRecord {
     session_id: Option<String>,
     project_hash: Option<String>,
     kind: Option<String>,
-    messages: Vec<Record>,
+    messages: Vec<WireRecord>,
     #[serde(rename = "$set")]
-    set: Option<Box<Record>>,
+    set: Option<Box<WireRecord>>,
     id: Option<String>,
     r#type: Option<String>,
     #[serde(deserialize_with = "wire::time")]
@@ -192,7 +192,7 @@ impl Reader {
         is_feedback
     }
 
-    fn read(&mut self, record: Record, out: &mut Output) {
+    fn read(&mut self, record: WireRecord, out: &mut Output) {
         if record.r#type.is_some() {
             if self.is_copying && record.tokens.is_none() {
                 return;
@@ -221,7 +221,7 @@ fn as_entered(sent: String, displayed: Option<String>) -> Option<String> {
     (!carries_on).then_some(displayed)
 }
 
-impl Record {
+impl WireRecord {
     fn is_summary(&self) -> bool {
         self.r#type.as_deref() == Some("user")
             && self.display_content.0.is_empty()

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::layers::{Layer, Layers, Origin};
+use super::layers::{Layers, Origin, SettingsLayer};
 use super::layout::{self, NAME, Part};
 use super::{Machine, SettingsFile, SettingsScope, elements, pointer};
 use crate::host::Host;
@@ -243,9 +243,9 @@ impl Loaded {
         faults
     }
 
-    fn layer(&self, scope: SettingsScope) -> Layer {
+    fn layer(&self, scope: SettingsScope) -> SettingsLayer {
         let origin = if scope == SettingsScope::User { Origin::User } else { Origin::Project };
-        Layer { origin, path: self.target.path.clone(), document: self.document.clone() }
+        SettingsLayer { origin, path: self.target.path.clone(), document: self.document.clone() }
     }
 
     fn items(&self, keys: &[&str]) -> impl Iterator<Item = &str> {

@@ -24,16 +24,16 @@ pub enum Origin {
     Managed,
 }
 
-pub struct Layer {
+pub struct SettingsLayer {
     pub origin: Origin,
     pub path: PathBuf,
     pub document: Value,
 }
 
 /// From the weakest.
-pub struct Layers(Vec<Layer>);
+pub struct Layers(Vec<SettingsLayer>);
 
-impl Layer {
+impl SettingsLayer {
     /// A file that afterwit never writes. If it is missing or cannot be read, it sets nothing.
     pub fn read(origin: Origin, path: PathBuf) -> Self {
         let text = std::fs::read_to_string(&path).unwrap_or_default();
@@ -65,21 +65,21 @@ impl Layer {
 }
 
 impl Layers {
-    pub fn new(mut layers: Vec<Layer>) -> Self {
+    pub fn new(mut layers: Vec<SettingsLayer>) -> Self {
         layers.sort_by_key(|layer| layer.origin);
         Self(layers)
     }
 
-    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &Layer> {
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &SettingsLayer> {
         self.0.iter()
     }
 
-    pub fn of(&self, origin: Origin) -> impl DoubleEndedIterator<Item = &Layer> {
+    pub fn of(&self, origin: Origin) -> impl DoubleEndedIterator<Item = &SettingsLayer> {
         self.iter().filter(move |layer| layer.origin == origin)
     }
 
     /// The strongest file that has a setting.
-    pub fn deciding(&self, keys: &[&str]) -> Option<&Layer> {
+    pub fn deciding(&self, keys: &[&str]) -> Option<&SettingsLayer> {
         self.iter().rfind(|layer| !layer.get(keys).is_null())
     }
 

@@ -131,7 +131,7 @@ fn name(path: &Path) -> String {
 
 impl Transcript {
     /// One that gives what the user took back as [`TranscriptEvent::Withdrawn`].
-    pub fn of(part: &rewinds::Part) -> Self {
+    pub fn of(part: &rewinds::TranscriptPart) -> Self {
         Self { withdrawn: part.withdrawn.clone(), ..Self::default() }
     }
 

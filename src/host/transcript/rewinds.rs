@@ -29,12 +29,12 @@ pub trait Rewinds: Sync {
     }
 
     /// Adds to a session's files, oldest first, the spans that a later file takes back.
-    fn cut(&self, _parts: &mut [Part]) {}
+    fn cut(&self, _parts: &mut [TranscriptPart]) {}
 }
 
 /// One file of the main agent's conversation.
 #[derive(Debug)]
-pub struct Part {
+pub struct TranscriptPart {
     pub path: PathBuf,
     pub withdrawn: Vec<Range<u64>>,
 }
@@ -52,7 +52,7 @@ pub fn paths(main: &TranscriptFile) -> Vec<PathBuf> {
 }
 
 /// Looks for rewinds in the last `tail` bytes of each file.
-pub fn parts(host: &dyn Host, paths: Vec<PathBuf>, tail: u64) -> Result<Vec<Part>> {
+pub fn parts(host: &dyn Host, paths: Vec<PathBuf>, tail: u64) -> Result<Vec<TranscriptPart>> {
     let rewinds = host.transcripts().rewinds;
     let mut parts = Vec::new();
     for path in paths {
@@ -61,13 +61,13 @@ pub fn parts(host: &dyn Host, paths: Vec<PathBuf>, tail: u64) -> Result<Vec<Part
             Ok(rewinds.spans(&mut Lines::new(&mut super::open_at(&path, start)?, start))?)
         };
         let withdrawn = search().with_context(|| super::could_not_read(&path))?;
-        parts.push(Part { path, withdrawn });
+        parts.push(TranscriptPart { path, withdrawn });
     }
     rewinds.cut(&mut parts);
     Ok(parts)
 }
 
-pub fn any(parts: &[Part]) -> bool {
+pub fn any(parts: &[TranscriptPart]) -> bool {
     parts.iter().any(|part| !part.withdrawn.is_empty())
 }
 

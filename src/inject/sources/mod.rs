@@ -11,8 +11,8 @@ use anyhow::Result;
 
 use super::{Occasion, Offer};
 
-type Source = fn(&mut Occasion<'_, '_>) -> Result<Vec<Offer>>;
+type OfferSource = fn(&mut Occasion<'_, '_>) -> Result<Vec<Offer>>;
 
 /// Where several offer to one block, their lines stand in this order.
-pub const ALL: &[Source] =
+pub const ALL: &[OfferSource] =
     &[handoff::offers, request::offers, briefing::offers, recall::offers, fix::offers, drift::offers];

@@ -12,19 +12,19 @@ use super::{WIDTH, vectorised};
 const HEADS: usize = 12;
 const HEAD_WIDTH: usize = WIDTH / HEADS;
 
-type State = [f32; WIDTH];
+type TokenState = [f32; WIDTH];
 type Head = [f32; HEAD_WIDTH];
 /// A token's query, key and value in every head.
 type Projections = [[Head; HEADS]; 3];
 
 /// The direction of a text's meaning, from at most `POSITIONS` tokens.
-pub fn run(weights: &Weights, tokens: &[u16]) -> State {
-    let embed = |(&token, position): (&u16, &State)| -> State {
+pub fn run(weights: &Weights, tokens: &[u16]) -> TokenState {
+    let embed = |(&token, position): (&u16, &TokenState)| -> TokenState {
         let word = weights.words.get(usize::from(token)).unwrap_or(&[0; WIDTH]);
         let word = |at: usize| (f32::from(word[at]) - weights.word_zero) * weights.word_scale;
         array::from_fn(|at| word(at) + weights.sentence[at] + position[at])
     };
-    let mut states: Vec<State> = tokens.iter().zip(&weights.positions).map(embed).collect();
+    let mut states: Vec<TokenState> = tokens.iter().zip(&weights.positions).map(embed).collect();
     states.iter_mut().for_each(|state| normalise(state, &weights.first_norm));
 
     // Made once for all the layers: in a new process, each fresh page costs a fault.
@@ -47,7 +47,7 @@ pub fn run(weights: &Weights, tokens: &[u16]) -> State {
 }
 
 /// Gives each token, in each head, the mean of all tokens' values, weighted by how well their keys meet its query.
-fn attend(tokens: &[Projections], outputs: &mut [State]) {
+fn attend(tokens: &[Projections], outputs: &mut [TokenState]) {
     let scale = 1.0 / (HEAD_WIDTH as f32).sqrt();
     // The keys are turned on their side in blocks, so that one query meets a block of them at once.
     let mut keys = vec![[[0.0; HEAD_WIDTH]; HEAD_WIDTH]; tokens.len().div_ceil(HEAD_WIDTH)];
@@ -86,14 +86,14 @@ fn weighted_sum(weights: &[f32], rows: &[Head]) -> Head {
     sums
 }
 
-fn add_and_normalise(states: &mut [State], changes: &[State], norm: &Norm) {
+fn add_and_normalise(states: &mut [TokenState], changes: &[TokenState], norm: &Norm) {
     for (state, change) in states.iter_mut().zip(changes) {
         state.iter_mut().zip(change).for_each(|(number, change)| *number += change);
         normalise(state, norm);
     }
 }
 
-fn normalise(state: &mut State, norm: &Norm) {
+fn normalise(state: &mut TokenState, norm: &Norm) {
     let mean = Sum::new(state).dispatch() / WIDTH as f32;
     let deviation = (SumSquareSub::new(state, mean).dispatch() / WIDTH as f32 + 1e-12).sqrt();
     for (at, number) in state.iter_mut().enumerate() {

@@ -19,7 +19,7 @@ pub const INNER_WIDTH: usize = 4 * WIDTH;
 #[repr(C)]
 pub struct Weights {
     /// First, because the panels must start on cache lines.
-    pub layers: [Layer; 6],
+    pub layers: [EncoderLayer; 6],
     pub first_norm: Norm,
     /// What is added to the token at each position.
     pub positions: [[f32; WIDTH]; POSITIONS],
@@ -40,7 +40,7 @@ type Square = [Panel<{ WIDTH / 4 }>; WIDTH / PANEL];
 
 #[derive(FromBytes, IntoBytes, Immutable, KnownLayout)]
 #[repr(C)]
-pub struct Layer {
+pub struct EncoderLayer {
     pub query_key_value: [Square; 3],
     pub attention_output: Square,
     pub attention_norm: Norm,
