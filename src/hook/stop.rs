@@ -17,7 +17,10 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
     }
     let mut session = hook.session()?;
     let typed = |message| prompt::typed(host, message).map(|it| exchange::clean(&it)).unwrap_or_default();
-    let named = payload.prompt.as_deref().filter(|message| !message.is_empty()).map(typed);
+    let named = match payload.prompt.as_deref() {
+        Some(message) if !message.is_empty() && host.protocol().names_prompt_at_stop => Some(typed(message)),
+        _ => None,
+    };
     let stop = session.state.turns.stop(StopEvent {
         host_turn: payload.host_turn(),
         continued: payload.stop_hook_active,

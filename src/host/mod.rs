@@ -165,6 +165,8 @@ pub struct Protocol {
     pub shows_stderr: bool,
     /// Whether a session's start follows a compaction. If not, the next prompt carries the handoff.
     pub restarts_after_compaction: bool,
+    /// Whether a stop's `prompt` is the one that it answers.
+    pub names_prompt_at_stop: bool,
     /// The variable that gives its shell tool the session's id.
     session_variable: Option<&'static str>,
     /// The variable that names the folder in which it was started.
@@ -179,6 +181,7 @@ impl Protocol {
         measure: |text| text.encode_utf16().count(),
         shows_stderr: false,
         restarts_after_compaction: true,
+        names_prompt_at_stop: false,
         session_variable: None,
         folder_variable: None,
         refusals: &[],

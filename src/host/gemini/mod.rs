@@ -37,6 +37,7 @@ impl Host for Gemini {
         Protocol {
             shows_stderr: true,
             restarts_after_compaction: false,
+            names_prompt_at_stop: true,
             refusals: &[
                 "denied by policy",
                 "User denied execution",
