@@ -115,7 +115,7 @@ pub fn gather(session: &mut OpenSession<'_>) -> Result<Handoff> {
 }
 
 fn parts_of(path: &Path) -> Result<Vec<TranscriptPart>> {
-    let main = files::identify(path)?;
+    let main = files::identify_with(path, ForkedHistory::Kept)?;
     rewinds::parts(main.host, rewinds::paths(&main), TAIL_BYTES)
 }
 

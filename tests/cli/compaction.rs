@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use crate::sandbox::{Sandbox, eval_data, fixture};
-use crate::transcripts::{Claude, recorded};
+use crate::transcripts::{Claude, codex, codex_says, jsonl, recorded};
 
 fn check_case(id: &str) {
     let cases: Vec<Value> =
@@ -174,6 +174,18 @@ fn compaction_is_allowed_every_time_and_the_handoff_follows_it() {
     </afterwit-handoff>
     ");
     assert_eq!(sandbox.files_holding("hunter2"), [] as [&Path; 0]);
+}
+
+#[test]
+fn a_fork_that_is_compacted_at_once_hands_off_its_parents_turns() {
+    let sandbox = Sandbox::new();
+    let fork = [
+        codex(0, "session_meta", json!({"id": "s", "forked_from_id": "parent"})),
+        codex(0, "session_meta", json!({"id": "parent"})),
+        codex_says(0, "user", "Port the importer to Rust."),
+    ];
+    pre_compact(&sandbox, &sandbox.write("s.jsonl", jsonl(&fork)));
+    assert!(after_compaction(&sandbox).contains("Port the importer to Rust."));
 }
 
 #[test]

@@ -181,11 +181,11 @@ fn calls_that_codex_makes_from_a_script_are_counted_as_themselves() {
     );
 }
 
-fn codex(second: u8, kind: &str, payload: Value) -> Value {
+pub fn codex(second: u8, kind: &str, payload: Value) -> Value {
     json!({"timestamp": format!("2026-01-05T10:00:{second:02}Z"), "type": kind, "payload": payload})
 }
 
-fn codex_says(second: u8, role: &str, text: &str) -> Value {
+pub fn codex_says(second: u8, role: &str, text: &str) -> Value {
     codex(second, "response_item", json!({"type": "message", "role": role, "content": [{"text": text}]}))
 }
 

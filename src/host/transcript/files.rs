@@ -8,7 +8,7 @@ use anyhow::Result;
 use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
-use super::{Counted, NoMessages, SessionHeader, Transcript, TranscriptEvent, zstd};
+use super::{Counted, ForkedHistory, NoMessages, SessionHeader, Transcript, TranscriptEvent, zstd};
 use crate::host::Host;
 
 /// A transcript, by what its first records say.
@@ -31,8 +31,13 @@ pub fn is_candidate(path: &Path, is_hosts_folder: bool) -> bool {
 }
 
 pub fn identify(path: &Path) -> Result<TranscriptFile> {
+    identify_with(path, ForkedHistory::default())
+}
+
+/// A fork in which nothing has been said yet has messages only if its parent's are kept.
+pub fn identify_with(path: &Path, copies: ForkedHistory) -> Result<TranscriptFile> {
     let mut transcript = Transcript::default();
-    let start = transcript.read_on(path, &mut Counted::default(), |entry| match entry.event {
+    let start = transcript.read_on(path, &mut Counted::new(copies), |entry| match entry.event {
         TranscriptEvent::Folder(_) => ControlFlow::Continue(()),
         _ => ControlFlow::Break(()),
     });
