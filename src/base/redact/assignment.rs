@@ -110,7 +110,9 @@ pub fn is_next_option(text: &str) -> bool {
     }
     let argument = bare(ahead(text));
     let option = leading(argument, is_word_byte);
-    let is_long = option.starts_with("--") && !option.contains(char::is_uppercase);
+    let is_long = option.starts_with("--")
+        && !option.contains(char::is_uppercase)
+        && (reads_as_words(option) || argument[option.len()..].starts_with('='));
     !is_generated(option) && (option.len() == argument.len() || is_long || argument.len() < 14)
 }
 

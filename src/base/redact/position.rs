@@ -98,8 +98,9 @@ pub fn table_cell<'a>(site: &Site<'a>) -> Option<&'a str> {
     // Most such tables describe a field, and do not give its value.
     let is_type = words(value).next().is_some_and(|word| is_among(word, TYPES_AND_HASHES));
     let is_mixed = value.contains(char::is_numeric) && !is_type && !value.contains(['.', ',', ':', '/']);
-    let has_many_humps = words(value).count() >= 4 && value.chars().all(char::is_alphabetic);
-    (is_mixed || has_many_humps || is_generated(value) || is_scrambled(value)).then_some(value)
+    let is_long = words(value).count() >= 4 || value.len() >= 16;
+    let is_long_run = is_long && value.chars().all(char::is_alphabetic);
+    (is_mixed || is_long_run || is_generated(value) || is_scrambled(value)).then_some(value)
 }
 
 /// The `default` in the block of Terraform's `variable "name" {`.

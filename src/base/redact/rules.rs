@@ -148,7 +148,7 @@ pub const RULES: [Rule; 27] = [
         before: b" |`*:",
         examples: &[
             (
-                "| password | «hunter22» |",
+                "| password | «hunter22» |\n| password | «WnqtpbaFZWrkitek» |",
                 "| password | varchar(255) |\n| password | Argon2id |\n| Password | LastChanged |",
             ),
             ("| **Staging API key** | `«§»` | ana |", "env | grep password | sha256sum | head"),
@@ -301,7 +301,10 @@ pub const RULES: [Rule; 27] = [
                 "deploy --token «§» --yes",
                 "pass --token whenever asked, or --password-stdin registry2.example",
             ),
-            ("gpg --passphrase «correcthorse» --batch", "the --password argument is ignored"),
+            (
+                "gpg --passphrase «correcthorse» --batch --password «--r<#>d3{AD|xrDn^Z»",
+                "the --password argument is ignored",
+            ),
             ("rootpw «hunter22»", "the rootpw directive is deprecated"),
             ("yarn config set npmAuthToken «abcdefgh»", "yarn config set nodeLinker node-modules"),
             ("ENV DB_PASSWORD «supersecret»", "set DB_PASSWORD beforehand"),

@@ -119,7 +119,7 @@ fn no_random_secret_survives_in_any_form() {
 #[test]
 #[ignore = "a measurement"]
 fn survivors_under_other_seeds() {
-    let seeds = 100..120;
+    let seeds = 200..210;
     let tried = seeds.clone().count() * EACH * (5 * PASSWORD_FORMS.len() + 4 * TOKEN_FORMS.len());
     let survivors: Vec<_> = seeds.flat_map(survivors).collect();
     println!("{}\n{} of {tried} survived, whole or in part", survivors.join("\n"), survivors.len());
