@@ -95,3 +95,14 @@ def test_install_follows_claude_to_its_other_state_file(machine: Machine) -> Non
     assert problems(machine, CLAUDE) == ["server"]
     machine.install(CLAUDE)
     learn(machine, CLAUDE)
+
+
+def test_gemini_shows_a_wrong_setting_once_in_a_session(machine: Machine) -> None:
+    machine.install(GEMINI)
+    (machine.data / "config.toml").write_text('scoring.mode = "sometimes"')
+    machine.model.call([GEMINI.shell("echo one"), GEMINI.shell("echo two")])
+    machine.model.say(ANSWER)
+    done = machine.run(GEMINI.executable, *GEMINI.print_args(QUESTION, resume=False), *GEMINI.allow_shell)
+    assert done.stdout.strip() == ANSWER
+    (message,) = (line for line in done.stderr.splitlines() if line.startswith("Hook system message"))
+    assert "sometimes" in message
