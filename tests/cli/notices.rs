@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::sandbox::{Run, Sandbox};
 
-const HOOKS: [&str; 7] = [
+pub const HOOKS: [&str; 7] = [
     "session-start",
     "user-prompt-submit",
     "pre-tool-use",

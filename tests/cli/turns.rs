@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::notices::HOOKS;
 use crate::sandbox::Sandbox;
 
 fn history(sandbox: &Sandbox, session: &str) -> Vec<String> {
@@ -320,15 +321,7 @@ fn our_own_blocks_are_never_stored_again() {
 #[test]
 fn bad_input_to_a_hook_exits_one_with_its_cause_and_prints_nothing() {
     let sandbox = Sandbox::new();
-    for command in [
-        "session-start",
-        "user-prompt-submit",
-        "pre-tool-use",
-        "post-tool-use",
-        "stop",
-        "compact",
-        "session-end",
-    ] {
+    for command in HOOKS {
         for (input, cause) in [
             ("{\"session_id\": ", "EOF"),
             ("[]", "not a JSON object"),
