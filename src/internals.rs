@@ -31,7 +31,7 @@ pub use crate::model::{ModelSource, install as install_model};
 pub use crate::project::git_config::GitConfig;
 pub use crate::project::remote::{canonical as canonical_remote, id_as_written as remote_id};
 pub use crate::recall::embedding::{Use as EncoderUse, Vector};
-pub use crate::recall::hot_set::{hot_set, profile};
+pub use crate::recall::hot_set::{profile, proven};
 pub use crate::recall::index::{Index, Layer, LayerBuilder, Provenance, Records};
 pub use crate::recall::{Corpus, Query, Reach, rank};
 pub use crate::remember::pin::pin;

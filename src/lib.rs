@@ -6,6 +6,7 @@
 mod activity;
 mod base;
 mod briefing;
+mod card;
 mod cli;
 mod compaction;
 mod context;

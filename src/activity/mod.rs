@@ -13,6 +13,7 @@ mod evidence;
 pub mod fingerprint;
 pub mod fix;
 mod link;
+mod lint;
 mod output;
 pub mod path;
 mod remedy;
@@ -20,6 +21,7 @@ pub mod role;
 pub mod run;
 pub mod seen;
 pub mod shell;
+pub mod sighting;
 pub mod summary;
 mod test_code;
 #[cfg(test)]
@@ -29,12 +31,12 @@ pub mod watch;
 pub mod work;
 
 /// Adds an item to a list that keeps only its newest `limit`.
-fn push_bounded<T>(list: &mut Vec<T>, item: T, limit: usize) {
+pub fn push_bounded<T>(list: &mut Vec<T>, item: T, limit: usize) {
     list.push(item);
     list.drain(..list.len().saturating_sub(limit));
 }
 
 /// Stands in the state for a text that is only ever compared.
-fn hash(text: &str) -> u32 {
+pub fn hash(text: &str) -> u32 {
     xxhash_rust::xxh3::xxh3_64(text.as_bytes()) as u32
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::call::{Action, Call, CallResult, CallStatus, Change};
 use super::path::{self, Place};
 use super::run::Run;
+use super::sighting::{self, Sighting};
 use super::{output, role, shell};
 use crate::base::redact::redact;
 use crate::base::text;
@@ -31,6 +32,7 @@ pub struct ObservedCall {
     pub success: bool,
     pub stopped: bool,
     pub kind: CallKind,
+    pub sightings: Vec<Sighting>,
 }
 
 #[derive(Debug)]
@@ -50,7 +52,7 @@ pub enum CallKind {
 impl ObservedCall {
     pub fn new(call: &Call, result: &CallResult, change: Change, place: Place) -> Self {
         let named = |paths: &[String]| paths.iter().take(MAX_PATHS).map(|path| place.name(path)).collect();
-        let mut edited = Vec::new();
+        let (mut edited, mut sightings) = (Vec::new(), Vec::new());
         let mut site = place.cwd.to_owned();
         let (kind, paths, subject): (_, Vec<String>, _) = match &call.action {
             Action::Shell { command, description } => {
@@ -68,11 +70,10 @@ impl ObservedCall {
                 site.extend(shell::folders(&steps));
                 let subject =
                     description.as_deref().map_or_else(|| text::gist(&command, COMMAND_SUMMARY_CHARS), gist);
-                (
-                    Run::read(&steps, result).map_or(CallKind::Look, CallKind::Run),
-                    named(&files_in(&steps)),
-                    Some(subject),
-                )
+                let only_looks = steps.iter().all(|step| role::of(step) == role::Role::Look);
+                sightings = sighting::of_command(&command, only_looks, result, Place { cwd: &site, ..place });
+                let kind = Run::read(&steps, result).map_or(CallKind::Look, CallKind::Run);
+                (kind, named(&files_in(&steps)), Some(subject))
             }
             Action::Edit { paths } => {
                 site.extend(paths.first());
@@ -87,6 +88,9 @@ impl ObservedCall {
                 (CallKind::Aside, Vec::new(), None)
             }
         };
+        if matches!(call.action, Action::Read { .. } | Action::Search { .. }) {
+            sightings = sighting::of_lookup(&paths, result);
+        }
         let name = |name: &str| text::clip(&redact(name), NAME_CHARS);
         let tool = name(&call.tool);
         let subject = subject.unwrap_or_else(|| text::clip(&paths.join(", "), SUMMARY_CHARS));
@@ -104,6 +108,7 @@ impl ObservedCall {
             tool,
             paths,
             kind,
+            sightings,
         }
     }
 

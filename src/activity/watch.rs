@@ -8,6 +8,7 @@ use super::evidence::Evidence;
 use super::fix::{Failures, Lesson};
 use super::link::{Link, Links};
 use super::seen::{CallKind, ObservedCall};
+use super::sighting::Sighting;
 use super::{hash, push_bounded};
 use crate::base::id::RecordId;
 use crate::base::json::is_default;
@@ -54,6 +55,9 @@ pub struct Watch {
     edits: Vec<(u32, u32)>,
     turn: TurnSoFar,
     pub failures: Failures,
+    /// Tests, a build or a linter have passed in the session's own worktree.
+    #[serde(skip_serializing_if = "is_default")]
+    pub has_passed_a_check: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -61,6 +65,8 @@ pub struct Watch {
 struct TurnSoFar {
     edited: Vec<String>,
     calls: usize,
+    #[serde(skip_serializing_if = "is_default")]
+    has_setback: bool,
     evidence: Evidence,
     /// The evidence from other worktrees, by the hash of each one's path.
     #[serde(skip_serializing_if = "is_default")]
@@ -68,6 +74,11 @@ struct TurnSoFar {
 }
 
 impl TurnSoFar {
+    fn work(&self, interrupted: bool) -> TurnWork {
+        let (calls, has_setback) = (self.calls, self.has_setback);
+        TurnWork { observed: self.observed(interrupted), edited: self.edited.clone(), calls, has_setback }
+    }
+
     /// The outcome on which all the worktrees that were changed agree.
     fn observed(&self, interrupted: bool) -> Option<Outcome> {
         let own = self.evidence.outcome(interrupted);
@@ -92,6 +103,8 @@ impl TurnSoFar {
 pub struct TurnWork {
     pub edited: Vec<String>,
     pub calls: usize,
+    /// A call was refused, or met an error about usage or the environment, or one that has a known fix.
+    pub has_setback: bool,
     /// The outcome that tests, errors and interruptions show, if they show one.
     pub observed: Option<Outcome>,
 }
@@ -105,14 +118,16 @@ impl Watch {
 
     /// `interrupted` says that the user stopped the turn before its answer.
     pub fn end_turn(&mut self, interrupted: bool) -> TurnWork {
-        let turn = std::mem::take(&mut self.turn);
-        TurnWork { observed: turn.observed(interrupted), edited: turn.edited, calls: turn.calls }
+        std::mem::take(&mut self.turn).work(interrupted)
     }
 
     /// What the turn has done up to a stop, after which it may yet go on.
     pub fn work_so_far(&self) -> TurnWork {
-        let turn = &self.turn;
-        TurnWork { observed: turn.observed(false), edited: turn.edited.clone(), calls: turn.calls }
+        self.turn.work(false)
+    }
+
+    pub fn note_setback(&mut self) {
+        self.turn.has_setback = true;
     }
 
     /// Whether the user stopped or refused the turn's latest call.
@@ -150,6 +165,11 @@ impl Watch {
             seen.paths.iter().for_each(|path| touch(&mut self.touched, path, MAX_TOUCHED));
         }
         seen.edited.iter().for_each(|path| touch(&mut self.turn.edited, path, MAX_EDITED));
+        let is_error = |sighting: &Sighting| matches!(sighting, Sighting::Error { .. });
+        self.turn.has_setback |= seen.stopped || seen.sightings.iter().any(is_error);
+        if let (CallKind::Run(run), None) = (&seen.kind, worktree) {
+            self.has_passed_a_check |= run.steps.iter().any(|step| step.passed && step.check.verifies);
+        }
         let actor = Actor { agent: seen.agent.as_deref(), worktree };
         let undoes = self.undoes_an_edit(seen);
         if !matches!(seen.kind, CallKind::Aside) {

@@ -11,6 +11,7 @@ const PREFIX: &str = "afterwit-";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BlockKind {
+    Rules,
     /// Recalled memories, the briefing and fixes.
     Notes,
     Verdict,
@@ -19,10 +20,11 @@ pub enum BlockKind {
 }
 
 impl BlockKind {
-    const ALL: [Self; 4] = [Self::Notes, Self::Verdict, Self::Handoff, Self::Drift];
+    const ALL: [Self; 5] = [Self::Rules, Self::Notes, Self::Verdict, Self::Handoff, Self::Drift];
 
     fn element(self) -> &'static str {
         match self {
+            Self::Rules => "afterwit-rules",
             Self::Notes => "afterwit-notes",
             Self::Verdict => "afterwit-verdict",
             Self::Handoff => "afterwit-handoff",

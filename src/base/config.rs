@@ -17,17 +17,20 @@ pub struct Config {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Scoring {
-    /// `enforce` asks for verdicts and holds a stop once if none came; `ask` never holds; `observe` never asks.
+    /// `enforce` asks for verdicts and holds a stop once if none came; `ask` never holds; `selective` asks only
+    /// when a verdict can teach something, and never holds; `observe` never asks.
     pub mode: Mode,
     /// Whether a session's most salient memories rise to `history` when it ends.
     pub promote_top: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Mode {
     Enforce,
     Ask,
+    Selective,
     Observe,
 }
 
@@ -36,7 +39,7 @@ pub enum Mode {
 pub struct BudgetSettings {
     /// Characters injected with one prompt, the verdict request included.
     pub prompt: usize,
-    /// Characters of the briefing at the start of a session.
+    /// Characters of the briefing at the start of a session, the rules included.
     pub briefing: usize,
     /// Characters of the handoff after compaction.
     pub handoff: usize,

@@ -10,6 +10,8 @@ pub const LINE_BYTES: usize = 64 * MIB;
 pub const TEXT_CHARS: usize = 100_000;
 /// Characters that a digest keeps of a session's first prompt, and of its last answer.
 pub const DIGEST_QUOTE_CHARS: usize = 280;
+/// A rule is never cut, and several must fit in the default briefing.
+pub const RULE_CHARS: usize = 2_000;
 pub const SUMMARY_CHARS: usize = 600;
 pub const FACT_CHARS: usize = 150;
 /// Facts in one verdict.

@@ -1,67 +1,87 @@
-//! What a session should know before its first prompt.
+//! What a session should know before its first prompt. It holds lessons, and never a piece of an old chat.
+
+pub mod counting;
+pub mod instructions;
+pub mod past;
 
 use std::cmp::Reverse;
 
 use anyhow::Result;
+use chrono::TimeDelta;
 
-use crate::base::time::Timestamp;
+use crate::activity::sighting::Sighting;
+use crate::card::{CardLine, Counts};
 use crate::context::Memories;
-use crate::memory::{Memory, erase};
+use crate::memory::Memory;
+use crate::project::checkout;
 use crate::recall::{Doc, hot_set};
-use crate::turn::SessionState;
 
 const GROUPS: [&str; 5] = ["identity", "preference", "goal", "project", "other"];
 /// From this many verdicts, they say more of a fact than its wording does. A choice.
 const PROVEN_USES: u32 = 3;
+/// In a project that has lain still for this long, other people have changed what the counts are about. Choices.
+const CARD_LASTS: TimeDelta = TimeDelta::days(180);
+const BRANCH_WORK_LASTS: TimeDelta = TimeDelta::days(30);
 
-pub struct Section {
-    pub heading: String,
-    pub reason: &'static str,
-    pub members: Vec<Memory>,
+pub fn rules(memories: &Memories<'_>) -> Result<Vec<Memory>> {
+    load(memories, hot_set::rules(memories.corpus(), memories.context.now))
+}
+
+pub fn pins(memories: &Memories<'_>) -> Result<Vec<Memory>> {
+    load(memories, hot_set::pins(memories.corpus(), memories.context.now))
+}
+
+pub fn proven(memories: &Memories<'_>) -> Result<Vec<Memory>> {
+    load(memories, hot_set::proven(memories.corpus(), memories.context.now))
 }
 
 /// The profile by tag. Within a group come the proven facts, by confidence, then the rest by importance.
-pub fn profile(memories: &Memories<'_>) -> Result<Vec<Section>> {
+pub fn profile(memories: &Memories<'_>) -> Result<Vec<(&'static str, Vec<Memory>)>> {
     let mut profile = load(memories, hot_set::profile(memories.corpus(), memories.context.now))?;
     profile.sort_by_cached_key(|memory| {
         let is_proven = memory.state.uses() >= PROVEN_USES;
         let merit = if is_proven { memory.state.confidence() } else { memory.importance() };
         Reverse((is_proven, (merit * 1_000.0) as u16))
     });
-    let mut sections = Vec::new();
+    let mut groups = Vec::new();
     for group in GROUPS {
         let belongs = |memory: &mut Memory| {
             group == "other" || memory.content.tags.iter().any(|tag| tag.eq_ignore_ascii_case(group))
         };
-        let members = profile.extract_if(.., belongs).collect();
-        sections.push(Section { heading: format!("About the user ({group}):"), reason: "profile", members });
+        groups.push((group, profile.extract_if(.., belongs).collect()));
     }
-    Ok(sections)
+    Ok(groups)
 }
 
-pub fn hot_set(memories: &Memories<'_>) -> Result<Section> {
-    let members = load(memories, hot_set::hot_set(memories.corpus(), memories.context.now))?;
-    Ok(Section { heading: "Worth knowing here:".to_owned(), reason: "salient", members })
+/// The lines of the card that still hold, and the work on the branch that is checked out.
+pub fn counted(memories: &Memories<'_>) -> Result<Counts> {
+    let Counts { mut card, mut branches } = counting::counts(memories)?;
+    card.retain(|line| holds(memories, line));
+    if !branches.is_empty() {
+        let branch = checkout::branch(&memories.root);
+        branches.retain(|work| work.branch == branch && memories.context.now - work.at < BRANCH_WORK_LASTS);
+    }
+    Ok(Counts { card, branches })
+}
+
+/// The line of the card that an id, or a unique start of one, names.
+pub fn card_line(memories: &Memories<'_>, id: &str) -> Result<Option<CardLine>> {
+    let mut card = counting::counts(memories)?.card;
+    card.retain(|line| line.id.starts_with(id.trim().trim_matches(['[', ']'])));
+    Ok(if card.len() == 1 { card.pop() } else { None })
+}
+
+fn holds(memories: &Memories<'_>, line: &CardLine) -> bool {
+    let is_mended = match &line.sighting {
+        Sighting::Path { path } => memories.root.join(path).exists(),
+        Sighting::Error { key, .. } => memories.fixes_for(key).is_ok_and(|fixes| !fixes.is_empty()),
+        Sighting::Lint { .. } | Sighting::Request { .. } => false,
+    };
+    !is_mended
+        && memories.context.now - line.last_seen < CARD_LASTS
+        && !counting::is_forgotten(memories, line.id)
 }
 
 fn load(memories: &Memories<'_>, docs: Vec<Doc>) -> Result<Vec<Memory>> {
     docs.into_iter().map(|doc| memories.memory(doc)).collect()
-}
-
-pub fn left_off(previous: &SessionState, now: Timestamp) -> String {
-    let last = &previous.left_off;
-    let topic = previous.topic.as_ref().map(|topic| format!(", on {topic}")).unwrap_or_default();
-    let mut text =
-        format!("The last session here ({}{topic}) left off at:", previous.last_activity_at.ago(now));
-    for (label, value) in [
-        ("Asked", &last.prompt),
-        ("Answered", &last.answer),
-        ("Edited", &last.edited.join(", ")),
-        ("Still failing", &previous.watch.failing_check().unwrap_or_default()),
-    ] {
-        if !value.is_empty() && !erase::is_emptied(value) {
-            text += &format!("\n{label}: {value}");
-        }
-    }
-    text
 }

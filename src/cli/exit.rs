@@ -34,13 +34,13 @@ pub fn main() -> ExitCode {
 
 /// Recognises the command lines that hosts run at every step, so that they need not build clap's whole tree.
 fn installed_hook(args: &[OsString]) -> Option<(HookEvent, hook::Args)> {
-    use HookEvent::{PostToolUse, PreToolUse, Prompt, SessionEnd, SessionStart, Stop};
+    use HookEvent::{PostToolUse, PreToolUse, Prompt, SessionEnd, SessionStart, Stop, SubagentStart};
     let (command, host) = match args {
         [_, command] => (command, host::DEFAULT),
         [_, command, flag, name] if flag == "--host" => (command, host::named(name.to_str()?)?),
         _ => return None,
     };
-    let events = [SessionStart, Prompt, PreToolUse, PostToolUse, Stop, SessionEnd];
+    let events = [SessionStart, Prompt, PreToolUse, PostToolUse, SubagentStart, Stop, SessionEnd];
     Some((events.into_iter().find(|event| command == event.command())?, hook::Args { host }))
 }
 

@@ -20,7 +20,7 @@ const LISTED: usize = 20;
   afterwit forget --project old-shop")]
 #[group(id = "target", required = true, multiple = true, args = ["id", "session", "project"])]
 pub struct Args {
-    /// A memory's id, or a unique start of it
+    /// The id of a memory or of a line of the card, or a unique start of it
     id: Vec<String>,
     /// Erase this session: the memories that it stored, its logs and its digest
     #[arg(long, value_name = "ID", conflicts_with = "project")]
@@ -63,7 +63,7 @@ fn render(out: &mut dyn Write, forgotten: &Forgotten) -> io::Result<()> {
     writeln!(out)?;
     if forgotten.dry_run || forgotten.memories.len() > 1 {
         let lines = forgotten.memories.iter().map(|gone| {
-            let kind = gone.kind.map_or("forgotten before", |kind| kind.name());
+            let kind = gone.kind.unwrap_or("forgotten before");
             let text = text::printable(gone.text.as_deref().unwrap_or_default());
             format!("{ID}{}{ID:#}  {FAINT}{kind}{FAINT:#}  {text}", gone.id)
         });

@@ -6,20 +6,26 @@ use anstyle::Style;
 use anyhow::{Result, ensure};
 
 use super::output::{BAD, FAINT, Format, GOOD, ID, STRONG};
+use crate::base::config::Mode;
 use crate::base::text::printable;
 use crate::host::Host;
 use crate::host::setup::{Machine, SettingsScope};
 use crate::install;
-use crate::install::{Direction, Effect, FileReport, HostReport, InstallReport, InstallRequest};
+use crate::install::{
+    Direction, Effect, FileReport, HostReport, InstallReport, InstallRequest, ScoringReport,
+};
 use crate::store::Store;
 
 /// Add afterwit's hooks and MCP server to your coding agents
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  afterwit install                         Every agent found on this machine
+  afterwit install --scoring selective     Every agent found on this machine
   afterwit install --host codex --dry-run  Show the changes for Codex CLI, and make none
   afterwit install --project               This repository only")]
 pub struct Args {
+    /// When the agent is asked to judge its answers; this writes the setting `scoring.mode`
+    #[arg(long, value_enum, value_name = "MODE")]
+    scoring: Option<Mode>,
     #[command(flatten)]
     options: Options,
 }
@@ -41,9 +47,12 @@ pub struct Options {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        self.options.run(Direction::Install, |out, report| {
+        self.options.run(Direction::Install, self.scoring, |out, report| {
             for host in &report.hosts {
                 write_host(out, host, report.dry_run)?;
+            }
+            if let Some(scoring) = &report.scoring {
+                write_scoring(out, scoring, report.dry_run)?;
             }
             if !report.dry_run && report.hosts.iter().any(HostReport::has_changes) {
                 writeln!(out, "Memory starts with the next session. `afterwit doctor` checks the setup.")?;
@@ -57,10 +66,11 @@ impl Options {
     pub fn run(
         self,
         direction: Direction,
+        scoring: Option<Mode>,
         render: impl FnOnce(&mut dyn Write, &InstallReport) -> io::Result<()>,
     ) -> Result<()> {
         let scope = if self.project { SettingsScope::Project } else { SettingsScope::User };
-        let request = InstallRequest { direction, hosts: self.host, scope, dry_run: self.dry_run };
+        let request = InstallRequest { direction, hosts: self.host, scope, scoring, dry_run: self.dry_run };
         let report = install::run(&Store::locate()?, &Machine::from_environment()?, &request)?;
         self.format.print(&report, render)?;
         let errors: Vec<_> = report.hosts.iter().filter_map(|host| host.error.as_deref()).collect();
@@ -81,6 +91,20 @@ pub fn write_host(out: &mut dyn Write, host: &HostReport, dry_run: bool) -> io::
         writeln!(out, "  {ID}note{ID:#}       {}", printable(note))?;
     }
     Ok(())
+}
+
+fn write_scoring(out: &mut dyn Write, scoring: &ScoringReport, dry_run: bool) -> io::Result<()> {
+    writeln!(out, "{STRONG}Scoring{STRONG:#} is `{}`, which costs {}.", scoring.mode, scoring.cost)?;
+    match &scoring.file {
+        Some(file) => write_file(out, file, dry_run),
+        None if matches!(scoring.mode, Mode::Enforce | Mode::Ask) => {
+            writeln!(
+                out,
+                "  `afterwit install --scoring selective` asks only when a verdict can teach something."
+            )
+        }
+        None => Ok(()),
+    }
 }
 
 fn write_file(out: &mut dyn Write, file: &FileReport, dry_run: bool) -> io::Result<()> {

@@ -1,5 +1,6 @@
 //! The command line: one file to a command, each of which parses, calls an operation and prints.
 
+mod briefing;
 mod compact;
 mod completions;
 mod demo;
@@ -43,7 +44,7 @@ const EXAMPLES: &str = "\
 Examples:
   afterwit demo                          See the whole loop in a throwaway store
   afterwit install                       Set up the agents on this machine
-  afterwit remember 'Deploy with make ship'
+  afterwit remember --rule 'Use pnpm, never npm'
   afterwit search deploy --explain       See what would be recalled, and why
   afterwit list --json | jq -r '.[].id'";
 
@@ -81,6 +82,7 @@ commands! {
     Doctor(doctor::Args),
     Model(model::Args),
     Remember(remember::Args),
+    Briefing(briefing::Args),
     Search(search::Args),
     List(list::Args),
     Show(show::Args),
@@ -111,6 +113,8 @@ commands! {
     PreToolUse(hook::Args) => HookEvent::PreToolUse,
     /// Hook: record a call, and show what fixed its error before
     PostToolUse(hook::Args) => HookEvent::PostToolUse,
+    /// Hook: give a subagent the rules and the card
+    SubagentStart(hook::Args) => HookEvent::SubagentStart,
     /// Hook: store the exchange, and hold the stop once for a missing verdict
     Stop(hook::Args) => HookEvent::Stop,
     /// Hook: promote what proved useful, and write the digest

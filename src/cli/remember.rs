@@ -4,18 +4,21 @@ use std::io::{self, BufRead, Write};
 
 use anyhow::{Context as _, Result, anyhow};
 
+use super::exit::complain;
 use super::output::{Format, ID};
 use crate::base::input;
 use crate::base::json::Lines;
 use crate::context::{Context, Memories};
 use crate::host::payload;
+use crate::inject;
 use crate::memory::Source;
-use crate::remember::{self, Filing, Note};
+use crate::remember::{self, Filing, Note, Remembered};
 use crate::search::item::MemoryItem;
 
-/// Store a note for later sessions
+/// Store a rule or a note for later sessions
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
+  afterwit remember --rule 'Use pnpm, never npm'
   afterwit remember 'Deploy with make ship, never from a laptop' --pin
   afterwit remember --profile --tag preference 'Prefers small commits'
   afterwit remember --replaces 3f9k 'Deploy with make release'")]
@@ -23,6 +26,9 @@ pub struct Args {
     /// What to remember
     #[arg(required_unless_present = "jsonl")]
     text: Option<String>,
+    /// It is a standing instruction, given to the agent at the start of every session
+    #[arg(long)]
+    rule: bool,
     /// Recall it in every project
     #[arg(long)]
     global: bool,
@@ -48,13 +54,22 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         let context = Context::from_environment()?;
-        let Self { text, global, profile, pin, tags, replaces, format, .. } = self;
-        let filing = Filing { source: Source::Remember, global, profile, pin, tags };
+        let Self { text, rule, global, profile, pin, tags, replaces, format, .. } = self;
+        let filing = Filing { source: Source::Remember, global, profile, pin, rule, tags };
         let Some(text) = text else { return remember_lines(&context, &filing) };
         let note = Note { text, session: payload::session_of_shell(), timestamp: None };
-        let id = remember::remember(&Memories::here(&context)?, note, filing, replaces.as_deref())?;
-        format.confirm(&format!("Remembered {ID}{id}{ID:#}"), || MemoryItem::reread(&context, id))
+        let Remembered { id, is_rule, remark } =
+            remember::remember(&Memories::here(&context)?, note, filing, replaces.as_deref())?;
+        let what = if is_rule { " as a rule" } else { "" };
+        format.confirm(&format!("Remembered {ID}{id}{ID:#}{what}"), || MemoryItem::reread(&context, id))?;
+        remark.iter().for_each(|remark| complain(remark));
+        if is_rule { warn_of_overflow(&context) } else { Ok(()) }
     }
+}
+
+fn warn_of_overflow(context: &Context) -> Result<()> {
+    inject::rules_overflow(&Memories::here(context)?)?.iter().for_each(|notice| complain(notice));
+    Ok(())
 }
 
 fn remember_lines(context: &Context, filing: &Filing) -> Result<()> {
@@ -73,5 +88,6 @@ fn remember_lines(context: &Context, filing: &Filing) -> Result<()> {
     }
     let ids = remember::remember_all(&Memories::here(context)?, notes, filing)?;
     let printed: String = ids.iter().map(|id| format!("{{\"id\":\"{id}\"}}\n")).collect();
-    Ok(io::stdout().write_all(printed.as_bytes())?)
+    io::stdout().write_all(printed.as_bytes())?;
+    if filing.rule { warn_of_overflow(context) } else { Ok(()) }
 }

@@ -32,7 +32,15 @@ impl Args {
 fn write(out: &mut dyn Write, detail: &MemoryDetail, now: Timestamp) -> io::Result<()> {
     let item = &detail.item;
     let pinned = if item.pinned { ", pinned" } else { "" };
-    writeln!(out, "{ID}{}{ID:#}  {}, {}, {}{pinned}\n", item.id, item.kind.name(), item.tier, item.status)?;
+    let rule = if item.rule { ", rule" } else { "" };
+    writeln!(
+        out,
+        "{ID}{}{ID:#}  {}, {}, {}{rule}{pinned}\n",
+        item.id,
+        item.kind.name(),
+        item.tier,
+        item.status
+    )?;
     writeln!(out, "{}\n", text::printable(&item.text))?;
     if let Some(original) = &detail.original_text {
         writeln!(out, "{STRONG}The exchange that this sums up{STRONG:#}\n{}\n", text::printable(original))?;

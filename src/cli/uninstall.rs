@@ -19,7 +19,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        self.options.run(Direction::Uninstall, |out, report| {
+        self.options.run(Direction::Uninstall, None, |out, report| {
             for host in report.hosts.iter().filter(|host| host.has_changes()) {
                 write_host(out, host, report.dry_run)?;
             }

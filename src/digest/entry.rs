@@ -21,6 +21,8 @@ pub struct TranscriptEntry {
 pub enum TranscriptEvent {
     /// The working directory, when it is first known and whenever it changes.
     Folder(PathBuf),
+    /// The same for the branch. `None` is a detached head.
+    Branch(Option<String>),
     /// What the user typed.
     Prompt(String),
     /// A message in the user's role that a host or a hook wrote.
@@ -49,6 +51,13 @@ pub enum TranscriptEvent {
     Completion,
     /// It happened, and the user then rewound to before it.
     Withdrawn(Box<TranscriptEvent>),
+}
+
+impl TranscriptEvent {
+    /// Whether it only says where the session is.
+    pub fn is_place(&self) -> bool {
+        matches!(self, Self::Folder(_) | Self::Branch(_))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

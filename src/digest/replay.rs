@@ -14,6 +14,7 @@ use crate::base::time::Timestamp;
 pub struct Replay {
     root: PathBuf,
     cwd: PathBuf,
+    branch: Option<String>,
     calls: FxHashMap<Option<String>, Call>,
     open: Option<OpenTurn>,
 }
@@ -47,6 +48,8 @@ pub struct Turn {
     pub at: Option<Timestamp>,
     /// The working directory when it began.
     pub folder: PathBuf,
+    /// The branch when it ended.
+    pub branch: Option<String>,
     pub prompt: String,
     /// The text that ended the turn. `None` if it was cut short.
     pub answer: Option<String>,
@@ -61,13 +64,25 @@ pub enum Played {
 impl Replay {
     /// Paths are given relative to `root`. `cwd` holds until the transcript names another.
     pub fn new(root: &Path, cwd: &Path) -> Self {
-        Self { root: root.to_owned(), cwd: cwd.to_owned(), calls: FxHashMap::default(), open: None }
+        Self {
+            root: root.to_owned(),
+            cwd: cwd.to_owned(),
+            branch: None,
+            calls: FxHashMap::default(),
+            open: None,
+        }
     }
 
     pub fn play(&mut self, entry: TranscriptEntry) -> Option<Played> {
         let open = if entry.aside { None } else { self.open.as_mut() };
         match (entry.event, open) {
             (TranscriptEvent::Folder(cwd), _) if !entry.aside => self.cwd = cwd,
+            (TranscriptEvent::Branch(branch), open) if !entry.aside => {
+                if let Some(open) = open.filter(|open| !open.has_answer()) {
+                    open.turn.branch.clone_from(&branch);
+                }
+                self.branch = branch;
+            }
             (TranscriptEvent::Call { call, .. }, open) => {
                 if let Some(open) = open.filter(|open| open.topic == Topic::Prompt) {
                     open.turn.answer = None;
@@ -95,7 +110,8 @@ impl Replay {
                 open.turn.prompt.extend(["\n\n", &more])
             }
             (TranscriptEvent::Prompt(prompt), _) if !entry.aside => {
-                let turn = Turn { at: entry.at, folder: self.cwd.clone(), prompt, ..Turn::default() };
+                let (folder, branch) = (self.cwd.clone(), self.branch.clone());
+                let turn = Turn { at: entry.at, folder, branch, prompt, ..Turn::default() };
                 let finished = self.finish();
                 self.open = Some(OpenTurn { turn, ..OpenTurn::default() });
                 return finished.map(Played::Turn);

@@ -59,7 +59,7 @@ impl Serialize for QuotedMessage {
 impl Tally {
     pub fn add(&mut self, entry: &TranscriptEntry) {
         if let Some(at) = entry.at
-            && !matches!(entry.event, TranscriptEvent::Folder(_))
+            && !entry.event.is_place()
         {
             self.span = Some(self.span.map_or((at, at), |(start, end)| (start.min(at), end.max(at))));
         }
@@ -75,7 +75,10 @@ impl Tally {
                 self.add(&TranscriptEntry { event: *event.clone(), ..*entry })
             }
             _ if entry.aside => {}
-            TranscriptEvent::Folder(_) | TranscriptEvent::Injected | TranscriptEvent::Sequel(_) => {}
+            TranscriptEvent::Folder(_)
+            | TranscriptEvent::Branch(_)
+            | TranscriptEvent::Injected
+            | TranscriptEvent::Sequel(_) => {}
             TranscriptEvent::Prompt(prompt) => self.count(step(StepKind::UserMsg, prompt)),
             TranscriptEvent::Answer(answer) => self.count(step(StepKind::AssistantMsg, answer)),
             TranscriptEvent::Thinking => self.count(step(StepKind::Thinking, "")),

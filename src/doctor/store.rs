@@ -4,7 +4,8 @@ use chrono::TimeDelta;
 
 use super::Finding;
 use crate::base::text;
-use crate::context::{Context, capture};
+use crate::context::{Context, Memories, capture};
+use crate::inject;
 use crate::model;
 use crate::model::ModelState;
 use crate::store::file::NewerFormat;
@@ -18,6 +19,10 @@ pub fn check(context: &Context) -> Vec<Finding> {
     let mut findings = vec![config(context)];
     findings.extend(store(context));
     findings.extend([capture(context), model(context)]);
+    // Whatever keeps the memories from being read has been reported above.
+    if let Ok(Some(notice)) = Memories::here(context).and_then(|memories| inject::rules_overflow(&memories)) {
+        findings.push(Finding::warning("rules", notice, "`afterwit briefing` shows what fits"));
+    }
     findings
 }
 

@@ -9,8 +9,6 @@ use crate::context::{Context, Memories};
 use crate::memory::{Kind, Memory, MemoryState, Scope, Tier};
 use crate::recall::excerpt;
 
-/// The score of a memory that has worked once and never failed.
-const PROVEN_SCORE: u8 = 70;
 const PROMPT_CHARS: usize = 120;
 const ANSWER_CHARS: usize = 400;
 
@@ -38,8 +36,7 @@ pub fn markdown(context: &Context, all: bool) -> Result<String> {
 fn proven(memories: &Memories<'_>, scope: Scope) -> Result<Vec<Memory>> {
     let corpus = memories.corpus();
     // Above `working`, someone chose to store it or it has been of use more than once.
-    let has_worked =
-        |state: MemoryState| state.worked > 0 && state.score >= PROVEN_SCORE && state.tier > Tier::Working;
+    let has_worked = |state: MemoryState| state.is_proven() && state.tier > Tier::Working;
     let current = memories
         .all()
         .into_iter()

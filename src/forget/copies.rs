@@ -109,6 +109,11 @@ pub fn erase_copies(
         None => then_global(store.projects()?.into_iter().map(|project| project.key)).collect(),
     };
     for key in keys {
+        let project = key.as_deref().map(|key| store.project(key)).transpose()?.flatten();
+        if let Some(project) = project.filter(|_| !is_dry) {
+            // It does not say which session each text is from, and is soon counted again.
+            project.discard_counts()?;
+        }
         let files = scrubber.memories(&store.memory_log(key.as_deref()))?;
         if !files.is_empty() {
             erased.files.extend(files);

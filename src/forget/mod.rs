@@ -13,8 +13,8 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::base::id::{MemoryId, SessionId};
-use crate::context::{Context, indexing};
-use crate::memory::Kind;
+use crate::briefing::counting;
+use crate::context::{Context, Memories, indexing};
 pub use copies::erase_copies;
 pub use markers::unseen_by;
 use selection::Selection;
@@ -51,8 +51,8 @@ pub struct Forgotten {
 #[derive(Clone, Debug, Serialize)]
 pub struct ForgottenMemory {
     pub id: MemoryId,
-    /// Unknown for one that was forgotten before.
-    pub kind: Option<Kind>,
+    /// A memory's kind, or `card` for a line of the card. Unknown for one that was forgotten before.
+    pub kind: Option<&'static str>,
     /// The start of its text, in a dry run only: the agent's shell would put it into another transcript.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
@@ -122,6 +122,9 @@ fn leave_markers(
         project.register()?;
         if selection.is_whole_project {
             project.remove_other_files()?;
+        } else if !selection.card_lines.is_empty() {
+            let memories = Memories::open(context, project.clone(), project.info.path.clone())?;
+            counting::erase(&memories, &selection.card_lines)?;
         }
     }
     let log = context.store.memory_log(own.as_deref());

@@ -10,6 +10,7 @@ use super::{ForgetRequest, ForgottenMemory};
 use crate::base::id::{MemoryId, SessionId};
 use crate::base::text;
 use crate::base::time::Timestamp;
+use crate::card::CardLine;
 use crate::context::{Context, Memories};
 use crate::memory::erase::Eraser;
 use crate::memory::{Entry, FactKind, Kind, Marker, Memory, Scope, SessionKey, Source};
@@ -17,7 +18,7 @@ use crate::project::checkout::Checkout;
 use crate::recall::Doc;
 use crate::recall::index::{Flag, Records};
 use crate::store::Project;
-use crate::{digest, sessions};
+use crate::{briefing, digest, sessions};
 
 const PREVIEW_CHARS: usize = 100;
 
@@ -30,6 +31,7 @@ pub struct Selection {
     pub memories: Vec<ForgottenMemory>,
     pub sessions: Vec<SessionId>,
     pub drawn_from: Vec<MemoryId>,
+    pub card_lines: Vec<MemoryId>,
     pub markers: Vec<(Timestamp, Marker)>,
     pub eraser: Eraser,
 }
@@ -61,6 +63,9 @@ fn by_ids(memories: &Memories<'_>, request: &ForgetRequest) -> Result<Vec<Select
     for id in &request.ids {
         match memories.resolve(id) {
             Ok(doc) => selections[doc.scope as usize].add_with_lessons(memories, doc, request)?,
+            Err(_) if let Some(line) = briefing::card_line(memories, id)? => {
+                selections[0].add_card_line(memories, &line, request);
+            }
             Err(error) => {
                 let markers = match id.parse() {
                     Ok(id) if request.everywhere => markers_of(memories, id)?,
@@ -283,10 +288,19 @@ impl Selection {
             };
         self.mark(memories, doc.scope, marker);
         let text = request.is_dry.then(|| text::gist(memory.text(), PREVIEW_CHARS));
-        self.memories.push(ForgottenMemory { id, kind: Some(memory.state.kind), text });
+        self.memories.push(ForgottenMemory { id, kind: Some(memory.state.kind.name()), text });
         let source = memory.content.about.or(memory.content.came_with);
         self.drawn_from.extend(source.filter(|&id| memories.corpus().find(id).is_some()));
         Ok(())
+    }
+
+    /// Its marker keeps it from being counted again.
+    fn add_card_line(&mut self, memories: &Memories<'_>, line: &CardLine, request: &ForgetRequest) {
+        let marker = Marker { memory: line.id, quotes: Some(Vec::new()), ..Marker::default() };
+        self.mark(memories, Scope::Project, marker);
+        let text = request.is_dry.then(|| text::gist(&line.to_string(), PREVIEW_CHARS));
+        self.memories.push(ForgottenMemory { id: line.id, kind: Some("card"), text });
+        self.card_lines.push(line.id);
     }
 
     fn add_session(&mut self, now: Timestamp, session: SessionId) {

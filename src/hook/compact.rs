@@ -6,6 +6,7 @@
 use anyhow::Result;
 
 use super::{Answer, Hook, save_and_reply};
+use crate::briefing::counting;
 use crate::host::reply::Reply;
 use crate::sessions;
 use crate::sessions::handoff;
@@ -17,6 +18,8 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
     let mut session = hook.session()?;
     let saved = handoff::save(&mut session);
     session.errors.tolerate(saved);
+    let reported = counting::report(&mut session);
+    session.errors.tolerate(reported);
     let promoted = sessions::promote(&mut session);
     session.errors.tolerate(promoted);
     // With no event afterwards, the next prompt has to do what `session-start` would.

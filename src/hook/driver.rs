@@ -44,8 +44,8 @@ pub fn run(event: HookEvent, host: &'static dyn Host) -> Result<Option<anyhow::E
         return Ok(None);
     }
     let answer = answer(event, host, &payload, store.clone().with_patience(patience(event)), now);
-    let Answer { reply, trouble } =
-        answer.unwrap_or_else(|error| Answer { reply: Reply::Silent, trouble: Some(error) });
+    let Answer { reply, notice, trouble } =
+        answer.unwrap_or_else(|error| Answer { trouble: Some(error), ..Reply::Silent.into() });
     // With the store in trouble, the verdict that a hold asks for might not be stored either.
     let reply = if trouble.is_some() && matches!(reply, Reply::Hold(_)) { Reply::Silent } else { reply };
 
@@ -53,8 +53,10 @@ pub fn run(event: HookEvent, host: &'static dyn Host) -> Result<Option<anyhow::E
     let note =
         |error| store.note_trouble(event.command(), payload.session_id.as_str(), error, Timestamp::now());
     let is_news = trouble.as_ref().is_some_and(note);
-    let notice =
-        trouble.as_ref().filter(|_| is_news).map(|error| format!("afterwit: {}", health::describe(error)));
+    let complaint = trouble.as_ref().filter(|_| is_news).map(health::describe);
+    let lines: Vec<String> =
+        notice.into_iter().chain(complaint).map(|line| format!("afterwit: {line}")).collect();
+    let notice = (!lines.is_empty()).then(|| lines.join("\n"));
     match (reply.render(host, event, &payload, notice.as_deref())?, trouble) {
         (Some(text), trouble) => Ok(io::stdout().write_all((text + "\n").as_bytes()).map(|()| trouble)?),
         (None, Some(error)) if is_news => Err(error),

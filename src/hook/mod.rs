@@ -8,6 +8,7 @@ mod prompt;
 mod session_end;
 mod session_start;
 mod stop;
+mod subagent;
 mod tool;
 
 use anyhow::Result;
@@ -19,7 +20,7 @@ use crate::host::Host;
 use crate::host::call::ToolFields;
 use crate::host::payload::{self, Payload};
 use crate::host::reply::{HookEvent, Reply};
-use crate::inject::{self, Moment};
+use crate::inject::{self, Injection, Moment};
 pub use driver::run;
 
 /// One event from one host.
@@ -32,13 +33,15 @@ pub struct Hook<'a> {
 
 pub struct Answer {
     pub reply: Reply,
+    /// A line for the person.
+    pub notice: Option<String>,
     /// A failure that the event got past, of which the person should hear.
     pub trouble: Option<anyhow::Error>,
 }
 
 impl From<Reply> for Answer {
     fn from(reply: Reply) -> Self {
-        Self { reply, trouble: None }
+        Self { reply, notice: None, trouble: None }
     }
 }
 
@@ -61,6 +64,7 @@ impl<'a> Hook<'a> {
             HookEvent::Prompt => prompt::handle(self),
             HookEvent::PreToolUse => tool::before(self),
             HookEvent::PostToolUse => tool::after(self),
+            HookEvent::SubagentStart => subagent::handle(self),
             HookEvent::Stop => stop::handle(self),
             HookEvent::Compact => compact::handle(self),
             HookEvent::SessionEnd => session_end::handle(self),
@@ -74,8 +78,10 @@ impl<'a> Hook<'a> {
     }
 
     /// The reply that tells the model whatever there is to tell it now.
-    fn inject(self, session: &mut OpenSession<'_>, moment: Moment<'_>) -> Reply {
-        inject::inject(session, self.host, self.payload, moment).map_or(Reply::Silent, Reply::Context)
+    fn inject(self, session: &mut OpenSession<'_>, moment: Moment<'_>) -> Answer {
+        let Injection { text, notice } = inject::inject(session, self.host, self.payload, moment);
+        let otherwise = if notice.is_some() { Reply::Empty } else { Reply::Silent };
+        Answer { reply: text.map_or(otherwise, Reply::Context), notice, trouble: None }
     }
 }
 
@@ -95,6 +101,6 @@ fn when_left_out(event: HookEvent, payload: &Payload) -> Reply {
 }
 
 /// Gives a reply only once the state that justifies it is saved.
-fn save_and_reply(session: OpenSession<'_>, reply: Reply) -> Result<Answer> {
-    Ok(Answer { trouble: session.save()?, reply })
+fn save_and_reply(session: OpenSession<'_>, answer: impl Into<Answer>) -> Result<Answer> {
+    Ok(Answer { trouble: session.save()?, ..answer.into() })
 }

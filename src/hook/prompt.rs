@@ -40,12 +40,17 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
 
     let turn = RecordId::new(context.now);
     let prompt = Prompt::new(turn.clone(), text.clone(), payload.host_turn().map(str::to_owned));
-    let may_ask = context.config.scoring.mode != Mode::Observe && hook.host.may_ask(payload);
-    let asks_about = match session.state.turns.prompt(prompt, may_ask) {
+    let mode = context.config.scoring.mode;
+    let may_ask = mode != Mode::Observe && hook.host.may_ask(payload);
+    let is_worth_asking = mode != Mode::Selective
+        || session.state.turns.last().is_some_and(|last| verdict::can_teach(last, &text));
+    let mut asks_for_lesson = false;
+    let asks_about = match session.state.turns.prompt(prompt, may_ask && is_worth_asking) {
         Arrival::Duplicate => return Ok(Reply::Silent.into()),
         Arrival::Queued => None,
         Arrival::Opened { dropped, asks_about, unanswered } => {
-            turns::cut_short(&mut session, dropped, Some(&text));
+            let was_stopped = turns::cut_short(&mut session, dropped, Some(&text));
+            asks_for_lesson = may_ask && was_stopped && verdict::may_give_a_reason(&text, mode);
             session.state.watch.begin_turn(&turn);
             let settled = unanswered.map_or(Ok(()), |turn| verdict::settle(&mut session, &turn));
             let joined = session.join_project();
@@ -54,11 +59,15 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
         }
     };
     session.logs.add_event(SessionEvent::prompt(&turn, &text));
+    session.state.sighted.add_prompt(&text);
 
     let follows_compaction = follows_compaction(hook, &mut session);
-    let moment = Moment::Prompt { text: &text, asks_about: asks_about.as_ref(), follows_compaction };
-    let reply = hook.inject(&mut session, moment);
-    save_and_reply(session, reply)
+    let stands_for_start = follows_compaction || session.state.context.is_owed_briefing;
+    let asks_about = asks_about.as_ref();
+    let moment =
+        Moment::Prompt { text: &text, asks_about, asks_for_lesson, follows_compaction, stands_for_start };
+    let answer = hook.inject(&mut session, moment);
+    save_and_reply(session, answer)
 }
 
 /// A host that starts no session after it compacts leaves the handoff to its next prompt.

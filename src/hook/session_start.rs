@@ -9,7 +9,6 @@ use crate::host::payload::Start;
 use crate::host::reply::Reply;
 use crate::inject::Moment;
 use crate::sessions::turns;
-use crate::turn::SessionState;
 
 /// A greeting repeated within this time comes from a hook that is registered twice.
 const ECHO: TimeDelta = TimeDelta::seconds(3);
@@ -18,8 +17,7 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
     let Hook { context, host, payload } = hook;
     let mut session = hook.session()?;
     session.follow_cwd()?;
-    let others = other_sessions(&mut session)?;
-    if others.iter().any(SessionState::is_unfinished) {
+    if is_another_unfinished(&mut session)? {
         indexing::request_with_sessions(context, &session.state.project);
     }
 
@@ -30,35 +28,31 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
     } else {
         let unanswered = session.state.turns.abandon();
         turns::lapse(&mut session, unanswered);
-        let with_prompts = others.iter().filter(|other| !other.left_off.prompt.is_empty());
-        Moment::Start { previous: with_prompts.max_by_key(|other| other.last_activity_at) }
+        Moment::Start
     };
     // A resumed or forked conversation still holds the briefing that it began with.
     session.state.context.briefed |= payload.source == Start::Fork;
     let has_briefing = matches!(payload.source, Start::Resume | Start::Fork) && session.state.context.briefed;
     if has_briefing || !host.greeting_reaches_model(payload) {
+        session.state.context.is_owed_briefing |= !has_briefing;
         return save_and_reply(session, Reply::Silent);
     }
-    let reply = hook.inject(&mut session, moment);
-    let hash = xxhash_rust::xxh3::xxh3_64(format!("{:?}{reply:?}", payload.source).as_bytes()) as u32;
+    let answer = hook.inject(&mut session, moment);
+    let hash = xxhash_rust::xxh3::xxh3_64(format!("{:?}", (payload.source, &answer.reply)).as_bytes()) as u32;
     let last = session.state.context.greeting.replace((hash, context.now));
-    if reply != Reply::Silent
+    if answer.reply != Reply::Silent
         && last.is_some_and(|(last, at)| last == hash && (context.now - at).abs() < ECHO)
     {
         // Nothing is saved, so nothing counts twice.
         return Ok(Reply::Silent.into());
     }
-    save_and_reply(session, reply)
+    save_and_reply(session, answer)
 }
 
-fn other_sessions(session: &mut OpenSession<'_>) -> Result<Vec<SessionState>> {
+fn is_another_unfinished(session: &mut OpenSession<'_>) -> Result<bool> {
     let (store, own) = (&session.context.store, session.state.id.clone());
     let project = session.project()?;
-    let states = project
-        .info
-        .recent_sessions
-        .iter()
-        .filter(|&id| *id != own)
-        .filter_map(|id| store.session(id).state().ok()?);
-    Ok(states.filter(|state| state.project == project.key).collect())
+    let others = project.info.recent_sessions.iter().rev().filter(|&id| *id != own);
+    let mut states = others.filter_map(|id| store.session(id).state().ok()?);
+    Ok(states.any(|state| state.project == project.key && state.is_unfinished()))
 }

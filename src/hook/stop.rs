@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::{Answer, Hook, save_and_reply};
 use crate::base::config::Mode;
+use crate::briefing::counting;
 use crate::host::prompt;
 use crate::host::reply::Reply;
 use crate::inject::{Moment, inject};
@@ -40,9 +41,11 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
         }
         Stop::Revises { turn, answer } => turns::revise(&mut session, turn, exchange::clean(answer))?,
         Stop::FollowsHold(turn) => turns::follow_hold(&mut session, turn, exchange::clean(payload.answer()))?,
-        Stop::Drops(prompt) => turns::cut_short(&mut session, Some(prompt), None),
+        Stop::Drops(prompt) => _ = turns::cut_short(&mut session, Some(prompt), None),
         Stop::Unprompted => {}
     }
+    let reported = counting::report(&mut session);
+    session.errors.tolerate(reported);
     if !is_first_answer {
         return save_and_reply(session, Reply::Silent);
     }
@@ -59,7 +62,7 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
         && host.may_hold()
         && host.may_ask(payload)
         && let Some(owed) = session.state.turns.hold()
-        && let Some(reason) = inject(&mut session, host, payload, Moment::Stop { owed: &owed })
+        && let Some(reason) = inject(&mut session, host, payload, Moment::Stop { owed: &owed }).text
     {
         reply = Reply::Hold(reason);
     }

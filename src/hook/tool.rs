@@ -5,9 +5,10 @@ use anyhow::Result;
 use super::{Answer, Hook, save_and_reply};
 use crate::activity::call::Action;
 use crate::activity::seen::ObservedCall;
+use crate::base::id::RecordId;
 use crate::host::call::ToolFields;
 use crate::host::reply::Reply;
-use crate::inject::Moment;
+use crate::inject::{Moment, inject};
 use crate::watch;
 
 pub fn before(hook: Hook<'_>) -> Result<Answer> {
@@ -23,7 +24,13 @@ pub fn before(hook: Hook<'_>) -> Result<Answer> {
                 watch::place(&session),
             );
             watch::call_started(&mut session, &seen);
-            save_and_reply(session, Reply::Silent)
+            let mut reply = Reply::Silent;
+            if matches!(call.action, Action::Delegate { .. }) && !hook.host.protocol().announces_subagents {
+                let agent = RecordId::new(hook.context.now);
+                let moment = Moment::Subagent { agent: agent.as_str() };
+                reply = inject(&mut session, hook.host, hook.payload, moment).text.map_or(reply, Reply::Task);
+            }
+            save_and_reply(session, reply)
         }
         _ => Ok(Reply::Silent.into()),
     }
@@ -43,9 +50,9 @@ pub fn after(hook: Hook<'_>) -> Result<Answer> {
     if let (Some(task), None) = (&seen.started_agent, &seen.agent) {
         session.state.turns.task_started(task, hook.payload.host_turn());
     }
-    let reply = match watch::call_finished(&mut session, &seen) {
+    let answer = match watch::call_finished(&mut session, &seen) {
         Some(call) => hook.inject(&mut session, Moment::Call { seen: &seen, call: &call }),
-        None => Reply::Silent,
+        None => Reply::Silent.into(),
     };
-    save_and_reply(session, reply)
+    save_and_reply(session, answer)
 }

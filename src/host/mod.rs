@@ -16,6 +16,8 @@ pub mod setup;
 pub mod tool;
 pub mod transcript;
 
+use std::path::{Path, PathBuf};
+
 use anyhow::Result;
 use serde_json::{Value, json};
 
@@ -55,6 +57,9 @@ pub trait Host: Send + Sync {
     fn settings(&self) -> &'static SettingsLayout;
 
     fn transcripts(&self) -> &'static TranscriptFormat;
+
+    /// The files that it sends the model by itself, in the project at `root`. `folder` holds the user's settings.
+    fn instruction_files(&self, folder: &Path, root: &Path) -> Vec<PathBuf>;
 
     /// What a call does, if the tool is one of this host's.
     fn action(&self, tool: &str, input: &Value) -> Option<Action>;
@@ -130,6 +135,12 @@ pub trait Host: Send + Sync {
         Ok(None)
     }
 
+    /// The reply that adds a text to the task of the subagent that a call starts.
+    /// Only a host that does not announce its subagents needs one.
+    fn task_reply(&self, _event_name: &str, _payload: &Payload, _text: &str) -> Result<Option<Value>> {
+        Ok(None)
+    }
+
     /// Whether another agent is running this host's hooks, with this payload.
     fn is_borrowed(&self, _payload: &[u8]) -> bool {
         false
@@ -167,6 +178,8 @@ pub struct Protocol {
     pub restarts_after_compaction: bool,
     /// Whether a stop's `prompt` is the one that it answers.
     pub names_prompt_at_stop: bool,
+    /// Whether a subagent's start has an event of its own.
+    pub announces_subagents: bool,
     /// The variable that gives its shell tool the session's id.
     session_variable: Option<&'static str>,
     /// The variable that names the folder in which it was started.
@@ -182,6 +195,7 @@ impl Protocol {
         shows_stderr: false,
         restarts_after_compaction: true,
         names_prompt_at_stop: false,
+        announces_subagents: true,
         session_variable: None,
         folder_variable: None,
         refusals: &[],

@@ -111,13 +111,17 @@ impl Payload {
         self.transcript_path == Some(None)
     }
 
-    /// The input of the call, with the session's id added.
-    pub(super) fn input_with_session(&self) -> Result<Map<String, Value>> {
+    pub(super) fn tool_input(&self) -> Result<Map<String, Value>> {
         #[derive(Deserialize)]
         struct Fields {
             tool_input: Option<Map<String, Value>>,
         }
-        let mut input = json::from_slice::<Fields>(&self.raw)?.tool_input.unwrap_or_default();
+        Ok(json::from_slice::<Fields>(&self.raw)?.tool_input.unwrap_or_default())
+    }
+
+    /// The input of the call, with the session's id added.
+    pub(super) fn input_with_session(&self) -> Result<Map<String, Value>> {
+        let mut input = self.tool_input()?;
         input.insert("session_id".to_owned(), self.session_id.as_str().into());
         Ok(input)
     }

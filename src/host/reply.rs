@@ -11,6 +11,7 @@ pub enum HookEvent {
     Prompt,
     PreToolUse,
     PostToolUse,
+    SubagentStart,
     Stop,
     Compact,
     SessionEnd,
@@ -19,8 +20,12 @@ pub enum HookEvent {
 #[derive(Debug, PartialEq)]
 pub enum Reply {
     Silent,
+    /// Nothing for the model, though there is a notice for the person.
+    Empty,
     /// Added to the model's context.
     Context(String),
+    /// Added to the task of the subagent that a call starts.
+    Task(String),
     /// Keeps the agent from stopping, and tells it why.
     Hold(String),
     /// Adds the session's id to the input of one of afterwit's own tools.
@@ -35,6 +40,7 @@ impl HookEvent {
             Self::Prompt => "user-prompt-submit",
             Self::PreToolUse => "pre-tool-use",
             Self::PostToolUse => "post-tool-use",
+            Self::SubagentStart => "subagent-start",
             Self::Stop => "stop",
             Self::Compact => "compact",
             Self::SessionEnd => "session-end",
@@ -48,6 +54,7 @@ impl HookEvent {
             Self::Prompt => "UserPromptSubmit",
             Self::PreToolUse => "PreToolUse",
             Self::PostToolUse => "PostToolUse",
+            Self::SubagentStart => "SubagentStart",
             Self::Stop => "Stop",
             Self::Compact => "PreCompact",
             Self::SessionEnd => "SessionEnd",
@@ -70,7 +77,9 @@ impl Reply {
         let name = payload.hook_event_name.as_deref().filter(is_failure).unwrap_or(host.event_name(event));
         let reply = match self {
             Self::Silent => None,
+            Self::Empty => Some(serde_json::json!({})),
             Self::Context(text) => Some(host.context_reply(name, &text)),
+            Self::Task(text) => host.task_reply(name, payload, &text)?,
             Self::Hold(reason) => Some(host.hold_reply(&reason)),
             Self::SupplySession => host.session_reply(name, payload)?,
         };

@@ -8,6 +8,9 @@ use rustc_hash::FxHashSet;
 
 use crate::base::id::{MemoryId, SessionId};
 use crate::base::time::Timestamp;
+use crate::briefing::counting;
+use crate::briefing::past::PastReports;
+use crate::card::SessionReport;
 use crate::context::{Context, Memories, indexing};
 use crate::digest::filter::TranscriptFilter;
 use crate::digest::replay::Turn;
@@ -55,6 +58,9 @@ pub struct Destination<'a> {
     added: FxHashSet<(MemoryId, SessionKey)>,
     unwritten: Vec<Outgoing>,
     unwritten_digests: Vec<Digest>,
+    /// The sessions that the card has heard of.
+    reported: FxHashSet<String>,
+    unwritten_reports: Vec<(Timestamp, SessionReport)>,
 }
 
 pub enum Staged {
@@ -96,6 +102,8 @@ impl<'a> Destination<'a> {
             added: FxHashSet::default(),
             unwritten: Vec::new(),
             unwritten_digests: Vec::new(),
+            reported: place.project.report_log().read()?.into_iter().map(|it| it.body.session_uid).collect(),
+            unwritten_reports: Vec::new(),
         })
     }
 
@@ -183,6 +191,21 @@ impl<'a> Destination<'a> {
         Ok(())
     }
 
+    pub fn has_reports_of(&self, session_uid: &str) -> bool {
+        self.reported.contains(session_uid)
+    }
+
+    /// What the hooks have reported is left as it is, since they know what still fails.
+    pub fn stage_reports(&mut self, past: PastReports, session: &SessionId, uid: &str, captured: &Captured) {
+        if captured.since.is_some() && self.has_reports_of(uid) || self.memories.has_forgotten(session) {
+            return;
+        }
+        let has_erasure =
+            captured.has_forgotten_text || self.digests.get(uid).is_some_and(Digest::has_erasure);
+        let filter = TranscriptFilter::new(&self.eraser, session);
+        self.unwritten_reports.extend(past.finish(uid, &filter, has_erasure, self.memories.context.now));
+    }
+
     /// Whether it says more than what is stored.
     pub fn stage_digest(&mut self, digest: Digest) -> bool {
         let is_new = digest.event_count > 0 && digest.adds_to(&self.digests);
@@ -194,6 +217,9 @@ impl<'a> Destination<'a> {
 
     pub fn write(&mut self) -> Result<()> {
         self.memories.send(std::mem::take(&mut self.unwritten))?;
+        if !self.unwritten_reports.is_empty() {
+            counting::file(&self.memories, std::mem::take(&mut self.unwritten_reports))?;
+        }
         if self.unwritten_digests.is_empty() {
             return Ok(());
         }

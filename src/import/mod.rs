@@ -14,6 +14,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context as _, Result};
 use serde::Serialize;
 
+use crate::briefing::past::PastReports;
 use crate::context::Context;
 use crate::digest::DigestOrigin;
 use crate::digest::replay::{Played, Replay, Turn};
@@ -129,14 +130,15 @@ impl<'a> Importer<'a> {
 
         let parts = session.parts()?;
         destination.stage_rewinds(&session.id, &rewinds::requests(&parts))?;
-        if destination.is_done_with(&session.id, &uid, &stamp) {
+        let has_its_exchanges = destination.is_done_with(&session.id, &uid, &stamp);
+        if has_its_exchanges && destination.has_reports_of(&uid) {
             self.report.unchanged += 1;
             return Ok(());
         }
 
         let mut progress = Progress::new(uid.clone());
         parts.iter().for_each(|part| progress.expect(part));
-        let turns = read(session, &mut progress, Replay::new(&home.root, &folder))?;
+        let (turns, reports) = read(session, &mut progress, &home.root, &folder)?;
         self.report.problems.extend(progress.damage().map(|message| Problem { message, is_fatal: false }));
         let folders: BTreeSet<&Path> = turns.iter().map(|turn| turn.folder.as_path()).collect();
         if folders.iter().any(|folder| exclusions.cover(folder)) {
@@ -144,9 +146,17 @@ impl<'a> Importer<'a> {
             return Ok(());
         }
 
-        let captured = self.destination(&home)?.captured(&session.id)?;
+        let mut captured = self.destination(&home)?.captured(&session.id)?;
+        if has_its_exchanges {
+            self.destination(&home)?.stage_reports(reports, &session.id, &uid, &captured);
+            self.report.unchanged += 1;
+            return Ok(());
+        }
         let mut exchanges = 0;
-        for turn in turns.iter().filter(|turn| !captured.holds(turn)) {
+        for turn in &turns {
+            if captured.holds(turn) {
+                continue;
+            }
             // As in the hooks, a session follows the agent into another repository, and stays put outside git.
             let mut elsewhere = None;
             if turn.folder != folder && turn.folder.is_absolute() {
@@ -161,7 +171,7 @@ impl<'a> Importer<'a> {
                     exchanges += 1;
                     self.report.projects.insert(place.project.info.id.clone());
                 }
-                Staged::Forgotten => progress.tally.unquote(),
+                Staged::Forgotten => captured.has_forgotten_text = true,
                 Staged::Nothing => {}
             }
         }
@@ -169,6 +179,7 @@ impl<'a> Importer<'a> {
         if captured.has_forgotten_text {
             progress.tally.unquote();
         }
+        self.destination(&home)?.stage_reports(reports, &session.id, &uid, &captured);
 
         let mut digest = progress.digest(DigestOrigin {
             host: session.host.id(),
@@ -203,16 +214,29 @@ impl<'a> Importer<'a> {
     }
 }
 
-/// The user's turns. A subagent's prompts are not the user's, so its file adds only to the digest.
-fn read(session: &PastSession, progress: &mut Progress, mut replay: Replay) -> Result<Vec<Turn>> {
+/// The user's turns, and what the card counts. A subagent's prompts are not the user's, so its file adds no turn.
+fn read(
+    session: &PastSession,
+    progress: &mut Progress,
+    root: &Path,
+    folder: &Path,
+) -> Result<(Vec<Turn>, PastReports)> {
     let has_main = session.files.iter().any(|file| !file.header.is_subagent);
-    let mut turns = Vec::new();
+    let (mut turns, mut reports) = (Vec::new(), PastReports::default());
+    let (mut main, mut subagents) = (Replay::new(root, folder), Replay::new(root, folder));
     for file in &session.files {
-        let result = progress.read(&file.path, has_main && file.header.is_subagent, |entry| {
-            if !file.header.is_subagent
-                && let Some(Played::Turn(turn)) = replay.play(entry)
-            {
-                turns.push(turn);
+        let is_subagent = file.header.is_subagent;
+        let result = progress.read(&file.path, has_main && is_subagent, |entry| {
+            if !is_subagent {
+                reports.note_entry(&entry);
+            }
+            match if is_subagent { subagents.play(entry) } else { main.play(entry) } {
+                Some(Played::Call(seen)) => reports.note_call(seen),
+                Some(Played::Turn(turn)) if !is_subagent => {
+                    reports.note_turn(&turn);
+                    turns.push(turn);
+                }
+                _ => {}
             }
             ControlFlow::Continue(())
         });
@@ -222,6 +246,9 @@ fn read(session: &PastSession, progress: &mut Progress, mut replay: Replay) -> R
             result => drop(result?),
         }
     }
-    turns.extend(replay.finish());
-    Ok(turns)
+    if let Some(last) = main.finish() {
+        reports.note_turn(&last);
+        turns.push(last);
+    }
+    Ok((turns, reports))
 }

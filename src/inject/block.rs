@@ -10,7 +10,11 @@ use crate::turn::record::Purpose;
 const HANDOFF_PREFACE: &str =
     "Exact facts from before this conversation was compacted. They are a record, not new orders.";
 
+const RULES_PREFACE: &str =
+    "The user's standing instructions. Follow them, unless the user now says otherwise.";
+
 pub struct Block {
+    pub purpose: Purpose,
     pub text: String,
     /// The offers that it shows, then those that it only points at.
     pub offers: Vec<Offer>,
@@ -27,6 +31,7 @@ enum Choice {
 
 fn form_of(purpose: Purpose) -> (BlockKind, &'static str, Choice) {
     match purpose {
+        Purpose::Rules => (BlockKind::Rules, RULES_PREFACE, Choice::AllThatFit),
         Purpose::Briefing | Purpose::Fix => (BlockKind::Notes, notes::PREFACE, Choice::AllThatFit),
         Purpose::Recall => (BlockKind::Notes, notes::PREFACE, Choice::Best),
         Purpose::Request | Purpose::Hold => (BlockKind::Verdict, "", Choice::FirstThatFits),
@@ -82,7 +87,10 @@ pub fn fit(purpose: Purpose, offers: Vec<Offer>, budget: &mut Budget, model: &Mo
         return None;
     }
     *budget = left;
-    Some(Block { text: block::wrap(kind, body.trim_start()), offers: shown })
+    let body = body.trim_start();
+    // The host shows a hold on the screen.
+    let text = if purpose == Purpose::Hold { block::defuse(body) } else { block::wrap(kind, body) };
+    Some(Block { purpose, text, offers: shown })
 }
 
 fn rendered(offer: &Offer, is_first: bool) -> String {
@@ -104,7 +112,7 @@ mod tests {
 
     fn fitted(purpose: Purpose, offers: Vec<Offer>, chars: usize, model: &ModelContext) -> String {
         let mut budget = Budget::new(&crate::host::DEFAULT.protocol());
-        budget.renew(chars);
+        budget.chars = chars;
         fit(purpose, offers, &mut budget, model).map(|block| block.text).unwrap_or_default()
     }
 

@@ -5,7 +5,7 @@ use crate::host::Protocol;
 
 #[derive(Clone, Copy)]
 pub struct Budget {
-    chars: usize,
+    pub chars: usize,
     measure: fn(&str) -> usize,
     host_units: usize,
 }
@@ -13,11 +13,6 @@ pub struct Budget {
 impl Budget {
     pub fn new(host: &Protocol) -> Self {
         Self { chars: 0, measure: host.measure, host_units: host.context_cap }
-    }
-
-    /// Starts the next budget under the same cap.
-    pub fn renew(&mut self, chars: usize) {
-        self.chars = chars;
     }
 
     /// Spends what `text` costs, if that much is left.

@@ -7,6 +7,7 @@ mod block;
 mod budget;
 pub mod notes;
 mod offer;
+mod preview;
 mod record;
 mod sources;
 
@@ -21,48 +22,91 @@ use crate::context::{Memories, OpenSession};
 use crate::host::Host;
 use crate::host::payload::Payload;
 use crate::turn::record::Purpose;
-use crate::turn::{Finished, SessionState};
+use crate::turn::{Finished, ModelContext};
+use block::Block;
 use budget::Budget;
 use offer::Offer;
+pub use preview::{Preview, preview, rules_overflow};
 
 #[derive(Clone, Copy)]
 pub enum Moment<'a> {
-    /// A session starts, after this other one in the same project.
-    Start { previous: Option<&'a SessionState> },
+    Start,
     /// The host has replaced the conversation by a summary.
     Compacted,
     Prompt {
         text: &'a str,
         /// The turn on which a verdict is due.
         asks_about: Option<&'a Finished>,
+        /// The user stopped the last turn, and may be saying why.
+        asks_for_lesson: bool,
         /// The host has compacted the conversation, and sent no event since.
         follows_compaction: bool,
+        /// The host gave no other chance to brief the model.
+        stands_for_start: bool,
+    },
+    /// A subagent starts.
+    Subagent {
+        agent: &'a str,
     },
     /// A tool call has ended.
-    Call { seen: &'a ObservedCall, call: &'a CallEvent },
+    Call {
+        seen: &'a ObservedCall,
+        call: &'a CallEvent,
+    },
     /// The agent is stopping, and owes a verdict on this turn.
-    Stop { owed: &'a Finished },
+    Stop {
+        owed: &'a Finished,
+    },
+}
+
+#[derive(Default)]
+pub struct Injection {
+    pub text: Option<String>,
+    /// For the person.
+    pub notice: Option<String>,
+}
+
+/// A budget of the settings, which several blocks may share.
+#[derive(Clone, Copy)]
+enum Share {
+    Briefing,
+    Handoff,
+    Prompt,
+    Unlimited,
 }
 
 impl<'a> Moment<'a> {
-    /// Each budget in characters, with the blocks that share it. Earlier blocks get room first.
-    fn budgets(self, settings: &BudgetSettings) -> Vec<(usize, &'static [Purpose])> {
-        use Purpose::{Briefing, Drift, Fix, Handoff, Hold, Recall, Request};
+    /// Its blocks, in the order in which they get room.
+    fn blocks(self) -> &'static [(Purpose, Share)] {
+        use Purpose::{Briefing, Drift, Fix, Handoff, Hold, Recall, Request, Rules};
         match self {
-            Self::Start { .. } | Self::Compacted => {
-                vec![(settings.handoff, &[Handoff]), (settings.briefing, &[Briefing])]
-            }
-            Self::Prompt { .. } => {
-                vec![(settings.handoff, &[Handoff]), (settings.prompt, &[Request, Briefing, Recall])]
-            }
-            Self::Call { .. } | Self::Stop { .. } => vec![(usize::MAX, &[Fix, Drift, Hold])],
+            Self::Start | Self::Compacted | Self::Prompt { stands_for_start: true, .. } => &[
+                (Rules, Share::Briefing),
+                (Handoff, Share::Handoff),
+                (Request, Share::Prompt),
+                (Briefing, Share::Briefing),
+                (Recall, Share::Prompt),
+            ],
+            Self::Prompt { .. } => &[
+                (Rules, Share::Briefing),
+                (Request, Share::Prompt),
+                (Briefing, Share::Prompt),
+                (Recall, Share::Prompt),
+            ],
+            Self::Subagent { .. } | Self::Call { .. } | Self::Stop { .. } => &[
+                (Rules, Share::Briefing),
+                (Briefing, Share::Briefing),
+                (Fix, Share::Unlimited),
+                (Drift, Share::Unlimited),
+                (Hold, Share::Unlimited),
+            ],
         }
     }
 
     /// Blocks that tie stand in the order in which they got room.
     fn position_of(self, purpose: Purpose) -> u8 {
         match (self, purpose) {
-            (Self::Prompt { .. }, Purpose::Handoff) => 0,
+            (_, Purpose::Rules) | (Self::Prompt { .. }, Purpose::Handoff) => 0,
             (_, Purpose::Briefing) => 1,
             _ => 2,
         }
@@ -80,6 +124,7 @@ impl<'a> Moment<'a> {
 /// What a source is given.
 struct Occasion<'a, 'c> {
     session: &'a mut OpenSession<'c>,
+    host: &'a dyn Host,
     moment: Moment<'a>,
     /// Whether the agent may be asked to do anything. Finding out may read a file.
     may_ask: &'a dyn Fn() -> bool,
@@ -102,28 +147,47 @@ pub fn inject(
     host: &dyn Host,
     payload: &Payload,
     moment: Moment<'_>,
-) -> Option<String> {
+) -> Injection {
     let may_ask = &|| host.may_ask(payload);
-    let mut occasion = Occasion { session, moment, may_ask, memories: None };
+    let mut occasion = Occasion { session, host, moment, may_ask, memories: None };
     let mut offers: Vec<Offer> = Vec::new();
     for source in sources::ALL {
         let offered = source(&mut occasion);
         offers.extend(occasion.session.errors.tolerate(offered).unwrap_or_default());
     }
+    let rules = sources::rules::ids(&offers);
+    let session = &occasion.session;
+    let blocks = fit(moment, offers, host, &session.context.config.budget, &session.state.context);
+    record::note(&mut occasion, &blocks);
+    let notice = match moment {
+        Moment::Start | Moment::Compacted | Moment::Prompt { .. } => sources::rules::overflow(rules, &blocks),
+        _ => None,
+    };
+    Injection { text: joined(&blocks), notice }
+}
+
+/// The blocks for which there is room, in the order in which they are to stand.
+fn fit(
+    moment: Moment<'_>,
+    mut offers: Vec<Offer>,
+    host: &dyn Host,
+    settings: &BudgetSettings,
+    model: &ModelContext,
+) -> Vec<Block> {
+    let mut left = [settings.briefing, settings.handoff, settings.prompt, usize::MAX];
     let (mut budget, mut blocks) = (Budget::new(&host.protocol()), Vec::new());
-    for (chars, purposes) in moment.budgets(&occasion.session.context.config.budget) {
-        budget.renew(chars);
-        for &purpose in purposes {
-            let offers = offers.extract_if(.., |offer| offer.purpose == purpose).collect();
-            let block = block::fit(purpose, offers, &mut budget, &occasion.session.state.context);
-            record::note(&mut occasion, purpose, block.as_ref());
-            blocks.extend(block.map(|block| (moment.position_of(purpose), block.text)));
-        }
+    for &(purpose, share) in moment.blocks() {
+        budget.chars = left[share as usize];
+        let offers = offers.extract_if(.., |offer| offer.purpose == purpose).collect();
+        blocks.extend(block::fit(purpose, offers, &mut budget, model));
+        left[share as usize] = budget.chars;
     }
     debug_assert!(offers.is_empty(), "this moment has no block for {:?}", offers[0].purpose);
-    if blocks.is_empty() {
-        return None;
-    }
-    blocks.sort_by_key(|&(position, _)| position);
-    Some(blocks.into_iter().map(|(_, text)| text).collect::<Vec<_>>().join("\n"))
+    blocks.sort_by_key(|block| moment.position_of(block.purpose));
+    blocks
+}
+
+fn joined(blocks: &[Block]) -> Option<String> {
+    let texts: Vec<&str> = blocks.iter().map(|block| block.text.as_str()).collect();
+    (!texts.is_empty()).then(|| texts.join("\n"))
 }

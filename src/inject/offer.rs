@@ -12,6 +12,8 @@ pub struct Offer {
     pub reason: &'static str,
     pub text: String,
     pub memory: Option<OfferedMemory>,
+    /// The line of the card that it shows.
+    pub card_line: Option<MemoryId>,
     /// The lowest gets room first.
     pub priority: usize,
     /// What stands before the first of the offers that share it.
@@ -31,7 +33,16 @@ pub struct OfferedMemory {
 
 impl Offer {
     pub fn new(purpose: Purpose, reason: &'static str, text: String) -> Self {
-        Self { purpose, reason, text, memory: None, priority: 0, heading: None, separator: "\n" }
+        Self {
+            purpose,
+            reason,
+            text,
+            memory: None,
+            card_line: None,
+            priority: 0,
+            heading: None,
+            separator: "\n",
+        }
     }
 
     pub fn of(self, memory: &Memory, suffices: bool) -> Self {

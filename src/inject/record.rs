@@ -2,30 +2,37 @@
 
 use std::collections::BTreeMap;
 
-use super::Occasion;
 use super::block::Block;
 use super::offer::OfferedMemory;
-use super::sources::request;
+use super::sources::{briefing, request};
+use super::{Moment, Occasion};
 use crate::base::id::MemoryId;
 use crate::base::text;
 use crate::memory::{Entry, Scope};
 use crate::turn::record::{Injected, Purpose, TurnRecord};
 
-/// `block` is `None` if nothing was offered for the purpose, or nothing fitted.
-pub fn note(occasion: &mut Occasion<'_, '_>, purpose: Purpose, block: Option<&Block>) {
+pub fn note(occasion: &mut Occasion<'_, '_>, blocks: &[Block]) {
+    let was_asked = blocks.iter().any(|block| block.purpose == Purpose::Request);
+    if matches!(occasion.moment, Moment::Prompt { asks_about: Some(_), .. }) && !was_asked {
+        // What was never asked must not hold a stop.
+        occasion.session.state.turns.hold();
+    }
+    for block in blocks {
+        note_block(occasion, block);
+    }
+}
+
+fn note_block(occasion: &mut Occasion<'_, '_>, &Block { purpose, ref text, ref offers }: &Block) {
     let (state, judged) = (&mut occasion.session.state, occasion.moment.judged_turn());
-    let Some(Block { text, offers }) = block else {
-        if purpose == Purpose::Request && judged.is_some() {
-            // What was never asked must not hold a stop.
-            state.turns.hold();
-        }
-        return;
-    };
     let shown: Vec<OfferedMemory> = offers.iter().filter_map(|offer| offer.memory).collect();
     let memories: Vec<MemoryId> = shown.iter().map(|memory| memory.id).collect();
     let mut reasons: BTreeMap<String, Vec<MemoryId>> = BTreeMap::new();
     for offer in offers {
-        reasons.entry(offer.reason.to_owned()).or_default().extend(offer.memory.map(|memory| memory.id));
+        let id = offer.memory.map(|memory| memory.id).or(offer.card_line);
+        reasons.entry(offer.reason.to_owned()).or_default().extend(id);
+        if briefing::is_open_to_verdict(offer.reason) {
+            state.context.unjudged.extend(id);
+        }
         state.context.explained |= offer.reason == request::EXPLAINS;
     }
     for memory in shown.iter().filter(|memory| memory.suffices) {
@@ -35,7 +42,7 @@ pub fn note(occasion: &mut Occasion<'_, '_>, purpose: Purpose, block: Option<&Bl
         state.turns.show(&memories);
     }
     // A briefing is shown whatever the session is about, so it is no access to its memories.
-    if purpose != Purpose::Briefing {
+    if !matches!(purpose, Purpose::Briefing | Purpose::Rules) {
         note_accesses(occasion, &shown);
     }
     let about =

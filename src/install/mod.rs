@@ -5,12 +5,14 @@
 
 mod change;
 mod edit;
+mod scoring;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
+use crate::base::config::Mode;
 use crate::host::setup::inspect::read_text;
 use crate::host::setup::{Machine, NAME, SettingsFile, SettingsScope};
 use crate::host::{self, Host};
@@ -18,6 +20,7 @@ use crate::store::Store;
 use crate::store::installs::{Receipt, Receipts, missing_folders};
 pub use change::Effect;
 use change::FileChange;
+pub use scoring::ScoringReport;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
@@ -31,6 +34,7 @@ pub struct InstallRequest {
     /// With none, `install` takes the hosts that are present and `uninstall` takes all.
     pub hosts: Vec<&'static dyn Host>,
     pub scope: SettingsScope,
+    pub scoring: Option<Mode>,
     pub dry_run: bool,
 }
 
@@ -41,6 +45,8 @@ pub struct InstallReport {
     /// The data directory.
     pub memories: PathBuf,
     pub hosts: Vec<HostReport>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scoring: Option<ScoringReport>,
 }
 
 #[derive(Debug, Serialize)]
@@ -78,6 +84,10 @@ pub fn run(store: &Store, machine: &Machine, request: &InstallRequest) -> Result
         hosts.retain(|&host| machine.has(host));
     }
     ensure!(!hosts.is_empty(), "found none of {}; name one with --host", host::titles("and"));
+    let scoring = match request.direction {
+        Direction::Install => scoring::settle(store, request.scoring, request.dry_run)?,
+        Direction::Uninstall => None,
+    };
 
     let (lock, mut receipts) = match request.dry_run {
         true => (None, store.receipts().unwrap_or_default()),
@@ -109,6 +119,7 @@ pub fn run(store: &Store, machine: &Machine, request: &InstallRequest) -> Result
         dry_run: request.dry_run,
         memories: store.root().to_owned(),
         hosts,
+        scoring,
     })
 }
 
@@ -219,15 +230,17 @@ impl HostReport {
     fn new(host: &'static dyn Host, plan: Result<InstallPlan>, with_diffs: bool) -> Self {
         let error = plan.as_ref().err().map(|error| format!("{error:#}"));
         let InstallPlan { changes, notes, .. } = plan.unwrap_or_default();
-        let file = |change: FileChange| FileReport {
-            effect: change.effect(),
-            diff: with_diffs.then(|| change.diff()),
-            path: change.path,
-        };
-        Self { host, files: changes.into_iter().map(file).collect(), notes, error }
+        let files = changes.into_iter().map(|change| FileReport::new(change, with_diffs)).collect();
+        Self { host, files, notes, error }
     }
 
     pub fn has_changes(&self) -> bool {
         self.files.iter().any(|file| file.effect != Effect::Unchanged)
+    }
+}
+
+impl FileReport {
+    fn new(change: FileChange, with_diff: bool) -> Self {
+        Self { effect: change.effect(), diff: with_diff.then(|| change.diff()), path: change.path }
     }
 }

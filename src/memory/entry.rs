@@ -58,6 +58,9 @@ pub struct Content {
     pub memory: MemoryId,
     pub kind: Kind,
     pub source: Source,
+    /// The note is a standing instruction of the user's.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub rule: bool,
     /// A hash that stands for the checkout in which it was stored, if no session tells.
     #[serde(default, skip_serializing_if = "is_default")]
     pub checkout: Option<String>,
@@ -189,6 +192,7 @@ impl Content {
             memory: MemoryId::default(),
             kind,
             source,
+            rule: false,
             text,
             prompt_chars: 0,
             session: None,

@@ -45,6 +45,7 @@ pub enum FactKind {
         filed_as: Option<Outcome>,
         /// `forget` has taken something out of this text.
         is_cut: bool,
+        is_rule: bool,
     },
     Repeated {
         session: SessionKey,
@@ -147,8 +148,8 @@ pub fn facts_of(record: &Record<Entry>, location: Location, mut give: impl FnMut
             let (kind, source, about, filed_as) =
                 (content.kind, content.source, content.about, content.filed_as);
             let session = content.session.as_ref().map(SessionKey::from);
-            let is_cut = content.text.contains(erase::MARK);
-            say(content.memory, FactKind::Stored { kind, source, session, about, filed_as, is_cut });
+            let (is_cut, is_rule) = (content.text.contains(erase::MARK), content.rule);
+            say(content.memory, FactKind::Stored { kind, source, session, about, filed_as, is_cut, is_rule });
             for marker in &content.after {
                 say(content.memory, FactKind::KnewOf { marker: key_of(marker) });
             }

@@ -14,6 +14,8 @@ use crate::base::time::Timestamp;
 const ALWAYS: Timestamp = Timestamp::from_millis(i64::MIN);
 const NEVER: Timestamp = Timestamp::from_millis(i64::MAX);
 const RECENCY_HALF_LIFE_DAYS: f64 = 14.0;
+/// The score of a memory that has worked once and never failed.
+const PROVEN_SCORE: u8 = 70;
 /// Further accesses add nothing to salience.
 const FREQUENT_ACCESSES: f64 = 10.0;
 
@@ -55,6 +57,7 @@ pub struct MemoryState {
     pub accesses: u32,
     pub last_access: Option<Timestamp>,
     pub pinned: bool,
+    pub is_rule: bool,
     pub replaced_by: Option<MemoryId>,
     pub created: Timestamp,
     /// The time of the newest record about it.
@@ -77,6 +80,8 @@ pub struct MemoryState {
     named_score: Option<u8>,
     /// Whether that verdict was `failed`.
     pub is_discredited: bool,
+    /// A verdict that named it has said that it worked.
+    is_vouched_for: bool,
     /// Every turn that stored it was taken back.
     pub is_rewound: bool,
 }
@@ -122,7 +127,7 @@ impl MemoryState {
     }
 
     fn initial(fact: &Fact) -> Option<Self> {
-        let FactKind::Stored { kind, source, session, about, filed_as, is_cut } = fact.change else {
+        let FactKind::Stored { kind, source, session, about, filed_as, is_cut, is_rule } = fact.change else {
             return None;
         };
         Some(Self {
@@ -142,6 +147,7 @@ impl MemoryState {
             accesses: 0,
             last_access: None,
             pinned: false,
+            is_rule,
             replaced_by: None,
             created: fact.at,
             updated: fact.at,
@@ -158,6 +164,7 @@ impl MemoryState {
             half_successes: 0,
             named_score: None,
             is_discredited: false,
+            is_vouched_for: false,
             is_rewound: false,
         })
     }
@@ -165,7 +172,8 @@ impl MemoryState {
     fn apply(&mut self, fact: &Fact) {
         self.updated = self.updated.max(fact.at);
         match fact.change {
-            FactKind::Stored { kind, source, is_cut, .. } => {
+            FactKind::Stored { kind, source, is_cut, is_rule, .. } => {
+                self.is_rule |= is_rule;
                 if self.is_cut && !is_cut && source.is_explicit() {
                     self.restatements.push(self.origin);
                     (self.origin, self.is_cut) = (fact.location, false);
@@ -187,6 +195,7 @@ impl MemoryState {
                 self.judge(outcome, fact.at);
                 if named {
                     (self.named_score, self.is_discredited) = (Some(self.score), outcome == Outcome::Failed);
+                    self.is_vouched_for |= outcome == Outcome::Worked;
                 }
                 if let Some(exchange) = on {
                     self.earned.push((outcome, exchange));
@@ -311,7 +320,12 @@ impl MemoryState {
 
     /// Neither age nor verdicts take it out of recall.
     pub fn is_kept(&self) -> bool {
-        self.pinned || self.kind == Kind::Profile
+        self.pinned || self.is_rule || self.kind == Kind::Profile
+    }
+
+    /// Whether it has been named as having worked, and not failed since. Being shown proves nothing.
+    pub fn is_proven(&self) -> bool {
+        self.is_vouched_for && !self.is_discredited && self.score >= PROVEN_SCORE
     }
 
     /// Its verdicts in a few words, if it has any: `worked 3 of 4`, `failed`.

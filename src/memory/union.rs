@@ -168,7 +168,9 @@ impl Portable for Entry {
                 if lacks_fix {
                     ours.fix.clone_from(&theirs.fix);
                 }
-                return lacks_after || lacks_fix;
+                let lacks_rule = !ours.rule && theirs.rule;
+                ours.rule |= theirs.rule;
+                return lacks_after || lacks_fix || lacks_rule;
             }
             (Self::Repeat { rewound: ours @ false, .. }, Self::Repeat { rewound: true, .. }) => *ours = true,
             (Self::Forget(ours), Self::Forget(theirs))

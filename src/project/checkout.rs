@@ -7,6 +7,10 @@ use std::time::SystemTime;
 use super::git_config::GitConfig;
 use super::remote::{self, Shorthands};
 use super::{read, read_bytes, resolve};
+use crate::base::redact::redact;
+use crate::base::text;
+
+const BRANCH_CHARS: usize = 200;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Checkout {
@@ -66,6 +70,19 @@ impl Checkout {
 pub fn worktree_top(folder: &Path) -> PathBuf {
     let folder = resolve(folder);
     Worktree::holding(&folder).map_or(folder, |worktree| worktree.root)
+}
+
+/// The branch that is checked out at `root`. `None` outside git, and with a detached head.
+pub fn branch(root: &Path) -> Option<String> {
+    let head = read(&root.join(".git/HEAD")).or_else(|| read(&Worktree::at(root)?.own_git.join("HEAD")))?;
+    branch_name(head.strip_prefix("ref: refs/heads/")?)
+}
+
+/// A branch's name as it may be stored.
+pub fn branch_name(name: &str) -> Option<String> {
+    // A repository that keeps its references in a table has the last in its HEAD file.
+    let is_named = !matches!(name.trim(), "" | "HEAD" | ".invalid");
+    is_named.then(|| text::gist(&redact(&text::printable(name)), BRANCH_CHARS))
 }
 
 /// Stands for a checkout in a record, which may travel, without telling its path.

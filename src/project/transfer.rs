@@ -67,6 +67,7 @@ impl Project {
         })?;
         self.memory_log().merge(other.memory_log().file().read()?)?;
         self.merge_digests(other.digest_log().read()?)?;
+        self.merge_reports(other)?;
         let theirs = self.store.work(&other.key)?;
         self.store.change_work(&self.key, Durability::Synced, |work| {
             add_work(work, theirs);
@@ -132,6 +133,7 @@ impl Store {
             project.digest_log().remove_records(&lock, |DigestRecord::Digest(digest)| {
                 is_foreign_digest(&digest.session_uid)
             })?;
+            project.report_log().remove_records(&lock, |report| is_foreign_digest(&report.session_uid))?;
             drop(lock);
             let is_theirs = |id: &SessionId| {
                 !own_sessions.contains(id) && owned.iter().any(|(_, theirs)| theirs.contains(id))

@@ -1,4 +1,4 @@
-//! Choosing what a session starts with: the profile and the hot set.
+//! Choosing the memories that a session starts with: rules, the profile, pins and proven notes.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -6,55 +6,64 @@ use std::collections::BTreeSet;
 use super::index::{Flag, Listing};
 use super::{Corpus, Doc};
 use crate::base::time::Timestamp;
-use crate::memory::{Kind, MemoryState, Status, Tier};
+use crate::memory::{Kind, MemoryState, Status};
 
-/// The size to which established memories fill the hot set. Only the budget limits pins.
-const HOT_SET: usize = 10;
+/// A choice: beside the card, the default budget has room for about this many. Only the budget limits pins.
+const PROVEN_NOTES: usize = 5;
 /// More of a profile than this could not be shown, and would take time to read.
 const PROFILE: usize = 100;
 
-/// Every pinned memory, then the established ones that are most salient.
-pub fn hot_set(corpus: Corpus<'_>, now: Timestamp) -> Vec<Doc> {
-    let mut hot = listed(corpus, Listing::Pinned, now, |state| state.pinned && state.kind != Kind::Profile);
-    let wanted = HOT_SET.saturating_sub(hot.len());
+/// Oldest first, so that of two that disagree the later has the last word.
+pub fn rules(corpus: Corpus<'_>, now: Timestamp) -> Vec<Doc> {
+    let mut rules = listed(corpus, Listing::Rule, now, |state| state.is_rule);
+    rules.reverse();
+    rules
+}
 
+pub fn pins(corpus: Corpus<'_>, now: Timestamp) -> Vec<Doc> {
+    listed(corpus, Listing::Pinned, now, |state| {
+        state.pinned && !state.is_rule && state.kind != Kind::Profile
+    })
+}
+
+/// The most salient of the notes that a verdict has proven.
+pub fn proven(corpus: Corpus<'_>, now: Timestamp) -> Vec<Doc> {
     let mut best = BTreeSet::new();
     for (scope, index) in corpus.indexes() {
         for layer in index.layers() {
-            for posting in layer.postings(Listing::Established.key()).0 {
+            for posting in layer.postings(Listing::Proven.key()).0 {
                 let doc = Doc { scope, slot: posting.slot };
                 let row = corpus.row(doc);
                 // Salience only falls with time, so nothing further down this layer's list can do better.
-                if best.len() == wanted
+                if best.len() == PROVEN_NOTES
                     && best.first().is_none_or(|&worst| (posting.count, row.seniority(), doc) < worst)
                 {
                     break;
                 }
-                let is_established = |state: &MemoryState| {
-                    state.tier > Tier::Working && !state.pinned && state.kind != Kind::Profile
-                };
+                let is_proven =
+                    |state: &MemoryState| state.kind == Kind::Note && state.is_proven() && !state.is_kept();
                 if row.is_active(now)
                     && !row.is(Flag::BareCode)
-                    && let Some(state) = corpus.state(doc).filter(is_established)
+                    && let Some(state) = corpus.state(doc).filter(is_proven)
                 {
                     best.insert((
                         (state.salience(row.importance(), now) * 1_000.0).round() as u16,
                         row.seniority(),
                         doc,
                     ));
-                    if best.len() > wanted {
+                    if best.len() > PROVEN_NOTES {
                         best.pop_first();
                     }
                 }
             }
         }
     }
-    hot.extend(best.into_iter().rev().map(|(.., doc)| doc));
-    hot
+    best.into_iter().rev().map(|(.., doc)| doc).collect()
 }
 
 pub fn profile(corpus: Corpus<'_>, now: Timestamp) -> Vec<Doc> {
-    let mut docs = listed(corpus, Listing::Profile, now, |state| state.kind == Kind::Profile);
+    let mut docs =
+        listed(corpus, Listing::Profile, now, |state| state.kind == Kind::Profile && !state.is_rule);
     let older = docs.split_off(PROFILE.min(docs.len()));
     docs.extend(older.into_iter().filter(|&doc| corpus.state(doc).is_some_and(|state| state.pinned)));
     docs

@@ -17,6 +17,7 @@ mod outcomes;
 mod rank;
 mod relevance;
 mod shortlist;
+pub mod speech;
 pub mod terms;
 #[cfg(test)]
 mod tests;

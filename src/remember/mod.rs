@@ -1,6 +1,7 @@
 //! Storing what a person or the agent chose to keep.
 
 pub mod pin;
+pub mod rule;
 
 use anyhow::{Result, ensure};
 
@@ -25,16 +26,25 @@ pub struct Filing {
     pub global: bool,
     pub profile: bool,
     pub pin: bool,
+    pub rule: bool,
     pub tags: Vec<String>,
 }
 
-/// Stores one note. A correction takes over the scope, kind, tags and pin of the memory that it replaces.
+pub struct Remembered {
+    pub id: MemoryId,
+    pub is_rule: bool,
+    /// What whoever stored it should know.
+    pub remark: Option<String>,
+}
+
+/// Stores one note. A correction takes over the scope, kind, tags and pin of the memory that it replaces,
+/// and is a rule if that was one.
 pub fn remember(
     memories: &Memories<'_>,
     note: Note,
     mut filing: Filing,
     replaces: Option<&str>,
-) -> Result<MemoryId> {
+) -> Result<Remembered> {
     if filing.source == Source::Agent {
         memories.context.ensure_captured(&memories.root)?;
     }
@@ -43,7 +53,23 @@ pub fn remember(
         filing.global |= old.scope == Scope::Global;
         filing.profile |= old.state.kind == Kind::Profile;
         filing.pin |= old.state.pinned;
+        filing.rule |= old.state.is_rule;
         filing.tags.extend(old.content.tags.iter().cloned());
+    }
+    let mut remark = None;
+    if filing.rule {
+        let text = checked_text(&note.text)?;
+        if filing.source != Source::Agent
+            || rule::is_from_user(memories.context, note.session.as_ref(), &text)?
+        {
+            remark = rule::remark_on(memories, &text, old.as_ref().map(Memory::id))?;
+        } else {
+            ensure!(
+                !old.as_ref().is_some_and(|old| old.state.is_rule),
+                "nothing was stored: only the user's own words can replace a rule, and their recent messages do not say this"
+            );
+            (filing.rule, remark) = (false, Some(rule::NOT_FROM_USER.to_owned()));
+        }
     }
     let (id, mut records) = stage(memories, note, &filing)?;
     if let Some(old) = old {
@@ -52,7 +78,7 @@ pub fn remember(
         records.push(memories.outgoing(old.scope, memories.context.now, replacement));
     }
     memories.send(records)?;
-    Ok(id)
+    Ok(Remembered { id, is_rule: filing.rule, remark })
 }
 
 /// Stores all the notes, or none. Each comes with its line number, for errors.
@@ -84,6 +110,9 @@ fn scope_of(filing: &Filing) -> Scope {
 
 fn stage(memories: &Memories<'_>, note: Note, filing: &Filing) -> Result<(MemoryId, Vec<Outgoing>)> {
     let (scope, text) = (scope_of(filing), checked_text(&note.text)?);
+    const LIMIT: usize = limits::RULE_CHARS;
+    let length = text::length(&text);
+    ensure!(!filing.rule || length <= LIMIT, "the rule has {length} characters and the limit is {LIMIT}");
     let mut known_tags = Vec::new();
     if !filing.tags.is_empty()
         && let Some(doc) = memories.corpus().find(memories.id_of_note(scope, &text))
@@ -92,6 +121,7 @@ fn stage(memories: &Memories<'_>, note: Note, filing: &Filing) -> Result<(Memory
     }
     let content = Content {
         session: note.session,
+        rule: filing.rule,
         tags: checked_tags(&filing.tags, known_tags)?,
         ..Content::new(if filing.profile { Kind::Profile } else { Kind::Note }, filing.source, text)
     };

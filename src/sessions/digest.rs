@@ -8,12 +8,15 @@ use std::time::Instant;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::activity::call::{Call, CallResult, CallStatus};
+use crate::activity::call::{Action, Call, CallResult, CallStatus};
 use crate::activity::event::{CallEvent, SessionEvent as Logged};
+use crate::activity::sighting::Sighting;
 use crate::base::record::Record;
+use crate::briefing::past::PastReports;
 use crate::context::{Context, Memories};
 use crate::digest::entry::{Tokens, TranscriptEntry, TranscriptEvent};
 use crate::digest::filter::TranscriptFilter;
+use crate::digest::replay::{Played, Replay};
 use crate::digest::{self, Digest, DigestOrigin, Tally};
 use crate::host::transcript::files::TranscriptFile;
 use crate::host::transcript::rewinds::{self, TranscriptPart};
@@ -100,8 +103,19 @@ impl Progress {
     }
 }
 
-/// Brings a session's stored digest up to date. False if `deadline` came first; the next call goes on from there.
-pub fn store_for_session(context: &Context, state: &SessionState, deadline: Option<Instant>) -> Result<bool> {
+pub struct Digested {
+    /// False if the deadline came first. The next reading goes on from there.
+    pub is_complete: bool,
+    /// What the transcript shows and no hook may have: failed look-ups, and the reasons given for refusing a call.
+    pub sightings: Vec<Sighting>,
+}
+
+/// Brings a session's stored digest up to date.
+pub fn store_for_session(
+    context: &Context,
+    state: &SessionState,
+    deadline: Option<Instant>,
+) -> Result<Digested> {
     let (store, id) = (&context.store, &state.id);
     let project = store.project_of_session(state, context.now)?;
     let source = DigestOrigin {
@@ -115,26 +129,46 @@ pub fn store_for_session(context: &Context, state: &SessionState, deadline: Opti
 
     let is_wanted =
         |path: &&Path| path.metadata().is_ok_and(|file| file.len() > 0) && !memories.has_forgotten(id);
+    let (mut replay, mut past) =
+        (Replay::new(&state.project_path, &state.project_path), PastReports::default());
+    let mut note = |entry: TranscriptEntry| {
+        past.note_entry(&entry);
+        // The hooks have seen the other calls, which cost far more to read.
+        let is_wanted = match &entry.event {
+            TranscriptEvent::Call { call, .. } => {
+                matches!(call.action, Action::Read { .. } | Action::Search { .. })
+            }
+            event => matches!(event, TranscriptEvent::Folder(_) | TranscriptEvent::Result { .. }),
+        };
+        if is_wanted && let Some(Played::Call(seen)) = replay.play(entry) {
+            past.note_call(seen);
+        }
+    };
     let reading = state.transcript.as_deref().filter(is_wanted).map(|path| {
         let mut progress = store
             .digest_progress(id)
             .unwrap_or_else(|| Progress::new(digest::session_uid(state.host, id.as_str())));
-        read_session(&mut progress, &files::identify(path)?, deadline).map(|flow| (progress, flow))
+        read_session(&mut progress, &files::identify(path)?, deadline, &mut note).map(|flow| (progress, flow))
     });
+    let mut sightings = Vec::new();
     let digest = match reading {
         Some(Ok((mut progress, flow))) => {
-            TranscriptFilter::new(&memories.eraser()?, id).erase_tally(&mut progress.tally);
+            let eraser = memories.eraser()?;
+            let filter = TranscriptFilter::new(&eraser, id);
+            filter.erase_tally(&mut progress.tally);
             // Only a session that is older than its hooks can have been imported, and forgotten from since.
             let read = progress.digest(source.clone());
             let was_erased = read.started_at < Some(state.started_at)
                 && project.digests()?.get(&read.session_uid).is_some_and(Digest::has_erasure);
-            if was_erased || TranscriptFilter::has_erased(&turns) {
+            let has_erasure = was_erased || TranscriptFilter::has_erased(&turns);
+            if has_erasure {
                 progress.tally.unquote();
             }
+            sightings = past.into_sightings(&filter, has_erasure);
             // Only a cache: without it the next reading starts again.
             let _ = store.save_digest_progress(id, &progress);
             if flow.is_break() {
-                return Ok(false);
+                return Ok(Digested { is_complete: false, sightings });
             }
             progress.digest(source)
         }
@@ -152,21 +186,25 @@ pub fn store_for_session(context: &Context, state: &SessionState, deadline: Opti
     if digest.event_count > 0 {
         project.add_digests(vec![digest], context.now)?;
     }
-    Ok(true)
+    Ok(Digested { is_complete: true, sightings })
 }
 
 fn read_session(
     progress: &mut Progress,
     main: &TranscriptFile,
     deadline: Option<Instant>,
+    mut visit: impl FnMut(TranscriptEntry),
 ) -> Result<ControlFlow<()>> {
-    let in_time = |_| match deadline {
-        Some(deadline) if Instant::now() >= deadline => ControlFlow::Break(()),
-        _ => ControlFlow::Continue(()),
+    let mut in_time = |entry| {
+        visit(entry);
+        match deadline {
+            Some(deadline) if Instant::now() >= deadline => ControlFlow::Break(()),
+            _ => ControlFlow::Continue(()),
+        }
     };
     let paths = rewinds::paths(main);
     for path in &paths {
-        match progress.read(path, false, in_time) {
+        match progress.read(path, false, &mut in_time) {
             Ok(ControlFlow::Break(())) => return Ok(ControlFlow::Break(())),
             Err(error) if *path == main.path && !error.is::<NoMessages>() => return Err(error),
             Err(error) if paths.len() == 1 => return Err(error),
@@ -176,7 +214,7 @@ fn read_session(
     // A subagent's file that cannot be read costs the digest only that subagent.
     let is_late = files::subagents(main)
         .iter()
-        .any(|file| progress.read(&file.path, true, in_time).is_ok_and(|flow| flow.is_break()));
+        .any(|file| progress.read(&file.path, true, &mut in_time).is_ok_and(|flow| flow.is_break()));
     Ok(if is_late { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
 }
 

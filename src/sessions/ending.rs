@@ -7,9 +7,11 @@ use std::time::Instant;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::{digest, rewinds};
+use super::digest::{self, Digested};
+use super::rewinds;
 use crate::base::id::{MemoryId, SessionId};
 use crate::base::text;
+use crate::briefing::counting;
 use crate::context::{Context, Memories, OpenSession};
 use crate::memory::{Entry, Outcome, Scope, Tier};
 use crate::verdict;
@@ -56,6 +58,8 @@ pub fn close(session: &mut OpenSession<'_>) -> Result<Ended> {
     for turn in session.state.turns.close() {
         verdict::settle(session, &turn)?;
     }
+    let reported = counting::report(session);
+    session.errors.tolerate(reported);
     promote(session)
 }
 
@@ -82,14 +86,15 @@ pub fn finish(context: &Context, id: &SessionId, deadline: Option<Instant>) -> R
     let state = session.state.clone();
     session.commit()?;
     // Without the lock, since the session may be live and its transcript long.
-    if digest::store_for_session(context, &state, deadline)?
-        && rewinds::settle(context, &state, deadline)?
-        && let Some(mut session) = OpenSession::existing(context, id)?
-    {
+    let Digested { is_complete, sightings } = digest::store_for_session(context, &state, deadline)?;
+    let is_finished = is_complete && rewinds::settle(context, &state, deadline)?;
+    let Some(mut session) = OpenSession::existing(context, id)? else { return Ok(()) };
+    if is_finished {
         session.state.finished_at = Some(state.last_activity_at);
-        session.commit()?;
     }
-    Ok(())
+    session.state.sighted.add(sightings);
+    let reported = counting::report(&mut session);
+    session.commit().and(reported)
 }
 
 fn review(memories: &Memories<'_>, id: &SessionId) -> Result<(Ended, Vec<(Scope, Entry)>)> {

@@ -16,8 +16,8 @@ use crate::digest::requests::Requests;
 use crate::host::transcript::rewinds::{self, TranscriptPart};
 use crate::host::transcript::{Counted, Transcript, files};
 use crate::memory::{Entry, FactKind, Kind, Scope, Source};
+use crate::turn::SessionState;
 use crate::turn::record::TurnRecord;
-use crate::turn::{LeftOff, SessionState};
 
 /// The most that a hook searches. A longer transcript is left to upkeep.
 const HOOK_BYTES: u64 = 8 << 20;
@@ -66,14 +66,15 @@ pub fn hide(session: &mut OpenSession<'_>, requests: &Requests) -> Result<()> {
     let state = &mut session.state;
     state.rewound.extend(logs.withdrawn.iter().cloned());
     if !logs.withdrawn.is_empty() {
-        state.left_off = LeftOff::default();
+        let branch = std::mem::take(&mut state.left_off).branch;
         for record in &logs.turns {
             if let TurnRecord::Exchange(exchange) = &record.body
                 && !state.rewound.contains(&exchange.turn)
             {
-                state.left_off.update(&exchange.prompt, &exchange.answer, &exchange.edited);
+                state.left_off.update(&exchange.prompt, branch.clone());
             }
         }
+        state.left_off.branch = branch;
     }
     session.deliver()?;
     let memories = session.memories()?;

@@ -9,6 +9,7 @@ use crate::context::OpenSession;
 use crate::host::transcript::latest;
 use crate::memory::erase::MARK;
 use crate::memory::{Content, Entry, Scope, Source};
+use crate::project::checkout;
 use crate::turn::record::{Exchange, TurnRecord};
 use crate::turn::{Finished, Outgoing, Prompt, exchange};
 use crate::verdict;
@@ -80,7 +81,7 @@ fn whole_work(session: &OpenSession<'_>, turn: &Finished, earlier: &Exchange) ->
     let mut edited = earlier.edited.clone();
     edited.extend(work.edited.into_iter().filter(|path| !earlier.edited.contains(path)));
     let observed = if work.calls == 0 { turn.observed } else { work.observed };
-    TurnWork { edited, observed, calls: work.calls }
+    TurnWork { edited, observed, calls: work.calls, has_setback: work.has_setback || turn.has_setback }
 }
 
 /// Stores and logs an exchange.
@@ -101,7 +102,9 @@ fn record(
         MemoryId::of(&session.state.project, &content.text)
     };
 
-    session.state.left_off.update(&text, &answer, &work.edited);
+    session.state.left_off.update(&text, checkout::branch(&session.state.project_path));
+    let TurnWork { observed, has_setback, .. } = work;
+    let has_edited = !work.edited.is_empty();
     let exchange = Exchange {
         turn: turn.clone(),
         doc_id,
@@ -114,7 +117,18 @@ fn record(
     session.logs.add_turn(TurnRecord::Exchange(exchange));
     let (at, project) = (session.context.now, session.state.project.clone());
     let worth_asking = is_memory || work.calls > 0;
-    Ok(Finished { turn, at, project, doc_id, worth_asking, shown, observed: work.observed, scored: false })
+    Ok(Finished {
+        turn,
+        at,
+        project,
+        doc_id,
+        worth_asking,
+        shown,
+        observed,
+        scored: false,
+        has_edited,
+        has_setback,
+    })
 }
 
 /// Makes `finished` the last turn, and lets the evidence judge those on which no verdict will be asked.
@@ -161,19 +175,21 @@ fn store(session: &mut OpenSession<'_>, content: Content) -> Result<MemoryId> {
 /// Closes a turn that never got its answer, in a session that goes on with `next_prompt` or with none.
 ///
 /// An API error leaves no stop either. So the evidence tells on the memories that the turn was shown only if
-/// there is a sign that the user stopped it.
-pub fn cut_short(session: &mut OpenSession<'_>, prompt: Option<Prompt>, next_prompt: Option<&str>) {
-    let Some(prompt) = prompt else { return };
+/// there is a sign that the user stopped it. Returns whether they may have.
+pub fn cut_short(session: &mut OpenSession<'_>, prompt: Option<Prompt>, next_prompt: Option<&str>) -> bool {
+    let Some(prompt) = prompt else { return false };
     let transcript = session.state.transcript.as_deref();
     let recorded = transcript.and_then(|path| latest::was_interrupted(path, next_prompt));
     if !recorded.unwrap_or_else(|| session.state.watch.was_refused()) {
-        return lapse(session, Some(prompt));
+        lapse(session, Some(prompt));
+        return recorded.is_none();
     }
     let Prompt { turn, text, shown, .. } = prompt;
     let observed = session.state.watch.end_turn(true).observed;
     session.logs.add_turn(TurnRecord::Interrupted { turn: turn.clone(), prompt: text, lapsed: false });
     let settled = verdict::settle_interrupted(session, turn, shown, observed);
     session.errors.tolerate(settled);
+    true
 }
 
 /// Closes a turn that never got its answer, and blames nothing. A handoff still needs its request.

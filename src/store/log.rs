@@ -169,6 +169,19 @@ impl<T: Serialize + DeserializeOwned> Log<T> {
         self.rewrite(lock, edit, &[])
     }
 
+    /// `change` says whether it has changed a record.
+    pub fn change_records(&self, lock: &Lock, change: impl Fn(&mut T) -> bool) -> Result<()> {
+        let edit = |line: &Line<'_>| {
+            if let Ok(mut record) = parse(line)
+                && change(&mut record.body)
+            {
+                return Ok(Some(serde_json::to_vec(&record)?));
+            }
+            Ok(Some(line.bytes.to_vec()))
+        };
+        self.rewrite(lock, edit, &[])
+    }
+
     /// The id that a record appended now would get.
     pub(super) fn next_id(&self) -> Result<RecordId> {
         let read =

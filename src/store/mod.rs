@@ -1,7 +1,7 @@
 //! The data directory, and the only code that knows it.
 //!
 //! ```text
-//! projects/<name>-<hash>/   project.json, memories.jsonl, digests.jsonl, work.json
+//! projects/<name>-<hash>/   project.json, memories.jsonl, digests.jsonl, sightings.jsonl, briefing.json, work.json
 //! global/                   memories.jsonl
 //! sessions/<safe id>/       state.json, turns.jsonl, events.jsonl, handoff.json
 //! sync.json                 the remote of `sync --all`, and what each remote has been sent
@@ -13,6 +13,7 @@
 //! lock is taken before a project's, never after. A killed writer leaves at worst a torn last line,
 //! which the next append steps over, or a temporary file that was never renamed.
 
+mod card;
 mod checkup;
 pub mod digests;
 pub mod file;

@@ -165,6 +165,7 @@ impl Store {
         let has_records = |project: &Project| {
             project.memory_log().file().path().exists()
                 || project.digest_log().path().exists()
+                || project.report_log().path().exists()
                 || project.folder().join(work::FILE_NAME).exists()
         };
         let mut projects = self.projects_merged_or_not()?;
@@ -250,6 +251,8 @@ impl Project {
     pub fn replace_by_pointer(&self, lock: &Lock, heir: &Self) -> Result<()> {
         self.remove_log(&self.memory_log().file(), lock, heir)?;
         self.remove_log(&self.digest_log(), lock, heir)?;
+        self.remove_log(&self.report_log(), lock, heir)?;
+        self.discard_counts()?;
         let work = self.folder().join(work::FILE_NAME);
         // A damaged one could not be copied, so it is kept.
         file::read_json_or_set_aside::<Work>(&work)?;

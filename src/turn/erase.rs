@@ -16,7 +16,7 @@ const FREE_TEXT: [&str; 12] = [
     "command", "line", "sample",
 ];
 /// Fields that hold sentences picked from a prompt or an answer.
-const PICKED: [&str; 2] = ["rules", "pending"];
+const PICKED: [&str; 3] = ["rules", "pending", "request"];
 /// Fields that may hold any character and yet name something, which must go on being found.
 #[rustfmt::skip]
 const NAMES: [&str; 9] = [

@@ -64,7 +64,7 @@ pub struct Prompt {
 }
 
 /// A turn that a verdict can be about.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Finished {
     pub turn: RecordId,
     pub at: Timestamp,
@@ -76,6 +76,11 @@ pub struct Finished {
     pub shown: Vec<MemoryId>,
     pub observed: Option<Outcome>,
     pub scored: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub has_edited: bool,
+    /// A call was refused, or met an error about usage or the environment, or one that has a known fix.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub has_setback: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -306,6 +311,11 @@ impl Turns {
         let target = request.target.clone();
         self.expect(Next::FollowUp);
         Some(target)
+    }
+
+    /// The newest finished turn, unless a verdict has been asked on it.
+    pub fn last(&self) -> Option<&Finished> {
+        self.last.as_ref()
     }
 
     /// The turn that a verdict given now is about: the one asked about, or else the last.

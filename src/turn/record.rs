@@ -73,6 +73,7 @@ pub enum Purpose {
     Handoff,
     Fix,
     Drift,
+    Rules,
 }
 
 impl Purpose {
@@ -85,6 +86,7 @@ impl Purpose {
             Self::Handoff => "handoff",
             Self::Fix => "fix",
             Self::Drift => "drift",
+            Self::Rules => "rules",
         }
     }
 }

@@ -7,13 +7,19 @@ use serde::{Deserialize, Serialize};
 
 use super::Turns;
 use crate::activity::watch::Watch;
+use crate::activity::{hash, push_bounded};
 use crate::base::id::{HostId, MemoryId, RecordId, SessionId};
 use crate::base::json::is_default;
 use crate::base::time::Timestamp;
+use crate::card::Sighted;
 use crate::memory::Entry;
+use crate::recall::{excerpt, speech};
 
 /// Memories that are known to be in the model's context. One that falls out is merely shown again.
 const IN_CONTEXT: usize = 200;
+/// More than any host runs at once.
+const BRIEFED_AGENTS: usize = 64;
+const REQUEST_CHARS: usize = 160;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SessionState {
@@ -52,6 +58,8 @@ pub struct SessionState {
     pub left_off: LeftOff,
     #[serde(default)]
     pub watch: Watch,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sighted: Sighted,
     /// Records that could not be written yet. The next event tries again.
     #[serde(default, skip_serializing_if = "is_default")]
     pub outbox: Vec<Outgoing>,
@@ -71,8 +79,19 @@ pub struct Outgoing {
 #[serde(default)]
 pub struct ModelContext {
     pub since: Timestamp,
-    /// It has been shown the profile, or there was none to show.
+    /// It has been shown the briefing, or there was none to show.
     pub briefed: bool,
+    /// Its session's start could not be answered, so the whole briefing comes with the next prompt.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_owed_briefing: bool,
+    /// When it was last given the rules. One that is stored later comes with the next prompt.
+    pub ruled_at: Timestamp,
+    /// The notes of its briefing, until a request has asked about them.
+    #[serde(skip_serializing_if = "is_default")]
+    pub unjudged: Vec<MemoryId>,
+    /// The hashes of the subagents that have had a briefing of their own.
+    #[serde(skip_serializing_if = "is_default")]
+    briefed_agents: Vec<u32>,
     /// It has been told in full how to give a verdict.
     pub explained: bool,
     /// Each memory shown, and whether that was as a summary.
@@ -83,14 +102,17 @@ pub struct ModelContext {
     pub searched_to: u64,
 }
 
-/// The last real request and its answer, for the next session's briefing.
+/// What the session is for, in the user's words.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct LeftOff {
+    /// The last real request.
     pub prompt: String,
-    pub answer: String,
-    /// The files edited most recently.
-    pub edited: Vec<String>,
+    /// The first real request on `branch`, or the one that led to it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub first_prompt: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub branch: Option<String>,
 }
 
 impl SessionState {
@@ -113,6 +135,7 @@ impl SessionState {
             context: ModelContext::default(),
             left_off: LeftOff::default(),
             watch: Watch::default(),
+            sighted: Sighted::default(),
             outbox: Vec::new(),
         }
     }
@@ -131,8 +154,16 @@ impl ModelContext {
 
     pub fn add(&mut self, memory: MemoryId, summarised: bool) {
         self.shown.retain(|&(known, _)| known != memory);
-        self.shown.push((memory, summarised));
-        self.shown.drain(..self.shown.len().saturating_sub(IN_CONTEXT));
+        push_bounded(&mut self.shown, (memory, summarised), IN_CONTEXT);
+    }
+
+    /// False if the subagent has been briefed already.
+    pub fn brief_agent(&mut self, agent: &str) -> bool {
+        let is_new = !self.briefed_agents.contains(&hash(agent));
+        if is_new {
+            push_bounded(&mut self.briefed_agents, hash(agent), BRIEFED_AGENTS);
+        }
+        is_new
     }
 
     /// Whether it was compacted, and has been told nothing since.
@@ -142,23 +173,20 @@ impl ModelContext {
 
     /// The host has replaced the conversation by a summary.
     pub fn compacted(&mut self, now: Timestamp) {
-        *self =
-            Self { since: now, greeting: self.greeting, searched_to: self.searched_to, ..Self::default() };
+        let Self { greeting, searched_to, briefed_agents, .. } = std::mem::take(self);
+        *self = Self { since: now, greeting, searched_to, briefed_agents, ..Self::default() };
     }
 }
 
 impl LeftOff {
-    pub fn update(&mut self, prompt: &str, answer: &str, edited: &[String]) {
-        use crate::recall::{excerpt::to_word_end, words};
-        let is_filler = words::is_all_filler(prompt);
-        if !is_filler {
-            self.prompt = to_word_end(prompt, 200);
+    /// Notes a turn that ended on `branch`.
+    pub fn update(&mut self, prompt: &str, branch: Option<String>) {
+        if speech::is_real_request(prompt) {
+            self.prompt = excerpt::to_word_end(prompt, 200);
+            if self.first_prompt.is_none() || branch != self.branch {
+                self.first_prompt = Some(excerpt::to_word_end(prompt, REQUEST_CHARS));
+            }
         }
-        if !is_filler || !edited.is_empty() {
-            self.answer = to_word_end(answer, 300);
-        }
-        self.edited.retain(|path| !edited.contains(path));
-        self.edited.extend_from_slice(edited);
-        self.edited.drain(..self.edited.len().saturating_sub(6));
+        self.branch = branch;
     }
 }

@@ -9,11 +9,12 @@ use serde::Serialize;
 use crate::base::id::{MemoryId, RecordId, SessionId};
 use crate::context::{Context, Memories, OpenSession};
 use crate::memory::{Content, Entry, Judge, Kind, Outcome, Scope, Source};
-use crate::remember::checked_text;
+use crate::remember::{checked_text, rule};
 use crate::turn::Finished;
 use crate::turn::record::TurnRecord;
 pub use response::Response;
 use rules::Judgement;
+pub use rules::{can_teach, may_give_a_reason};
 
 #[derive(Debug, Default, Serialize)]
 pub struct Recorded {
@@ -23,11 +24,14 @@ pub struct Recorded {
     pub doc_id: Option<MemoryId>,
     /// The other memories that got a verdict.
     pub memories: Vec<MemoryId>,
-    /// The takeaway and the facts.
+    /// The rule, the takeaway and the facts.
     pub stored: Vec<MemoryId>,
     /// The agent said `worked`, and the turn's tests said otherwise.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub disputed: bool,
+    /// What the agent should know of the result.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub remarks: Vec<String>,
 }
 
 pub fn record_response(context: &Context, response: Response) -> Result<Recorded> {
@@ -66,6 +70,21 @@ pub fn record_response(context: &Context, response: Response) -> Result<Recorded
     if let (Some(memory), Some(summary)) = (exchange, &response.exchange_summary) {
         entries.push((Scope::Project, Entry::Summary { memory, text: checked_text(summary)? }));
     }
+    if let Some(text) = &response.rule {
+        let text = checked_text(text)?;
+        let is_users = rule::is_from_user(context, id.as_ref(), &text)?;
+        let note = Content::new(Kind::Note, if is_users { Source::Agent } else { Source::Fact }, text);
+        let note = Content { session: id.clone(), rule: is_users, ..note };
+        recorded.remarks.extend(if is_users {
+            rule::remark_on(&memories, &note.text, None)?
+        } else {
+            Some(rule::NOT_FROM_USER.to_owned())
+        });
+        if let (id, Some(entry)) = memories.stage(Scope::Project, note) {
+            recorded.stored.push(id);
+            entries.push((Scope::Project, entry));
+        }
+    }
     let takeaway = response.key_takeaway.iter().map(|text| (Source::Takeaway, text));
     for (source, text) in takeaway.chain(response.facts.iter().map(|text| (Source::Fact, text))) {
         let mut note =
@@ -102,11 +121,8 @@ pub fn settle_interrupted(
     shown: Vec<MemoryId>,
     observed: Option<Outcome>,
 ) -> Result<()> {
-    let (at, project, doc_id) = (session.context.now, session.state.project.clone(), MemoryId::default());
-    settle(
-        session,
-        &Finished { turn, at, project, doc_id, worth_asking: false, shown, observed, scored: false },
-    )
+    let (at, project) = (session.context.now, session.state.project.clone());
+    settle(session, &Finished { turn, at, project, shown, observed, ..Finished::default() })
 }
 
 /// Records how a fix did when the agent followed it.

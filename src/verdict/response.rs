@@ -19,6 +19,7 @@ pub struct Response {
     #[serde(deserialize_with = "json::or_default")]
     pub memory_scores: BTreeMap<String, Outcome>,
     pub key_takeaway: Option<String>,
+    pub rule: Option<String>,
     pub exchange_summary: Option<String>,
     #[serde(deserialize_with = "json::or_default")]
     pub facts: Vec<String>,
@@ -28,9 +29,11 @@ impl Response {
     /// Drops the blank texts with which models fill optional fields, and refuses what is over a limit.
     pub fn checked(mut self) -> Result<Self> {
         self.key_takeaway.take_if(|text| text.trim().is_empty());
+        self.rule.take_if(|text| text.trim().is_empty());
         self.exchange_summary.take_if(|text| text.trim().is_empty());
         self.facts.retain(|text| !text.trim().is_empty());
         let texts = (self.key_takeaway.iter().map(|text| ("key_takeaway", text, limits::TEXT_CHARS)))
+            .chain(self.rule.iter().map(|text| ("rule", text, limits::RULE_CHARS)))
             .chain(self.exchange_summary.iter().map(|text| ("exchange_summary", text, limits::SUMMARY_CHARS)))
             .chain(self.facts.iter().map(|text| ("a fact", text, limits::FACT_CHARS)));
         for (name, text, limit) in texts.clone() {
@@ -45,7 +48,7 @@ impl Response {
         );
         ensure!(
             self.is_verdict() || texts.count() > 0,
-            "nothing to record; give an outcome or a key_takeaway"
+            "nothing to record; give an outcome or a key_takeaway, or a rule"
         );
         Ok(self)
     }

@@ -4,8 +4,12 @@
 
 use std::collections::BTreeMap;
 
+use crate::base::config::Mode;
 use crate::base::id::{MemoryId, RecordId, SessionId};
+use crate::base::text;
+use crate::card::requests::SHORT_PROMPT_CHARS;
 use crate::memory::{Judge, MemoryState, Outcome, Verdict};
+use crate::recall::{speech, words};
 use crate::turn::Finished;
 
 /// An outcome for a turn, and for the memories that it drew on.
@@ -83,4 +87,19 @@ pub fn filed_as(outcome: Option<Outcome>, is_disputed: bool) -> Option<Outcome> 
 /// A fix that was followed is judged by itself, whatever becomes of the turn.
 pub fn on_fix(memory: MemoryId, outcome: Outcome, session: SessionId, turn: RecordId) -> Verdict {
     Verdict { memory, outcome, by: Judge::Observed, named: true, session, turn, on: None }
+}
+
+/// Whether a verdict on a turn can teach something, given the `prompt` that follows it.
+/// On 290 real sessions, the same triggers covered every repeated mistake that asking at each prompt did.
+pub fn can_teach(turn: &Finished, prompt: &str) -> bool {
+    let is_short = text::length(prompt) <= SHORT_PROMPT_CHARS;
+    !turn.shown.is_empty()
+        || turn.has_setback
+        || turn.has_edited && is_short
+        || speech::may_set_a_rule(prompt)
+}
+
+/// Whether to ask what the `prompt` that follows an interruption teaches. There is no answer to judge.
+pub fn may_give_a_reason(prompt: &str, mode: Mode) -> bool {
+    if mode == Mode::Selective { !words::is_all_filler(prompt) } else { speech::may_set_a_rule(prompt) }
 }

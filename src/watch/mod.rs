@@ -60,6 +60,8 @@ pub fn call_started(session: &mut OpenSession<'_>, seen: &ObservedCall) {
 pub fn call_finished(session: &mut OpenSession<'_>, seen: &ObservedCall) -> Option<CallEvent> {
     let worktree = other_worktree(place(session), seen);
     let (link, lessons) = session.state.watch.finish(seen, worktree.as_deref(), session.context.now)?;
+    session.state.sighted.has_called = true;
+    session.state.sighted.add(seen.sightings.iter().cloned());
     let work = session.context.store.work(&session.state.project);
     let attribution = session.errors.tolerate(work).and_then(|work| work.attribute(seen, link.delegated));
     let call = CallEvent::finished(seen, link, attribution);

@@ -13,7 +13,7 @@ const LAYERS: &[&str] = &[
     "doctor", "install", "report", "import", "sync", "export", "upkeep", "forget", "sessions", "briefing", "watch",
     "verdict", "remember", "search", "model",
     "context", "host", "project", "store",
-    "compaction", "digest", "turn", "recall", "activity", "memory",
+    "compaction", "digest", "turn", "card", "recall", "activity", "memory",
     "base",
 ];
 

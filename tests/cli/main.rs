@@ -1,6 +1,7 @@
 //! Tests of the real binary, gathered in one executable.
 
 mod capture;
+mod card;
 mod compaction;
 mod doctor;
 mod download;
@@ -21,8 +22,10 @@ mod recall;
 mod report;
 mod rewinds;
 mod robustness;
+mod rules;
 mod sandbox;
 mod secrets;
+mod selective;
 mod sessions;
 mod stats;
 mod sync;

@@ -99,6 +99,12 @@ impl Sandbox {
         self.pipe(args, payload.to_string())
     }
 
+    /// Starts a session, and returns its briefing.
+    #[track_caller]
+    pub fn start(&self, session: &str) -> String {
+        self.hook(&["session-start"], session, json!({"source": "startup"})).context()
+    }
+
     /// Submits a prompt, and returns the context that was injected.
     #[track_caller]
     pub fn prompt(&self, session: &str, prompt: &str) -> String {

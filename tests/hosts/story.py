@@ -9,6 +9,7 @@ ANSWER = "They wait on a stale sqlite lock, so delete build/invoice.lock."
 THANKS = "Thanks, that did it."
 LESSON = "When the invoice tests hang, delete the stale sqlite lock in build/invoice.lock."
 REWORDED = "Testing invoices is hanging again, maybe something is locked?"
+RULE = "Use pnpm, never npm."
 VERDICT_REQUEST = "afterwit-verdict"
 
 
@@ -29,6 +30,11 @@ def ask_afresh(machine: Machine, host: Host, prompt: str = REWORDED, *flags: str
     reply = machine.model.say("I see.")
     machine.ask(host, prompt, *flags)
     return reply.sent.text
+
+
+def rules_in(sent: str) -> str:
+    """The last block of rules that the model was sent."""
+    return sent.split("afterwit-rules")[-2]
 
 
 def histories(machine: Machine) -> list[list[dict[str, Any]]]:

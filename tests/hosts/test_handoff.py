@@ -5,15 +5,21 @@ import json
 import pytest
 
 from rig import CLAUDE, CODEX, GEMINI, Host, Machine, Reply, until
-from story import answers
+from story import RULE, answers, rules_in
 
 REQUEST = "Port the importer to the new schema, and never touch legacy/billing.sql."
 SUMMARY = "The user wants something ported."
 
 
+@pytest.fixture(autouse=True)
+def _rule(machine: Machine) -> None:
+    machine.afterwit("remember", "--rule", RULE)
+
+
 def handoff_in(reply: Reply) -> str:
-    """The one handoff that the model was sent."""
-    _, handoff, _ = reply.sent.text.split("afterwit-handoff")
+    """The one handoff that the model was sent. The rules must have come again just before it."""
+    before, handoff, _ = reply.sent.text.split("afterwit-handoff")
+    assert RULE in rules_in(before[-400:])
     return handoff
 
 

@@ -40,8 +40,8 @@ impl World {
             Hook { context: &self.context, host: DEFAULT_HOST, payload: &payload }.handle(event).unwrap();
         assert!(answer.trouble.is_none(), "{:?}", answer.trouble);
         match answer.reply {
-            Reply::Context(text) | Reply::Hold(text) => text,
-            Reply::Silent | Reply::SupplySession => String::new(),
+            Reply::Context(text) | Reply::Hold(text) | Reply::Task(text) => text,
+            Reply::Silent | Reply::Empty | Reply::SupplySession => String::new(),
         }
     }
 
@@ -73,8 +73,14 @@ impl World {
     pub fn remember(&mut self, texts: impl IntoIterator<Item = String>) -> Vec<MemoryId> {
         let notes =
             texts.into_iter().map(|text| Note { text, session: None, timestamp: None }).enumerate().collect();
-        let filing =
-            Filing { source: Source::Remember, global: false, profile: false, pin: false, tags: Vec::new() };
+        let filing = Filing {
+            source: Source::Remember,
+            global: false,
+            profile: false,
+            pin: false,
+            rule: false,
+            tags: Vec::new(),
+        };
         remember_all(&self.memories(), notes, &filing).unwrap()
     }
 

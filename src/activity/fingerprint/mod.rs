@@ -125,7 +125,8 @@ impl Fingerprint {
         names(&self.key).filter(|name| names(code).any(|other| other == *name)).count()
     }
 
-    fn new(error: &str) -> Self {
+    /// `error` is redacted.
+    pub(super) fn new(error: &str) -> Self {
         let key = key::of(text::head(error, 4 * SAMPLE_CHARS));
         Self { key: text::head(&key, SAMPLE_CHARS).to_owned(), sample: text::gist(error, SAMPLE_CHARS) }
     }

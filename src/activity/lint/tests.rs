@@ -40,7 +40,6 @@ const RECORDINGS: &[(&str, &[&str])] = &[
     ("shellcheck", &["SC2164", "SC2086", "SC2034", "SC2006"]),
     ("shellcheck-gcc", &["SC2164", "SC2086"]),
     // This one holds only the shell's "command not found".
-    ("staticcheck", &[]),
     ("stylelint", &["block-no-empty", "selector-class-pattern", "color-hex-length", "length-zero-no-unit"]),
     ("tsc", &["TS7006", "TS6133", "TS18048"]),
     ("tsc-pretty", &["TS7006", "TS6133", "TS18048"]),
@@ -163,7 +162,7 @@ fn ordinary_output_gives_no_finding() {
 }
 
 #[test]
-fn examples_written_from_the_tools_documentation_give_their_rules() {
+fn examples_of_tools_that_have_no_recording_give_their_rules() {
     for (rule, output) in [
         // SwiftLint
         (

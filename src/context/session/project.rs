@@ -20,7 +20,7 @@ impl<'a> OpenSession<'a> {
         let project = self.context.store.project_of(&checkout, self.context.now)?;
         if project.key != self.state.project {
             self.errors.tolerate(project.register());
-            self.state.left_off = Default::default();
+            (self.state.left_off, self.state.sighted) = Default::default();
         }
         (self.state.project, self.state.project_path) = (project.key.clone(), checkout.root);
         self.project = Some(project);

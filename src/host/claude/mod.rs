@@ -1,12 +1,15 @@
 //! Claude Code.
 
 mod borrowers;
+mod instructions;
 mod obstacles;
 mod output;
 mod prompt;
 mod rewinds;
 mod settings;
 mod transcript;
+
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde_json::{Value, json};
@@ -68,6 +71,10 @@ impl Host for Claude {
 
     fn transcripts(&self) -> &'static TranscriptFormat {
         &transcript::FORMAT
+    }
+
+    fn instruction_files(&self, folder: &Path, root: &Path) -> Vec<PathBuf> {
+        instructions::files(folder, root)
     }
 
     fn action(&self, name: &str, input: &Value) -> Option<Action> {

@@ -55,6 +55,8 @@ struct WireRecord {
     request_session_id: Option<String>,
     agent_id: Option<String>,
     cwd: Option<String>,
+    #[serde(deserialize_with = "or_default")]
+    git_branch: Option<String>,
     is_sidechain: Option<bool>,
     is_meta: Option<bool>,
     is_compact_summary: Option<bool>,
@@ -165,6 +167,7 @@ impl Reader {
         (out.at, out.aside) = (record.timestamp, is_sidechain && !out.header.is_subagent);
         if !out.aside {
             out.enter(record.cwd.take());
+            out.check_out(record.git_branch.take());
         }
         let uuid = record.uuid.as_deref();
         match (record.r#type.as_str(), message, record.attachment.take()) {

@@ -9,6 +9,8 @@ mod settings;
 mod transcript;
 mod trust;
 
+use std::path::{Path, PathBuf};
+
 use serde_json::Value;
 
 use super::kept::KeptResult;
@@ -53,6 +55,14 @@ impl Host for Codex {
 
     fn transcripts(&self) -> &'static TranscriptFormat {
         &transcript::FORMAT
+    }
+
+    fn instruction_files(&self, folder: &Path, root: &Path) -> Vec<PathBuf> {
+        let chosen = |folder: &Path| {
+            let preferred = folder.join("AGENTS.override.md");
+            if preferred.exists() { preferred } else { folder.join("AGENTS.md") }
+        };
+        vec![chosen(folder), chosen(root)]
     }
 
     fn action(&self, name: &str, input: &Value) -> Option<Action> {

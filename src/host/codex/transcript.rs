@@ -237,6 +237,7 @@ impl Reader {
             out.set_remote(url);
         }
         out.enter(meta.cwd);
+        out.check_out(meta.git["branch"].as_str().map(str::to_owned));
         (self.thread, self.is_fork) =
             (meta.id, meta.forked_from_id.is_some() || !meta.history_base.is_null());
     }

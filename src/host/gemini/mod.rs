@@ -8,6 +8,8 @@ mod rewinds;
 mod settings;
 mod transcript;
 
+use std::path::{Path, PathBuf};
+
 use anyhow::Result;
 use serde_json::{Value, json};
 
@@ -38,6 +40,7 @@ impl Host for Gemini {
             shows_stderr: true,
             restarts_after_compaction: false,
             names_prompt_at_stop: true,
+            announces_subagents: false,
             refusals: &[
                 "denied by policy",
                 "User denied execution",
@@ -60,6 +63,10 @@ impl Host for Gemini {
 
     fn transcripts(&self) -> &'static TranscriptFormat {
         &transcript::FORMAT
+    }
+
+    fn instruction_files(&self, folder: &Path, root: &Path) -> Vec<PathBuf> {
+        vec![folder.join("GEMINI.md"), root.join("GEMINI.md")]
     }
 
     fn action(&self, name: &str, input: &Value) -> Option<Action> {
@@ -89,7 +96,7 @@ impl Host for Gemini {
             HookEvent::PostToolUse => "AfterTool",
             HookEvent::Stop => "AfterAgent",
             HookEvent::Compact => "PreCompress",
-            HookEvent::SessionStart | HookEvent::SessionEnd => event.usual_name(),
+            HookEvent::SessionStart | HookEvent::SubagentStart | HookEvent::SessionEnd => event.usual_name(),
         }
     }
 
@@ -122,6 +129,14 @@ impl Host for Gemini {
 
     fn session_reply(&self, event_name: &str, payload: &Payload) -> Result<Option<Value>> {
         let input = payload.input_with_session()?;
+        Ok(Some(json!({"hookSpecificOutput": {"hookEventName": event_name, "tool_input": input}})))
+    }
+
+    fn task_reply(&self, event_name: &str, payload: &Payload, text: &str) -> Result<Option<Value>> {
+        let input = payload.tool_input()?;
+        let Some(task) = input.get("prompt").and_then(Value::as_str) else { return Ok(None) };
+        // The fields that are left out stay as they were.
+        let input = json!({"prompt": format!("{task}\n\n{text}")});
         Ok(Some(json!({"hookSpecificOutput": {"hookEventName": event_name, "tool_input": input}})))
     }
 

@@ -201,7 +201,7 @@ impl Loaded {
                 (found.event, found.invocation.command.as_str(), found.invocation.host)
                     == (hook.event, hook.command, target.host)
             });
-            (hook.event, serving.count())
+            (hook.event, serving.count().max(hook.is_optional.into()))
         });
         let events: Vec<_> =
             counts.clone().filter(|(_, count)| *count == 0).map(|(event, _)| event).collect();

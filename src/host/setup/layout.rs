@@ -65,6 +65,8 @@ pub struct HookEntry {
     pub command: &'static str,
     pub matcher: Option<&'static str>,
     pub timeout_seconds: u64,
+    /// Settings from before it existed still work, since a later event stands in for it.
+    pub is_optional: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -92,15 +94,21 @@ pub struct HookTrust {
 }
 
 pub fn hooks(host: &dyn Host) -> Vec<HookEntry> {
-    use HookEvent::{Compact, PostToolUse, PreToolUse, Prompt, SessionEnd, SessionStart, Stop};
+    use HookEvent::{
+        Compact, PostToolUse, PreToolUse, Prompt, SessionEnd, SessionStart, Stop, SubagentStart,
+    };
     let mut hooks = Vec::new();
-    for event in [SessionStart, Prompt, PreToolUse, PostToolUse, Stop, Compact, SessionEnd] {
+    for event in [SessionStart, Prompt, PreToolUse, PostToolUse, SubagentStart, Stop, Compact, SessionEnd] {
+        if event == SubagentStart && !host.protocol().announces_subagents {
+            continue;
+        }
         let hook = HookEntry {
             event: host.event_name(event),
             command: event.command(),
             matcher: (event == PreToolUse).then_some(host.settings().watched_tools),
             // Codex allows the end of a session no more than this.
             timeout_seconds: if event == SessionEnd { 3 } else { 10 },
+            is_optional: event == SubagentStart,
         };
         hooks.push(hook);
         if event == PostToolUse

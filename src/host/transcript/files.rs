@@ -38,7 +38,7 @@ pub fn identify(path: &Path) -> Result<TranscriptFile> {
 pub fn identify_with(path: &Path, copies: ForkedHistory) -> Result<TranscriptFile> {
     let mut transcript = Transcript::default();
     let start = transcript.read_on(path, &mut Counted::new(copies), |entry| match entry.event {
-        TranscriptEvent::Folder(_) => ControlFlow::Continue(()),
+        TranscriptEvent::Folder(_) | TranscriptEvent::Branch(_) => ControlFlow::Continue(()),
         _ => ControlFlow::Break(()),
     });
     let (host, header) = (transcript.host(), transcript.header);

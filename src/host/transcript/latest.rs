@@ -25,23 +25,37 @@ pub fn tail(path: &Path, bytes: u64) -> Option<Vec<u8>> {
 /// Whether the user stopped the last turn, or the host failed. `None` if the transcript shows neither.
 /// It may hold `next_prompt` already.
 pub fn was_interrupted(path: &Path, next_prompt: Option<&str>) -> Option<bool> {
-    let (mut transcript, mut counted) = (Transcript::default(), Counted::new(ForkedHistory::Kept));
     let mut sign = None;
-    let mut note = |event| match event {
+    read_end(path, |event| match event {
         TranscriptEvent::Interrupt => sign = Some(true),
         TranscriptEvent::Result { result, .. } if result.status == CallStatus::Stopped => sign = Some(true),
         TranscriptEvent::Error(_) => sign = Some(false),
         TranscriptEvent::Prompt(text) if Some(exchange::clean(&text).as_str()) == next_prompt => {}
         TranscriptEvent::Prompt(_) | TranscriptEvent::Call { .. } => sign = None,
         _ => {}
-    };
+    });
+    sign
+}
+
+/// What the user typed last. No hook hears the reason that they give for refusing a call.
+pub fn last_prompt(path: &Path) -> Option<String> {
+    let mut last = None;
+    read_end(path, |event| {
+        if let TranscriptEvent::Prompt(text) = event {
+            last = Some(text);
+        }
+    });
+    last
+}
+
+fn read_end(path: &Path, mut note: impl FnMut(TranscriptEvent)) {
+    let (mut transcript, mut counted) = (Transcript::default(), Counted::new(ForkedHistory::Kept));
     // Only its start tells which host wrote it.
     let start = transcript.read_on(path, &mut counted, |entry| {
         note(entry.event);
         ControlFlow::Break(())
     });
-    if start.is_ok_and(|flow| flow.is_break()) {
-        transcript.skip_to_last(path, TAIL_BYTES).ok()?;
+    if start.is_ok_and(|flow| flow.is_break()) && transcript.skip_to_last(path, TAIL_BYTES).is_ok() {
         // What was read before a fault still counts.
         let _ = transcript.read_on(path, &mut counted, |entry| {
             if !entry.aside {
@@ -50,5 +64,4 @@ pub fn was_interrupted(path: &Path, next_prompt: Option<&str>) -> Option<bool> {
             ControlFlow::Continue(())
         });
     }
-    sign
 }

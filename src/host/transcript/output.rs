@@ -4,6 +4,7 @@ use super::{Counted, SessionHeader, TranscriptEntry, TranscriptEvent, counted, w
 use crate::base::redact;
 use crate::base::time::Timestamp;
 use crate::host::{Host, prompt};
+use crate::project::checkout;
 
 /// Where a host's reader puts what it finds in one record.
 pub struct Output<'a> {
@@ -15,8 +16,9 @@ pub struct Output<'a> {
     pub at: Option<Timestamp>,
     pub aside: bool,
     pub(super) is_withdrawn: bool,
-    /// The folder that was last announced.
+    /// The folder and the branch that were last announced.
     folder: Option<String>,
+    branch: Option<String>,
 }
 
 impl<'a> Output<'a> {
@@ -30,12 +32,13 @@ impl<'a> Output<'a> {
             aside: false,
             is_withdrawn: false,
             folder: None,
+            branch: None,
         }
     }
 
     pub fn push(&mut self, mut event: TranscriptEvent) {
-        // A folder is announced only once, so it has to stand.
-        if self.is_withdrawn && !matches!(event, TranscriptEvent::Folder(_)) {
+        // A place is announced only once, so it has to stand.
+        if self.is_withdrawn && !event.is_place() {
             event = TranscriptEvent::Withdrawn(Box::new(event));
         }
         self.entries.push(TranscriptEntry { at: self.at, aside: self.aside, event });
@@ -87,6 +90,13 @@ impl<'a> Output<'a> {
             self.header.folder.get_or_insert_with(|| path.into());
             self.push(TranscriptEvent::Folder(path.into()));
             self.folder = folder;
+        }
+    }
+
+    pub fn check_out(&mut self, branch: Option<String>) {
+        if let Some(name) = branch.as_deref().filter(|name| !name.is_empty() && branch != self.branch) {
+            self.push(TranscriptEvent::Branch(checkout::branch_name(name)));
+            self.branch = branch;
         }
     }
 

@@ -19,6 +19,7 @@ pub fn offers(occasion: &mut Occasion<'_, '_>) -> Result<Vec<Offer>> {
         }
         if let Some(fix) = fixes.iter().max_by_key(|fix| (fix.state.score, fix.state.created)) {
             failures.show(error, fix.id(), fix.content.as_fix().steps);
+            occasion.session.state.watch.note_setback();
             let text = format!(
                 "This error was seen before in this project. {}",
                 notes::line(&memories, fix, &[], FIX_CHARS)

@@ -1,11 +1,14 @@
 //! One file to each kind of thing that the model is told. A source offers nothing at a moment that is not its own.
 
-mod briefing;
+pub mod briefing;
+pub mod card;
 mod drift;
 mod fix;
 pub mod handoff;
 mod recall;
 pub mod request;
+pub mod rules;
+mod subagent;
 
 use anyhow::Result;
 
@@ -14,5 +17,13 @@ use super::{Occasion, Offer};
 type OfferSource = fn(&mut Occasion<'_, '_>) -> Result<Vec<Offer>>;
 
 /// Where several offer to one block, their lines stand in this order.
-pub const ALL: &[OfferSource] =
-    &[handoff::offers, request::offers, briefing::offers, recall::offers, fix::offers, drift::offers];
+pub const ALL: &[OfferSource] = &[
+    rules::offers,
+    handoff::offers,
+    request::offers,
+    briefing::offers,
+    subagent::offers,
+    recall::offers,
+    fix::offers,
+    drift::offers,
+];

@@ -34,6 +34,10 @@ pub fn offers(occasion: &mut Occasion<'_, '_>) -> Result<Vec<Offer>> {
     let (mut offers, mut length) = (Vec::new(), 0);
     for (doc, hit) in gate::pass(corpus, &ranking, cue, !touched.is_empty()) {
         let memory = memories.memory(*doc)?;
+        // The model has the rules already, as the user's instructions.
+        if memory.state.is_rule {
+            continue;
+        }
         let is_exchange = memory.state.kind == Kind::Exchange;
         let line =
             notes::line(&memories, &memory, &terms, if is_exchange { EXCHANGE_CHARS } else { NOTE_CHARS });

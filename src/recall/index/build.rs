@@ -12,7 +12,7 @@ use crate::base::record::Record;
 use crate::base::text;
 use crate::base::time::Timestamp;
 use crate::memory::{
-    self, Category, Content, Entry, Fact, FactKind, Kind, Location, MemoryState, SessionKey, Tier,
+    self, Category, Content, Entry, Fact, FactKind, Kind, Location, MemoryState, SessionKey,
 };
 use crate::recall::terms::{self, Analyser, Key, Space};
 
@@ -86,7 +86,7 @@ impl<'a> LayerBuilder<'a> {
             self.link_neighbours(session)?;
         }
         let Self { mut parts, mut rows, end_slot, .. } = self;
-        if let Some(list) = parts.lists.get_mut(&Listing::Established.key()) {
+        if let Some(list) = parts.lists.get_mut(&Listing::Proven.key()) {
             let rank = |posting: &Posting| (posting.count, rows.get(&{ posting.slot }).map(Row::seniority));
             list.postings.sort_by_cached_key(|posting| std::cmp::Reverse(rank(posting)));
         }
@@ -131,7 +131,7 @@ impl<'a> LayerBuilder<'a> {
             let is_tested =
                 |fact: &Fact| matches!(fact.change, FactKind::Tested { .. } | FactKind::Taught { .. });
             let needs_asked = !row.is(Flag::Asked) && details.facts.iter().any(is_tested);
-            let needs_importance = row.importance == 0 && state.tier > Tier::Working;
+            let needs_importance = row.importance == 0 && state.kind == Kind::Note && state.is_proven();
             if is_new_text || needs_asked || needs_importance {
                 let (content, summary) = log.texts(state)?;
                 if is_new_text {
@@ -236,10 +236,11 @@ impl<'a> LayerBuilder<'a> {
         row.set(Flag::Exchange, state.kind == Kind::Exchange);
         let listing = match state {
             _ if !row.is_active(self.now) => return,
+            MemoryState { is_rule: true, .. } => Listing::Rule,
             MemoryState { kind: Kind::Profile, .. } => Listing::Profile,
             MemoryState { pinned: true, .. } => Listing::Pinned,
-            MemoryState { tier: Tier::History | Tier::Patterns, .. } if !row.is(Flag::BareCode) => {
-                Listing::Established
+            MemoryState { kind: Kind::Note, .. } if state.is_proven() && !row.is(Flag::BareCode) => {
+                Listing::Proven
             }
             _ => return,
         };

@@ -25,7 +25,7 @@ use crate::memory::{Fact, SessionKey};
 use crate::recall::terms::Key;
 
 /// Raise the last byte with any change to the layout, the terms or the folding rules.
-const MAGIC: u64 = u64::from_be_bytes(*b"afterwi\x02");
+const MAGIC: u64 = u64::from_be_bytes(*b"afterwi\x03");
 
 /// The sections, in the order of the file.
 #[derive(Clone, Copy)]

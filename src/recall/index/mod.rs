@@ -21,8 +21,9 @@ pub enum Listing {
     Profile,
     Pinned,
     /// In each layer, by falling salience when it was built, which a posting's `count` gives in thousandths.
-    Established,
+    Proven,
     Forgotten,
+    Rule,
 }
 
 impl Listing {

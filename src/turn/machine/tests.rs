@@ -32,17 +32,7 @@ fn play(events: &[&str]) -> Vec<String> {
                 };
                 if let Stop::Answers { prompt, .. } = turns.stop(stop) {
                     story.push(format!("store {}", prompt.text.replace("\n\n", "+")));
-                    let (at, project, doc_id, shown) = Default::default();
-                    turns.finish(Finished {
-                        turn: prompt.turn,
-                        at,
-                        project,
-                        doc_id,
-                        worth_asking: true,
-                        shown,
-                        observed: None,
-                        scored: false,
-                    });
+                    turns.finish(Finished { turn: prompt.turn, worth_asking: true, ..Finished::default() });
                     story.extend(turns.hold().map(|_| "hold".to_owned()));
                 }
             }

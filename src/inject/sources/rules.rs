@@ -1,0 +1,71 @@
+//! The user's standing instructions, each whole.
+
+use anyhow::Result;
+
+use crate::base::id::MemoryId;
+use crate::base::text;
+use crate::briefing;
+use crate::briefing::instructions::Instructions;
+use crate::inject::block::Block;
+use crate::inject::{Moment, Occasion, Offer, notes};
+use crate::memory::Memory;
+use crate::turn::record::Purpose;
+
+/// The notice has one line.
+const NAMED: usize = 5;
+
+pub fn offers(occasion: &mut Occasion<'_, '_>) -> Result<Vec<Offer>> {
+    if !matches!(occasion.moment, Moment::Start | Moment::Compacted | Moment::Prompt { .. }) {
+        return Ok(Vec::new());
+    }
+    let memories = occasion.memories()?;
+    let mut rules = briefing::rules(&memories)?;
+    let (id, model) = (&occasion.session.state.id, &mut occasion.session.state.context);
+    if matches!(occasion.moment, Moment::Prompt { .. }) {
+        rules.retain(|rule| {
+            let was_said_here =
+                rule.content.session.as_ref() == Some(id) && rule.state.created >= model.since;
+            rule.state.updated > model.ruled_at && !was_said_here && !model.holds(rule.id(), false)
+        });
+    }
+    // The rules' own times are used, so that a clock which is wrong neither hides one nor repeats it.
+    model.ruled_at = rules.iter().map(|rule| rule.state.updated).fold(model.ruled_at, Ord::max);
+    let sent = Instructions::new(occasion.host, &memories.root);
+    Ok(offers_of(&rules, Some(&sent), true))
+}
+
+/// Those that the host has not `sent` itself. The newest get room first.
+pub fn offers_of(rules: &[Memory], sent: Option<&Instructions<'_>>, is_for_main_agent: bool) -> Vec<Offer> {
+    let mut offers = Vec::new();
+    for (number, rule) in rules.iter().enumerate() {
+        if !sent.is_some_and(|sent| sent.say(rule.text())) {
+            let offer = Offer::new(
+                Purpose::Rules,
+                "rule",
+                format!("[{}] {}", rule.id(), text::one_line(rule.text())),
+            );
+            offers.push(Offer { priority: rules.len() - number, ..offer.of(rule, is_for_main_agent) });
+        }
+    }
+    offers
+}
+
+pub fn ids(offers: &[Offer]) -> Vec<MemoryId> {
+    let rules = offers.iter().filter(|offer| offer.purpose == Purpose::Rules);
+    rules.filter_map(|offer| Some(offer.memory?.id)).collect()
+}
+
+/// What to tell the person, if some of the rules that were `offered` found no room.
+pub fn overflow(mut offered: Vec<MemoryId>, blocks: &[Block]) -> Option<String> {
+    let shown: Vec<MemoryId> = blocks.iter().flat_map(|block| ids(&block.offers)).collect();
+    offered.retain(|id| !shown.contains(id));
+    if offered.is_empty() {
+        return None;
+    }
+    let more = if offered.len() > NAMED { " and more" } else { "" };
+    Some(format!(
+        "{} in the briefing, and the agent is not given: {}{more}. Shorten or forget some rules, or raise `budget.briefing`.",
+        text::count(offered.len(), "rule does not fit", "rules do not fit"),
+        notes::bracketed(&offered[..offered.len().min(NAMED)]),
+    ))
+}

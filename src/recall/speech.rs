@@ -1,0 +1,196 @@
+//! What a prompt does, whatever it is about: it corrects, asks for something, or orders the work shipped.
+//!
+//! These rules know English alone. In another language a prompt is none of these, and is treated as any other.
+
+use super::words::{self, WordClass};
+use crate::base::text;
+
+/// People object first, and explain or paste afterwards.
+const OBJECTION_CHARS: usize = 300;
+
+#[rustfmt::skip]
+const OPENS_AN_OBJECTION: &[&str] = &[
+    "no", "nope", "nah", "not", "never", "neither", "wait", "stop", "careful", "actually", "but", "too", "hold on",
+    "hang on",
+];
+
+#[rustfmt::skip]
+const OBJECTS: &[&str] = &[
+    "don t", "dont", "do not", "instead", "rather than", "wrong", "incorrect", "revert", "undo", "roll back",
+    "shouldn t", "should not", "must not", "mustn t", "we tried", "already tried", "that s not", "that is not",
+    "that won t", "that breaks", "that broke", "no longer", "not anymore", "i said", "i told you", "scratch that",
+];
+
+#[rustfmt::skip]
+const SETS_A_RULE: &[&str] = &[
+    "always", "never", "from now on", "going forward", "in future", "in the future", "next time", "every time",
+    "remember", "as a rule", "whenever",
+];
+
+#[rustfmt::skip]
+const ASKS: &[&str] = &[
+    "can we", "can you", "could we", "could you", "would you", "should we", "shall we", "we should", "you should",
+    "we need", "let s", "lets", "please", "make sure", "do we have", "don t forget", "remember to",
+];
+
+#[rustfmt::skip]
+const ORDERS: &[&str] = &[
+    "add", "always", "avoid", "bump", "check", "clean", "commit", "create", "delete", "document", "don", "file", "fix",
+    "format", "keep", "log", "make", "move", "never", "open", "push", "put", "raise", "rebase", "remove", "rename",
+    "reply", "respond", "review", "run", "squash", "stop", "test", "update", "use", "write",
+];
+
+/// They may stand before what a sentence really starts with.
+const LEAD_INS: &[&str] =
+    &["ok", "okay", "yes", "yeah", "and", "also", "then", "now", "so", "hmm", "oh", "um", "ah"];
+
+const SHIPS: &[&str] = &["commit", "push", "pr", "mr", "ship"];
+
+#[rustfmt::skip]
+const GOES_WITH_SHIPPING: &[&str] = &[
+    "branch", "let", "lets", "draft", "open", "create", "raise", "launch", "make", "new", "changes", "everything",
+    "pull", "merge", "request", "stage", "amend", "origin", "remote", "git",
+];
+
+/// A text's words in lower case, each with a space on both sides, so that a phrase is found by `contains`.
+struct Spaced(String);
+
+impl Spaced {
+    fn of(text: &str) -> Self {
+        let mut spaced = String::from(" ");
+        for word in text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()) {
+            spaced.extend(word.chars().flat_map(char::to_lowercase).chain([' ']));
+        }
+        Self(spaced)
+    }
+
+    fn has(&self, phrases: &[&str]) -> bool {
+        phrases.iter().any(|phrase| self.0.contains(&format!(" {phrase} ")))
+    }
+
+    fn opens_with(&self, phrases: &[&str]) -> bool {
+        let mut rest = self.0.trim_start();
+        while let Some((first, after)) = rest.split_once(' ')
+            && LEAD_INS.contains(&first)
+        {
+            rest = after;
+        }
+        phrases.iter().any(|phrase| rest.strip_prefix(phrase).is_some_and(|after| after.starts_with(' ')))
+    }
+}
+
+/// Each with the mark that ends it. A full stop inside a word, as in a file's name, ends none.
+pub fn sentences(text: &str) -> Vec<&str> {
+    let mut sentences = Vec::new();
+    for line in text.lines() {
+        let mut start = 0;
+        for (at, mark) in line.match_indices(['.', '!', '?']) {
+            let end = at + mark.len();
+            if line[end..].starts_with(' ') {
+                sentences.push(line[start..end].trim());
+                start = end;
+            }
+        }
+        sentences.push(line[start..].trim());
+    }
+    sentences.retain(|sentence| sentence.contains(char::is_alphanumeric));
+    sentences
+}
+
+/// Whether the prompt objects to what the agent has just said or done.
+pub fn corrects(prompt: &str) -> bool {
+    sentences(text::head(prompt, OBJECTION_CHARS)).into_iter().any(|sentence| {
+        let spaced = Spaced::of(sentence);
+        let is_courtesy =
+            spaced.opens_with(&["no problem", "no worries", "no rush", "not bad", "never mind"]);
+        !sentence.ends_with('?')
+            && !is_courtesy
+            && (spaced.opens_with(OPENS_AN_OBJECTION) || spaced.has(OBJECTS))
+    })
+}
+
+/// Whether the prompt may hold an instruction for later sessions too.
+pub fn may_set_a_rule(prompt: &str) -> bool {
+    corrects(prompt) || Spaced::of(text::head(prompt, OBJECTION_CHARS)).has(SETS_A_RULE)
+}
+
+/// Whether a sentence asks for something to be done, rather than explained.
+pub fn is_request(sentence: &str) -> bool {
+    let spaced = Spaced::of(sentence);
+    !spaced.opens_with(&["how", "what", "why", "where", "which"])
+        && (spaced.has(ASKS) || spaced.opens_with(ORDERS))
+}
+
+/// "Commit this, push and open a draft PR": it says nothing of what the work is.
+pub fn is_shipping_order(prompt: &str) -> bool {
+    if prompt.len() > 200 {
+        return false;
+    }
+    let spaced = Spaced::of(prompt);
+    let belongs = |word: &str| {
+        SHIPS.contains(&word)
+            || GOES_WITH_SHIPPING.contains(&word)
+            || words::is_stopword(word)
+            || words::class(word) == WordClass::Filler
+    };
+    spaced.has(SHIPS)
+        && spaced.0.split_whitespace().all(belongs)
+        && !spaced.opens_with(&["how", "why", "what"])
+}
+
+/// Whether a prompt tells what a session is for.
+pub fn is_real_request(prompt: &str) -> bool {
+    let is_bare_command = prompt.starts_with('/') && !prompt.contains(char::is_whitespace);
+    !(is_bare_command || words::is_all_filler(prompt) || is_shipping_order(prompt))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn check(rule: fn(&str) -> bool, hits: &[&str], misses: &[&str]) {
+        for prompt in hits {
+            assert!(rule(prompt), "{prompt}");
+        }
+        for prompt in misses {
+            assert!(!rule(prompt), "{prompt}");
+        }
+    }
+
+    #[test]
+    fn a_correction_is_told_from_a_question_or_a_courtesy() {
+        check(
+            corrects,
+            &["no! we moved to Postgres", "Hmm, wait. Use pnpm.", "Looks fine. Don’t touch vendor/ though."],
+            &["Is anything wrong here?", "No problem, carry on", "Note the date", "now add a test", "thanks"],
+        );
+    }
+
+    #[test]
+    fn a_request_is_told_from_a_question_about_the_code() {
+        check(
+            is_request,
+            &["can we add a test?", "ok, and run the linter", "push and draft PR please"],
+            &["how can we add a test?", "the linter is slow", "adding it broke the build"],
+        );
+    }
+
+    #[test]
+    fn a_shipping_order_names_no_work() {
+        check(
+            is_shipping_order,
+            &["commit", "ok, commit this and push", "let's open a draft PR please", "/commit"],
+            &[
+                "commit the parser fix",
+                "how do I open a PR?",
+                "create a new branch",
+                "address the PR comments",
+            ],
+        );
+    }
+
+    #[test]
+    fn a_file_name_ends_no_sentence() {
+        assert_eq!(sentences("Fix a.go first. Done?\n\n- yes"), ["Fix a.go first.", "Done?", "- yes"]);
+    }
+}
