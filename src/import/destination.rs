@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::base::id::{MemoryId, SessionId};
 use crate::base::time::Timestamp;
@@ -58,8 +58,8 @@ pub struct Destination<'a> {
     added: FxHashSet<(MemoryId, SessionKey)>,
     unwritten: Vec<Outgoing>,
     unwritten_digests: Vec<Digest>,
-    /// The sessions that the card has heard of.
-    reported: FxHashSet<String>,
+    /// What each session has reported to the card.
+    reported: FxHashMap<String, Vec<SessionReport>>,
     unwritten_reports: Vec<(Timestamp, SessionReport)>,
 }
 
@@ -95,6 +95,10 @@ impl Captured {
 impl<'a> Destination<'a> {
     pub fn open(context: &'a Context, place: &SessionProject) -> Result<Self> {
         let memories = Memories::open(context, place.project.clone(), place.root.clone())?;
+        let mut reported: FxHashMap<String, Vec<SessionReport>> = FxHashMap::default();
+        for record in place.project.report_log().read()? {
+            reported.entry(record.body.session_uid.clone()).or_default().push(record.body);
+        }
         Ok(Self {
             eraser: memories.eraser()?,
             memories,
@@ -102,7 +106,7 @@ impl<'a> Destination<'a> {
             added: FxHashSet::default(),
             unwritten: Vec::new(),
             unwritten_digests: Vec::new(),
-            reported: place.project.report_log().read()?.into_iter().map(|it| it.body.session_uid).collect(),
+            reported,
             unwritten_reports: Vec::new(),
         })
     }
@@ -192,7 +196,7 @@ impl<'a> Destination<'a> {
     }
 
     pub fn has_reports_of(&self, session_uid: &str) -> bool {
-        self.reported.contains(session_uid)
+        self.reported.contains_key(session_uid)
     }
 
     /// What the hooks have reported is left as it is, since they know what still fails.
@@ -203,7 +207,9 @@ impl<'a> Destination<'a> {
         let has_erasure =
             captured.has_forgotten_text || self.digests.get(uid).is_some_and(Digest::has_erasure);
         let filter = TranscriptFilter::new(&self.eraser, session);
-        self.unwritten_reports.extend(past.finish(uid, &filter, has_erasure, self.memories.context.now));
+        let mut reports = past.finish(uid, &filter, has_erasure, self.memories.context.now);
+        reports.retain(|(_, report)| !self.reported.get(uid).is_some_and(|known| known.contains(report)));
+        self.unwritten_reports.extend(reports);
     }
 
     /// Whether it says more than what is stored.

@@ -140,6 +140,7 @@ pub fn set_topic(context: &Context, id: &SessionId, topic: &str) -> Result<Strin
         None => OpenSession::enter(context, HostId::default(), id, None)?,
     };
     session.state.topic = Some(topic.clone());
+    crate::briefing::counting::report(&mut session)?;
     session.commit()?;
     Ok(topic)
 }

@@ -110,7 +110,7 @@ fn transcript(sandbox: &Sandbox, id: &str) -> std::path::PathBuf {
         .says("Coupons are in.")
         .user("please add a regression test")
         .says("Added one.");
-    sandbox.write(format!("{id}.jsonl"), session.text().replace("2026-", "2099-"))
+    sandbox.write(format!("{id}.jsonl"), session.text().replace("2025-", "2099-"))
 }
 
 #[test]

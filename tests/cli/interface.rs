@@ -97,7 +97,6 @@ fn json_fields(found: &mut BTreeSet<String>) {
     // Nothing may depend on how long ago the store was made.
     sandbox.configure("[drift]\nqueue_hours = 4000000\n[retention]\ndays = 400000");
     let id = sandbox.json(&["search", "kamal"])[0]["id"].as_str().unwrap().to_owned();
-    let judged = sandbox.json(&["search", "ledger"])[0]["id"].as_str().unwrap().to_owned();
     sandbox.write(
         "project/transcript.jsonl",
         std::fs::read(fixture("transcripts/claude/367bb1a7-9dab-475d-abde-297fe5796f72.jsonl")).unwrap(),
@@ -106,7 +105,7 @@ fn json_fields(found: &mut BTreeSet<String>) {
     sandbox.env.push(("CLAUDE_CODE_SESSION_ID".into(), "tuesday".into()));
     #[rustfmt::skip]
     let commands = [
-        "list", "search ledger --explain", "show JUDGED", "show ID", "pin ID", "unpin ID", "remember TEXT",
+        "list", "search ledger --explain", "show EXCHANGE", "show TAKEAWAY", "show ID", "pin ID", "unpin ID", "remember TEXT",
         "session list", "session show SESSION", "session history SESSION", "session summary SESSION",
         "session topic SESSION TEXT", "work list", "work drift", "work start TEXT", "work done", "patterns", "stats",
         "record-response --outcome worked --takeaway LESSON", "session end SESSION", "report --out report.html",
@@ -114,7 +113,8 @@ fn json_fields(found: &mut BTreeSet<String>) {
         "sync ../remote.git", "forget ID", "gc", "model", "install --host claude", "doctor", "uninstall",
     ];
     for command in commands {
-        let line = command.replace("JUDGED", &judged).replace("ID", &id).replace("SESSION", SESSION);
+        let line = command.replace("EXCHANGE", "5sbpatj00ny7").replace("TAKEAWAY", "mb80ayhe67g6");
+        let line = line.replace("ID", &id).replace("SESSION", SESSION);
         let name: Vec<&str> = command
             .split(' ')
             .take_while(|word| {

@@ -9,8 +9,9 @@ use proc_macro2::{TokenStream, TokenTree};
 #[rustfmt::skip]
 const LAYERS: &[&str] = &[
     "internals", "cli", "mcp", "hook",
+    "doctor",
     "inject",
-    "doctor", "install", "report", "import", "sync", "export", "upkeep", "forget", "sessions", "briefing", "watch",
+    "install", "report", "import", "sync", "export", "upkeep", "forget", "sessions", "briefing", "watch",
     "verdict", "remember", "search", "model",
     "context", "host", "project", "store",
     "compaction", "digest", "turn", "card", "recall", "activity", "memory",

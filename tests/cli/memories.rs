@@ -146,15 +146,14 @@ fn a_forgotten_note_goes_from_the_turns_that_quote_it_and_remember_brings_it_bac
 }
 
 #[test]
-fn the_briefing_has_the_profile_by_tag_the_hot_set_and_where_the_last_session_left_off() {
+fn the_briefing_has_the_profile_by_tag_the_pins_and_where_the_last_session_left_off() {
     let sandbox = Sandbox::new();
     let briefing =
         |session| sandbox.hook(&["session-start"], session, json!({"source": "startup"})).context();
     assert_eq!(briefing("empty"), "");
     sandbox.run(&["remember", "--profile", "--tag", "preference", "Likes short answers"]).ok();
     sandbox.run(&["remember", "--profile", "--tag", "identity", "Maintains the billing service"]).ok();
-    sandbox.remember("cargo nextest run --all");
-    (0..12).for_each(|number| drop(sandbox.remember(&format!("Established note {number}"))));
+    sandbox.remember("A note that no verdict has proven");
     let pinned = sandbox.remember("git push --force-with-lease");
     sandbox.run(&["pin", &pinned]).ok();
     sandbox.prompt("last", "Migrate the invoices table");
@@ -162,16 +161,10 @@ fn the_briefing_has_the_profile_by_tag_the_hot_set_and_where_the_last_session_le
     sandbox.run(&["session", "topic", "last", "invoices"]).ok();
 
     let text = briefing("new");
-    let order = [
-        "Maintains the billing",
-        "Likes short",
-        "force-with-lease",
-        "Established note 11",
-        "on invoices",
-        "Half of the rows",
-    ];
+    let order =
+        ["Maintains the billing", "Likes short", "force-with-lease", "on invoices", "Migrate the invoices"];
     assert!(order.map(|part| text.find(part).unwrap()).is_sorted(), "{text}");
-    assert_eq!((text.matches("Established").count(), text.contains("nextest")), (9, false));
+    assert!(!text.contains("no verdict") && !text.contains("Half of the rows"), "{text}");
     assert_eq!(briefing("new"), "", "a hook that is registered twice greets once");
     assert_eq!(sandbox.json(&["unpin", &pinned])["access_count"], 0);
     assert!(!briefing("later").contains("force-with-lease"));

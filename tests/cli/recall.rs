@@ -69,7 +69,10 @@ fn a_long_memory_is_shown_as_the_part_that_matches_within_the_budget() {
     assert!(found.contains(&format!("...{sentence}")), "{found}");
     let injected = sandbox.prompt("s", "Which licence does the walrus exporter need?");
     assert!(injected.contains(&format!("...{sentence}")) && injected.chars().count() <= 1_500, "{injected}");
-    let briefing = sandbox.hook(&["session-start"], "new", json!({})).context();
+    for item in sandbox.json(&["list"]).as_array().unwrap() {
+        sandbox.run(&["pin", item["id"].as_str().unwrap()]).ok();
+    }
+    let briefing = sandbox.start("new");
     assert!(
         (1_500..=2_500).contains(&briefing.chars().count()) && briefing.ends_with("</afterwit-notes>"),
         "{briefing}"
@@ -103,7 +106,8 @@ fn a_memory_already_in_context_is_cited_until_compaction_and_still_counts_as_sho
     let ask = || {
         let injected = sandbox.prompt("s", "What do staging deploys need?");
         sandbox.stop("s", "A tunnel.");
-        (injected.rsplit("<afterwit-notes>").next().unwrap().contains(&id), injected.contains("VPN"))
+        let notes = injected.rsplit("<afterwit-notes>").next().unwrap();
+        (notes.contains(&id), notes.contains("VPN"))
     };
     assert_eq!([ask(), ask()], [(true, true), (true, false)]);
     sandbox.prompt("s", "thanks");

@@ -83,6 +83,7 @@ fn each_subagent_gets_the_rules_once_with_or_without_its_own_hook() {
     let reply = sandbox.hook(&["pre-tool-use", "--host", "gemini"], "g", call).json();
     let task = reply["hookSpecificOutput"]["tool_input"]["prompt"].as_str().unwrap();
     assert!(task.starts_with("Look.\n\n<afterwit-rules>") && task.contains(PNPM), "{task}");
+    assert_eq!(reply["hookSpecificOutput"]["tool_input"]["agent_name"], "generalist");
 }
 
 #[test]

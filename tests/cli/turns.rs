@@ -371,7 +371,8 @@ fn a_turn_cut_short_after_its_edits_counts_against_what_it_was_shown() {
         .ok();
     let stopped = json!({"tool_name": "Bash", "tool_input": {"command": "make"}, "error": "Interrupted", "is_interrupt": true});
     sandbox.hook(&["post-tool-use"], "s", stopped).ok();
-    assert!(!sandbox.prompt("s", "No, stop").contains("record_response"));
+    let asked = sandbox.prompt("s", "No, stop");
+    assert!(asked.contains("as rule") && !asked.contains("outcome"), "{asked}");
     let verdict = &sandbox.json(&["show", &id])["verdicts"][0];
     assert_eq!(
         [&verdict["outcome"], &verdict["by"], &verdict["named"]],

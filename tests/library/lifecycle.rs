@@ -114,10 +114,8 @@ fn a_session_end_promotes_what_keeps_being_recalled() {
         (0..6).for_each(|_| drop(world.prompt("next", QUESTION)));
         world.hook(HookEvent::SessionEnd, "next", json!({}));
         assert_eq!(world.item(id).tier, tier);
-        assert_eq!(
-            world.hook(HookEvent::SessionStart, "later", json!({})).contains(&id.to_string()),
-            tier == Tier::History
-        );
+        let briefing = world.hook(HookEvent::SessionStart, "later", json!({}));
+        assert!(!briefing.contains(&id.to_string()), "being shown proves nothing");
     }
 }
 

@@ -133,10 +133,9 @@ impl Host for Gemini {
     }
 
     fn task_reply(&self, event_name: &str, payload: &Payload, text: &str) -> Result<Option<Value>> {
-        let input = payload.tool_input()?;
-        let Some(task) = input.get("prompt").and_then(Value::as_str) else { return Ok(None) };
-        // The fields that are left out stay as they were.
-        let input = json!({"prompt": format!("{task}\n\n{text}")});
+        let mut input = payload.tool_input()?;
+        let Some(Value::String(task)) = input.get_mut("prompt") else { return Ok(None) };
+        *task += &format!("\n\n{text}");
         Ok(Some(json!({"hookSpecificOutput": {"hookEventName": event_name, "tool_input": input}})))
     }
 

@@ -113,7 +113,7 @@ fn installing_twice_adds_one_set_of_entries_and_keeps_the_rest() {
 fn every_event_has_the_nested_list_that_the_hosts_demand() {
     let sandbox = Sandbox::new();
     sandbox.run(&EVERY_HOST).ok();
-    for (path, events, timeouts) in [(CLAUDE, 8, 1..60), (CODEX_HOOKS, 7, 1..60), (GEMINI, 7, 1_000..60_000)]
+    for (path, events, timeouts) in [(CLAUDE, 9, 1..60), (CODEX_HOOKS, 8, 1..60), (GEMINI, 7, 1_000..60_000)]
     {
         let hooks = sandbox.settings(path)["hooks"].as_object().unwrap().clone();
         assert_eq!(hooks.len(), events, "{path}");

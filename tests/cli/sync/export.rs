@@ -135,15 +135,19 @@ fn no_name_in_an_export_leads_outside_the_data_directory() {
 #[test]
 fn markdown_has_the_proven_lessons_and_no_others() {
     let machine = clone_of("app");
-    remember(&machine, &["Kestrel builds need ninja"]);
-    remember(&machine, &["Marmot deploys need a tunnel"]);
-    remember(&machine, &["Nobody has tried this one"]);
-    remember(&machine, &["Walrus tests need postgres", "--global"]);
+    let kestrel = remember(&machine, &["Kestrel builds need ninja"]);
+    let marmot = remember(&machine, &["Marmot deploys need a tunnel"]);
+    remember(&machine, &["Otter reports need a login"]);
+    let walrus = remember(&machine, &["Walrus tests need postgres", "--global"]);
     let empty = machine.run(&["export", "--markdown"]).ok();
     assert!(empty.stdout.is_empty() && empty.stderr.contains("no lesson is proven"));
-    turn(&machine, "a", "what do kestrel builds need?", "Ninja", "worked");
-    turn(&machine, "b", "what do marmot deploys need?", "A tunnel", "failed");
-    turn(&machine, "c", "what do walrus tests need?", "Postgres", "worked");
+    for (id, outcome) in [(kestrel, "worked"), (marmot, "failed"), (walrus, "worked")] {
+        machine.prompt(&id, "What is needed here?");
+        machine.stop(&id, &format!("See {id}."));
+        machine.verdict(&id, json!({"outcome": outcome, "related": [id]}));
+    }
+    // It is shown on a turn that goes well, and no verdict names it.
+    turn(&machine, "d", "what do otter reports need?", "A login", "worked");
     assert_eq!(
         machine.run(&["export", "--markdown"]).ok().stdout,
         "## Lessons learned\n\n- Kestrel builds need ninja (worked)\n"
