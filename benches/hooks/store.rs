@@ -16,6 +16,11 @@ use crate::prose::Prose;
 
 /// The memories that prompts ask about. Only these are embedded by the model; the rest get random vectors.
 const ASKED_ABOUT: usize = 500;
+const RULES: [&str; 3] = ["Use pnpm, never npm.", "Ask before running a migration.", "Never edit vendor/."];
+/// Retention removes the folders of older ones.
+const KEPT_SESSIONS: usize = 5_000;
+/// As many as the card is counted from.
+const REPORTING_SESSIONS: usize = 120;
 
 pub struct Project {
     binary: PathBuf,
@@ -36,7 +41,14 @@ impl Project {
         let project = Self { binary, home, size, prompts: Cell::new(0) };
         project.command(&["remember", "--pin", "Releases are cut from main on Tuesdays."], "").run();
         project.command(&["remember", "--profile", "Prefers small commits with tests."], "").run();
+        // The first release has no rules, and can still be compared.
+        if project.command(&["remember", "--help"], "").run().contains("--rule") {
+            for rule in RULES {
+                project.command(&["remember", "--rule", rule], "").run();
+            }
+        }
         project.write_log();
+        project.write_sessions();
         let folder = project.folder_in("projects");
         project.command(&["upkeep", folder.file_name().unwrap().to_str().unwrap()], "").run();
         project
@@ -76,6 +88,31 @@ impl Project {
             }
         }
         log.flush().unwrap();
+    }
+
+    /// The folders of finished sessions, and what the latest of them reported to the card.
+    fn write_sessions(&self) {
+        let (project, at) = (self.folder_in("projects"), Utc::now().to_rfc3339());
+        let mut reports = File::create(project.join("sightings.jsonl")).unwrap();
+        for number in 0..KEPT_SESSIONS.min(self.size / 10) {
+            let id = format!("session-{number}");
+            let state = json!({"v": 1, "id": id, "project": project.file_name().unwrap().to_str(),
+                "project_path": self.home().join("project"), "started_at": at, "last_activity_at": at,
+                "ended_at": at, "finished_at": at});
+            let folder = self.home().join("data/sessions").join(&id);
+            fs::create_dir_all(&folder).unwrap();
+            fs::write(folder.join("state.json"), state.to_string()).unwrap();
+            if number < REPORTING_SESSIONS {
+                let sightings = json!([
+                    {"kind": "lint", "rule": format!("E{}", number % 25), "line": "Module level import not at top of file"},
+                    {"kind": "path", "path": format!("config{}.yml", number % 8)},
+                    {"kind": "request", "request": "please add a regression test"},
+                ]);
+                let report = json!({"v": 1, "id": format!("{number:020}"), "at": at,
+                    "session_uid": format!("claude:{id}"), "sightings": sightings});
+                writeln!(reports, "{report}").unwrap();
+            }
+        }
     }
 
     /// Writes the cache's rows as `src/store/vectors.rs` does, since embedding a million texts takes hours.
