@@ -3,7 +3,6 @@
 
 mod activity;
 mod advice;
-mod coding;
 mod datasets;
 mod download;
 mod embedding;

@@ -28,6 +28,7 @@ mod project;
 mod recall;
 mod remember;
 mod report;
+mod repository;
 mod search;
 mod sessions;
 mod store;

@@ -109,6 +109,7 @@ impl Failures {
                     }
                     self.note_command(step, actor);
                 }
+                lessons.extend(self.drop_broken_advice(run, actor));
                 lessons.extend(self.fail(run, actor, now));
             }
             _ => {}
@@ -185,6 +186,15 @@ impl Failures {
             .filter(|advice| refused.iter().any(|step| advice.includes(step)))
             .map(|advice| Lesson::Verdict { fix: advice.id, outcome: Outcome::Failed })
             .collect()
+    }
+
+    /// A fix whose own command fails has rotted, as when its script was deleted.
+    fn drop_broken_advice(&mut self, run: &Run, actor: Actor) -> Vec<Lesson> {
+        let Some(failed) = run.failed().filter(|step| !step.check.verifies) else { return Vec::new() };
+        let step = Step::Ran { command: failed.check.command.clone() };
+        let others = self.watching(actor).filter(|failure| !failed.check.is_like(&failure.check));
+        let broken = others.filter_map(|failure| failure.advice.take_if(|advice| advice.includes(&step)));
+        broken.map(|advice| Lesson::Verdict { fix: advice.id, outcome: Outcome::Failed }).collect()
     }
 
     fn pass(&mut self, check: &Check, actor: Actor) -> Vec<Lesson> {
@@ -272,9 +282,12 @@ impl Failure {
             self.add(Step::RanAs { command: passed.command.clone() });
         }
         if let Some(advice) = &self.advice
-            && self.steps.iter().any(|step| advice.includes(step))
+            && let Some(last_advised) = self.steps.iter().rposition(|step| advice.includes(step))
         {
-            return Some(Lesson::Verdict { fix: advice.id, outcome: Outcome::Worked });
+            // If another command had to be run after it, the advice was not what worked.
+            if !self.steps[last_advised + 1..].iter().any(|step| matches!(step, Step::Ran { .. })) {
+                return Some(Lesson::Verdict { fix: advice.id, outcome: Outcome::Worked });
+            }
         }
         let Self { check, error, mut steps, .. } = self;
         remedy::narrow(&mut steps, &error);

@@ -112,6 +112,14 @@ impl ObservedCall {
         }
     }
 
+    /// Whether it took changes back, as `git restore` does. To move to another branch takes none back.
+    pub fn discards_changes(&self) -> bool {
+        let CallKind::Run(run) = &self.kind else { return false };
+        let takes_back = |word| matches!(word, "restore" | "revert" | "undo" | "--" | "." | "-R");
+        run.effective()
+            .any(|step| step.role == role::Role::Discard && step.check.command.split(' ').any(takes_back))
+    }
+
     /// The keys of a failed command's errors, the main one first.
     pub fn error_keys(&self) -> Vec<&str> {
         let CallKind::Run(run) = &self.kind else { return Vec::new() };

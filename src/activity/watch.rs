@@ -67,6 +67,8 @@ struct TurnSoFar {
     calls: usize,
     #[serde(skip_serializing_if = "is_default")]
     has_setback: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    overturns: bool,
     evidence: Evidence,
     /// The evidence from other worktrees, by the hash of each one's path.
     #[serde(skip_serializing_if = "is_default")]
@@ -75,8 +77,14 @@ struct TurnSoFar {
 
 impl TurnSoFar {
     fn work(&self, interrupted: bool) -> TurnWork {
-        let (calls, has_setback) = (self.calls, self.has_setback);
-        TurnWork { observed: self.observed(interrupted), edited: self.edited.clone(), calls, has_setback }
+        let Self { calls, has_setback, overturns, .. } = *self;
+        TurnWork {
+            observed: self.observed(interrupted),
+            edited: self.edited.clone(),
+            calls,
+            has_setback,
+            overturns,
+        }
     }
 
     /// The outcome on which all the worktrees that were changed agree.
@@ -105,6 +113,8 @@ pub struct TurnWork {
     pub calls: usize,
     /// A call was refused, or met an error about usage or the environment, or one that has a known fix.
     pub has_setback: bool,
+    /// It came after the user stopped the agent, or began by taking back earlier edits.
+    pub overturns: bool,
     /// The outcome that tests, errors and interruptions show, if they show one.
     pub observed: Option<Outcome>,
 }
@@ -124,6 +134,11 @@ impl Watch {
     /// What the turn has done up to a stop, after which it may yet go on.
     pub fn work_so_far(&self) -> TurnWork {
         self.turn.work(false)
+    }
+
+    /// The user stopped the turn before this one.
+    pub fn note_objection(&mut self) {
+        self.turn.overturns = true;
     }
 
     pub fn note_setback(&mut self) {
@@ -164,6 +179,8 @@ impl Watch {
         if seen.success && matches!(seen.kind, CallKind::Read | CallKind::Edit(_)) {
             seen.paths.iter().for_each(|path| touch(&mut self.touched, path, MAX_TOUCHED));
         }
+        let undoes = self.undoes_an_edit(seen);
+        self.turn.overturns |= self.turn.edited.is_empty() && (undoes || seen.discards_changes());
         seen.edited.iter().for_each(|path| touch(&mut self.turn.edited, path, MAX_EDITED));
         let is_error = |sighting: &Sighting| matches!(sighting, Sighting::Error { .. });
         self.turn.has_setback |= seen.stopped || seen.sightings.iter().any(is_error);
@@ -171,7 +188,6 @@ impl Watch {
             self.has_passed_a_check |= run.steps.iter().any(|step| step.passed && step.check.verifies);
         }
         let actor = Actor { agent: seen.agent.as_deref(), worktree };
-        let undoes = self.undoes_an_edit(seen);
         if !matches!(seen.kind, CallKind::Aside) {
             self.turn.calls += 1;
             if let Some(evidence) = self.turn.evidence_in(worktree) {

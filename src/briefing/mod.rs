@@ -13,10 +13,12 @@ use crate::activity::sighting::Sighting;
 use crate::card::{CardLine, Counts};
 use crate::context::Memories;
 use crate::memory::Memory;
-use crate::project::checkout;
 use crate::recall::{Doc, hot_set};
+use crate::search::conclusion;
 
 const GROUPS: [&str; 5] = ["identity", "preference", "goal", "project", "other"];
+/// A choice: beside the card, the default budget has room for about this many. Only the budget limits pins.
+const PROVEN_NOTES: usize = 5;
 /// From this many verdicts, they say more of a fact than its wording does. A choice.
 const PROVEN_USES: u32 = 3;
 /// In a project that has lain still for this long, other people have changed what the counts are about. Choices.
@@ -32,7 +34,31 @@ pub fn pins(memories: &Memories<'_>) -> Result<Vec<Memory>> {
 }
 
 pub fn proven(memories: &Memories<'_>) -> Result<Vec<Memory>> {
-    load(memories, hot_set::proven(memories.corpus(), memories.context.now))
+    let mut notes = Vec::new();
+    for doc in hot_set::proven(memories.corpus(), memories.context.now) {
+        let note = memories.memory(doc)?;
+        let is_elsewhere = memories.package().is_some() && memories.other_package(&note).is_some();
+        if !is_elsewhere && still_holds(memories, &note)? {
+            notes.push(note);
+        }
+        if notes.len() == PROVEN_NOTES {
+            break;
+        }
+    }
+    Ok(notes)
+}
+
+/// Whether a lesson may be given to every session as true. One that fails this is still recalled, with its label.
+pub fn still_holds(memories: &Memories<'_>, lesson: &Memory) -> Result<bool> {
+    let is_superseded = match &lesson.content.error {
+        Some(error) => memories.best_fix(error)?.is_some_and(|best| best.id() != lesson.id()),
+        None => conclusion::taught_a_falsehood(memories, lesson),
+    };
+    Ok(!is_superseded
+        && lesson.content.commit.is_none()
+        && memories.other_branch(lesson).is_none()
+        && memories.missing_files(lesson).next().is_none()
+        && memories.rewritten_files(lesson).next().is_none())
 }
 
 /// The profile by tag. Within a group come the proven facts, by confidence, then the rest by importance.
@@ -58,8 +84,9 @@ pub fn counted(memories: &Memories<'_>) -> Result<Counts> {
     let Counts { mut card, mut branches } = counting::counts(memories)?;
     card.retain(|line| holds(memories, line));
     if !branches.is_empty() {
-        let branch = checkout::branch(&memories.root);
-        branches.retain(|work| work.branch == branch && memories.context.now - work.at < BRANCH_WORK_LASTS);
+        branches.retain(|work| {
+            work.branch.as_deref() == memories.branch() && memories.context.now - work.at < BRANCH_WORK_LASTS
+        });
     }
     Ok(Counts { card, branches })
 }

@@ -37,11 +37,6 @@ pub struct BranchWork {
     pub work: Work,
 }
 
-/// A branch on which unrelated pieces of work follow one another.
-pub fn is_trunk(branch: &str) -> bool {
-    matches!(branch, "main" | "master" | "trunk" | "develop" | "development" | "dev")
-}
-
 /// For each branch, the latest request and what the latest check showed. The most recent branch is first.
 pub fn latest(sessions: &[PastSession<'_>]) -> Vec<BranchWork> {
     let mut reports = Vec::new();

@@ -6,10 +6,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use chrono::TimeDelta;
 
 use super::history::PastSession;
-use super::{CardLine, branches, line_ids, requests};
+use super::{CardLine, line_ids, requests};
 use crate::activity::sighting::Sighting;
 use crate::base::id::MemoryId;
 use crate::base::time::Timestamp;
+use crate::memory::branch::is_trunk;
 use crate::memory::erase::MARK;
 
 /// A line has stopped recurring once this many sessions have passed without it. Where sessions are rare, fewer do
@@ -61,7 +62,7 @@ fn tally<'a>(sessions: &[PastSession<'a>], is_hidden: impl Fn(MemoryId) -> bool)
     for (place, session) in sessions.iter().enumerate() {
         for &record in session.reports.iter().rev() {
             let report = &record.body;
-            let branch = report.branch.as_deref().filter(|branch| !branches::is_trunk(branch));
+            let branch = report.branch.as_deref().filter(|branch| !is_trunk(branch));
             for sighting in report.sightings.iter().filter(|sighting| !is_erased(sighting)) {
                 let ids = line_ids(sighting);
                 if ids.iter().any(|&id| is_hidden(id)) {

@@ -3,20 +3,24 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Context as _, Result, bail};
 
 use super::exit::complain;
 use super::output::{Format, progress};
 use crate::base::text;
-use crate::context::Context;
+use crate::context::{Context, Memories};
 use crate::import::{self, ImportPlan, ImportReport};
+use crate::repository::commits::{self, CommitReport};
 
-/// Turn past sessions into memories and digests
+/// Turn past sessions or commit messages into memories
 #[derive(clap::Args)]
 pub struct Args {
     /// Transcripts, folders of them, or exports, or - for an export on stdin [default: each host's own folder]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// Read this project's commit messages instead, or besides any PATH, and follow new ones from now on
+    #[arg(long)]
+    git: bool,
     /// Say what would be imported, and store nothing
     #[arg(long)]
     dry_run: bool,
@@ -27,11 +31,23 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         let context = Context::from_environment()?;
-        let plan = ImportPlan::new(&self.paths)?;
-        let bar = progress("Importing {wide_bar} {bytes}/{total_bytes}, {eta} left")?;
-        bar.set_length(plan.bytes());
-        let report = import::run(&context, plan, self.dry_run, &|bytes| bar.inc(bytes))?;
-        drop(bar);
+        let mut report = ImportReport::default();
+        let reads_files = !self.git || !self.paths.is_empty();
+        if reads_files {
+            let plan = ImportPlan::new(&self.paths)?;
+            let bar = progress("Importing {wide_bar} {bytes}/{total_bytes}, {eta} left")?;
+            bar.set_length(plan.bytes());
+            report = import::run(&context, plan, self.dry_run, &|bytes| bar.inc(bytes))?;
+        }
+        if self.git {
+            let bar = progress("Reading commits {wide_bar} {pos}/{len}, {eta} left")?;
+            let advance = |read, total| {
+                bar.set_length(total as u64);
+                bar.set_position(read as u64);
+            };
+            let commits = commits::import(&Memories::here(&context)?, None, self.dry_run, &advance);
+            report.commits = Some(commits.context("could not import the commits")?);
+        }
 
         let failure = report.problems.iter().rposition(|problem| problem.is_fatal);
         for (position, problem) in report.problems.iter().enumerate() {
@@ -39,7 +55,12 @@ impl Args {
                 complain(&problem.message);
             }
         }
-        self.format.print(&report, |out, report| render(out, report, self.dry_run))?;
+        self.format.print(&report, |out, report| {
+            if reads_files {
+                render(out, report, self.dry_run)?;
+            }
+            report.commits.iter().try_for_each(|commits| render_commits(out, commits, self.dry_run))
+        })?;
         failure.map_or(Ok(()), |position| bail!("{}", report.problems[position].message))
     }
 }
@@ -68,6 +89,32 @@ fn render(out: &mut dyn Write, report: &ImportReport, is_dry: bool) -> io::Resul
         if number > 0 {
             writeln!(out, "{} {why}.", sessions(number))?;
         }
+    }
+    Ok(())
+}
+
+fn render_commits(out: &mut dyn Write, report: &CommitReport, is_dry: bool) -> io::Result<()> {
+    let CommitReport { read, stored, known, is_shallow } = *report;
+    if read == 0 {
+        writeln!(out, "This repository has no commits yet.")?;
+    } else {
+        writeln!(
+            out,
+            "{} {} from {}; {known} stored already, and {} with no explanation or too many files.",
+            if is_dry { "Would import" } else { "Imported" },
+            text::count(stored, "message", "messages"),
+            text::count(read, "commit", "commits"),
+            read - stored - known,
+        )?;
+    }
+    if is_shallow {
+        writeln!(
+            out,
+            "This clone is shallow. For the older commits, run `git fetch --unshallow` and import again."
+        )?;
+    }
+    if !is_dry {
+        writeln!(out, "New commits will be read in the background.")?;
     }
     Ok(())
 }

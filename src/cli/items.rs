@@ -17,6 +17,8 @@ pub fn write(out: &mut dyn Write, item: &MemoryItem, excerpt: &str, now: Timesta
         Some(format!("{}, {}, score {:.2}, {age}", item.kind.name(), item.tier, item.score)),
         item.track_record.clone(),
         (item.status != Status::Active).then(|| item.status.to_string()),
+        item.commit.as_ref().map(|hash| format!("commit {}", text::printable(hash))),
+        item.disputed.then(|| "disputed".to_owned()),
         item.rule.then(|| "rule".to_owned()),
         item.pinned.then(|| "pinned".to_owned()),
         (item.scope == Scope::Global).then(|| "global".to_owned()),

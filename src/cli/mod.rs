@@ -25,6 +25,7 @@ mod record_response;
 mod reference;
 mod remember;
 mod report;
+mod retire;
 mod search;
 mod session;
 mod show;
@@ -90,6 +91,7 @@ commands! {
     Pin(pin::Args) => true,
     /// Let a pinned memory take its chances again
     Unpin(pin::Args) => false,
+    Retire(retire::Args),
     Forget(forget::Args),
     Session(session::Args),
     Work(work::Args),

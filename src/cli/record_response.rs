@@ -17,7 +17,7 @@ use crate::verdict::Response;
 /// Score the last turn and the memories shown on it, and store a takeaway
 ///
 /// With no --outcome, --related or --takeaway, reads one JSON object from stdin, bare or as a hook payload's
-/// tool_input: {session_id?, outcome?, related?, memory_scores?, key_takeaway?, rule?, exchange_summary?, facts?}
+/// tool_input: {session_id?, outcome?, related?, memory_scores?, key_takeaway?, rule?, wrong?, exchange_summary?, facts?}
 #[derive(clap::Args)]
 pub struct Args {
     /// The session [default: the one whose shell this is, else this project's newest with an unscored turn]

@@ -53,6 +53,10 @@ fn write(out: &mut dyn Write, detail: &MemoryDetail, now: Timestamp) -> io::Resu
     let fields = [
         ("Stored", Some(stored)),
         ("Scope", Some(item.project.clone().unwrap_or_else(|| "global".to_owned()))),
+        ("Commit", item.commit.clone()),
+        ("Branch", item.branch.clone()),
+        ("Folder", item.folder.clone()),
+        ("Disputed", item.disputed.then(|| "it came with a claim of success while checks failed".to_owned())),
         ("Sessions", listed(detail.sessions.iter().map(ToString::to_string).collect())),
         ("Drawn from", detail.about.map(|exchange| exchange.to_string())),
         ("Score", Some(format!("{:.2} ({record}), confidence {:.3}", item.score, item.confidence))),
@@ -61,6 +65,7 @@ fn write(out: &mut dyn Write, detail: &MemoryDetail, now: Timestamp) -> io::Resu
         ("Tags", listed(item.tags.clone())),
         ("Edited", listed(item.edited.clone())),
         ("Stale?", listed(item.missing_files.iter().map(|path| format!("{path} is gone")).collect())),
+        ("Rewritten", listed(detail.rewritten_files.clone())),
         ("Replaces", listed(replaces.collect())),
         ("Replaced by", item.replaced_by.map(|by| by.to_string())),
     ];

@@ -7,12 +7,13 @@ use anyhow::{Context as _, Result, bail, ensure};
 use chrono::TimeDelta;
 use rustc_hash::FxHashMap;
 
+use super::place::Here;
 use super::{Caller, Context, indexing};
 use crate::base::id::{MemoryId, SessionId};
 use crate::base::text;
 use crate::base::time::Timestamp;
 use crate::memory::erase::Eraser;
-use crate::memory::{Content, Entry, Fact, FactKind, Kind, Memory, Scope, SessionKey, mentions};
+use crate::memory::{Content, Entry, Fact, FactKind, Kind, Memory, Scope, SessionKey};
 use crate::project::checkout::Checkout;
 use crate::recall::index::{Flag, Listing, Records};
 use crate::recall::terms::{Key, Space};
@@ -34,6 +35,7 @@ pub struct Memories<'a> {
     memory_logs: [Snapshot; 2],
     /// How the first of each new note was spelled, so that one batch can hold `-d` and `-D`.
     spellings: RefCell<FxHashMap<MemoryId, MemoryId>>,
+    pub(super) here: Here,
 }
 
 impl<'a> Memories<'a> {
@@ -63,7 +65,7 @@ impl<'a> Memories<'a> {
         if memory_logs.iter().any(|memory_log| memory_log.is_behind) {
             indexing::request(context, &project.key);
         }
-        Ok(Self { context, project, root, memory_logs, spellings: RefCell::default() })
+        Ok(Self { context, project, root, memory_logs, spellings: RefCell::default(), here: Here::default() })
     }
 
     pub fn corpus(&self) -> Corpus<'_> {
@@ -93,6 +95,12 @@ impl<'a> Memories<'a> {
                 let new: Vec<String> =
                     again.tags.into_iter().filter(|tag| !content.tags.contains(tag)).collect();
                 content.tags.extend(new);
+                // Whoever stores it again vouches for it, here and now.
+                if again.source.is_explicit() {
+                    (content.branch, content.folder) = (again.branch, again.folder);
+                    (content.mentions, content.samples, content.disputed) =
+                        (again.mentions, again.samples, false);
+                }
             }
         }
         Ok(Memory { scope: doc.scope, content, summary, state })
@@ -128,6 +136,16 @@ impl<'a> Memories<'a> {
         slots.filter(|&doc| corpus.row(doc).is(Flag::HasText)).collect()
     }
 
+    /// The fix to offer for an error: the one that worked last, unless it has failed since or lost its files.
+    pub fn best_fix(&self, fingerprint: &str) -> Result<Option<Memory>> {
+        let mut fixes = self.fixes_for(fingerprint)?;
+        fixes.sort_by_cached_key(|fix| {
+            let is_whole = self.missing_files(fix).next().is_none();
+            (!fix.state.is_discredited, is_whole, self.other_branch(fix).is_none(), fix.state.confirmed)
+        });
+        Ok(fixes.pop())
+    }
+
     /// The fixes for an error that are neither retired nor replaced. A dormant one wakes when its error returns.
     pub fn fixes_for(&self, fingerprint: &str) -> Result<Vec<Memory>> {
         let corpus = self.corpus();
@@ -135,12 +153,6 @@ impl<'a> Memories<'a> {
             .holders(Key::new(Space::Error, fingerprint))
             .filter(|&doc| !corpus.row(doc).is_withdrawn(self.context.now));
         docs.map(|doc| self.memory(doc)).collect()
-    }
-
-    /// The files that a memory names and that are gone from the checkout.
-    pub fn missing_files<'m>(&self, memory: &'m Memory) -> impl Iterator<Item = &'m str> {
-        let is_gone = |path: &&str| mentions::is_inside(path) && !self.root.join(path).exists();
-        memory.content.mentions.iter().map(String::as_str).filter(is_gone)
     }
 
     /// The id that a note has, or would get. One that differs from another only in the case of its code has its own.
@@ -235,11 +247,7 @@ impl<'a> Memories<'a> {
             return (memory, None);
         }
         if scope == Scope::Project {
-            content.checkout = content.session.is_none().then(|| crate::project::checkout::mark(&self.root));
-            let present = mentions::candidates(&content.text, &self.root)
-                .into_iter()
-                .filter(|path| self.root.join(path).is_file());
-            content.mentions = present.map(str::to_owned).collect();
+            self.locate(&mut content);
         }
         (memory, Some(Entry::Memory(Content { memory, ..content })))
     }

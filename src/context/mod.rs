@@ -4,6 +4,7 @@ pub mod capture;
 pub mod embedding;
 pub mod indexing;
 mod memories;
+mod place;
 mod session;
 
 use std::path::PathBuf;

@@ -17,6 +17,8 @@ pub struct Replay {
     branch: Option<String>,
     calls: FxHashMap<Option<String>, Call>,
     open: Option<OpenTurn>,
+    /// The user stopped the last turn.
+    was_stopped: bool,
 }
 
 #[derive(Debug, Default)]
@@ -54,6 +56,8 @@ pub struct Turn {
     /// The text that ended the turn. `None` if it was cut short.
     pub answer: Option<String>,
     pub edited: Vec<String>,
+    /// It came after the user stopped the agent, or began by taking back earlier edits.
+    pub overturns: bool,
 }
 
 pub enum Played {
@@ -70,6 +74,7 @@ impl Replay {
             branch: None,
             calls: FxHashMap::default(),
             open: None,
+            was_stopped: false,
         }
     }
 
@@ -111,7 +116,8 @@ impl Replay {
             }
             (TranscriptEvent::Prompt(prompt), _) if !entry.aside => {
                 let (folder, branch) = (self.cwd.clone(), self.branch.clone());
-                let turn = Turn { at: entry.at, folder, branch, prompt, ..Turn::default() };
+                let overturns = std::mem::take(&mut self.was_stopped);
+                let turn = Turn { at: entry.at, folder, branch, prompt, overturns, ..Turn::default() };
                 let finished = self.finish();
                 self.open = Some(OpenTurn { turn, ..OpenTurn::default() });
                 return finished.map(Played::Turn);
@@ -123,7 +129,8 @@ impl Replay {
             }
             (TranscriptEvent::Sequel(sequel), Some(open)) => open.carry_on(&sequel),
             (TranscriptEvent::Completion, Some(_)) => return self.finish().map(Played::Turn),
-            (TranscriptEvent::Interrupt | TranscriptEvent::Error(_), Some(open)) => {
+            (event @ (TranscriptEvent::Interrupt | TranscriptEvent::Error(_)), Some(open)) => {
+                self.was_stopped = matches!(event, TranscriptEvent::Interrupt);
                 open.turn.answer = None;
                 return self.finish().map(Played::Turn);
             }
@@ -175,6 +182,7 @@ impl OpenTurn {
             self.topic = Topic::Prompt;
         }
         if self.topic == Topic::Prompt {
+            self.turn.overturns |= self.turn.edited.is_empty() && seen.discards_changes();
             self.turn.edited.retain(|path| !seen.edited.contains(path));
             self.turn.edited.extend_from_slice(&seen.edited);
             self.started.extend(seen.started_agent.clone());

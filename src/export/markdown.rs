@@ -5,9 +5,13 @@ use std::cmp::Reverse;
 use anyhow::Result;
 
 use crate::base::{block, text};
+use crate::briefing;
 use crate::context::{Context, Memories};
 use crate::memory::{Kind, Memory, MemoryState, Scope, Tier};
+use crate::project::checkout::Checkout;
 use crate::recall::excerpt;
+use crate::repository::branches;
+use crate::search::conclusion;
 
 const PROMPT_CHARS: usize = 120;
 const ANSWER_CHARS: usize = 400;
@@ -23,7 +27,14 @@ pub fn markdown(context: &Context, all: bool) -> Result<String> {
             Some(_) => (Scope::Project, "Lessons learned".to_owned()),
             None => (Scope::Global, "Lessons for every project".to_owned()),
         };
-        let memories = Memories::open(context, place.unwrap_or_else(|| here.clone()), context.cwd.clone())?;
+        let project = place.unwrap_or_else(|| here.clone());
+        let root =
+            if project.key == here.key { Checkout::of(&context.cwd).root } else { project.info.path.clone() };
+        if scope == Scope::Project {
+            // Without git, what was learned on other branches is left out.
+            let _ = branches::update(&Memories::open(context, project.clone(), root.clone())?);
+        }
+        let memories = Memories::open(context, project, root)?;
         let items: String = proven(&memories, scope)?.iter().map(item).collect();
         if !items.is_empty() {
             sections.push(format!("## {}\n\n{items}", text::printable(&title)));
@@ -42,9 +53,16 @@ fn proven(memories: &Memories<'_>, scope: Scope) -> Result<Vec<Memory>> {
         .into_iter()
         .filter(|&doc| doc.scope == scope && !corpus.row(doc).is_withdrawn(memories.context.now));
     let docs = current.filter(|&doc| corpus.state(doc).is_some_and(has_worked));
-    let mut memories = docs.map(|doc| memories.memory(doc)).collect::<Result<Vec<_>>>()?;
-    memories.sort_by_key(|memory| Reverse((memory.state.score, memory.state.worked)));
-    Ok(memories)
+    let mut lessons = Vec::new();
+    for doc in docs {
+        let lesson = memories.memory(doc)?;
+        let holds = lesson.state.is_kept() || briefing::still_holds(memories, &lesson)?;
+        if holds && conclusion::in_its_session(memories, doc)?.is_none() {
+            lessons.push(lesson);
+        }
+    }
+    lessons.sort_by_key(|lesson| Reverse((lesson.state.score, lesson.state.worked)));
+    Ok(lessons)
 }
 
 fn item(memory: &Memory) -> String {
@@ -56,7 +74,10 @@ fn item(memory: &Memory) -> String {
         ),
         _ => memory.text().to_owned(),
     };
-    bullet(&block::defuse(&lesson), &memory.state.track_record().unwrap_or_default())
+    let package =
+        memory.content.folder.as_ref().map(|folder| format!("about {}, ", inline(&text::one_line(folder))));
+    let record = package.unwrap_or_default() + &memory.state.track_record().unwrap_or_default();
+    bullet(&block::defuse(&lesson), &record)
 }
 
 /// Lines after the first are fenced, so that none can become a heading or end the list.

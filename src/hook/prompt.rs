@@ -10,7 +10,8 @@ use crate::context::OpenSession;
 use crate::digest::entry::Sequel;
 use crate::host::reply::Reply;
 use crate::inject::Moment;
-use crate::sessions::turns;
+use crate::recall::speech;
+use crate::sessions::turns::{self, CutShort};
 use crate::turn::{Arrival, Prompt, exchange};
 use crate::{host, verdict};
 
@@ -49,9 +50,13 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
         Arrival::Duplicate => return Ok(Reply::Silent.into()),
         Arrival::Queued => None,
         Arrival::Opened { dropped, asks_about, unanswered } => {
-            let was_stopped = turns::cut_short(&mut session, dropped, Some(&text));
+            let ending = turns::cut_short(&mut session, dropped, Some(&text));
+            let was_stopped = ending != CutShort::NotByUser;
             asks_for_lesson = may_ask && was_stopped && verdict::may_give_a_reason(&text, mode);
             session.state.watch.begin_turn(&turn);
+            if ending == CutShort::Stopped {
+                session.state.watch.note_objection();
+            }
             let settled = unanswered.map_or(Ok(()), |turn| verdict::settle(&mut session, &turn));
             let joined = session.join_project();
             session.errors.tolerate(settled.and(joined));
@@ -60,6 +65,7 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
     };
     session.logs.add_event(SessionEvent::prompt(&turn, &text));
     session.state.sighted.add_prompt(&text);
+    session.state.requests += u32::from(speech::says_something(&text));
 
     let follows_compaction = follows_compaction(hook, &mut session);
     let stands_for_start = follows_compaction || session.state.context.is_owed_briefing;

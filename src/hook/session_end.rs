@@ -7,8 +7,8 @@ use anyhow::Result;
 use super::{Answer, Hook, save_and_reply};
 use crate::context::indexing;
 use crate::host::reply::Reply;
-use crate::sessions;
 use crate::sessions::turns;
+use crate::{repository, sessions};
 
 /// Codex CLI allows a second, and Claude Code a second and a half.
 const DIGEST_TIME: Duration = Duration::from_millis(400);
@@ -22,6 +22,7 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
     let closed = sessions::close(&mut session);
     session.errors.tolerate(closed);
     let project = session.state.project.clone();
+    let has_moved = session.memories().is_ok_and(|memories| repository::is_due(&memories));
     let answer = save_and_reply(session, Reply::Silent)?;
 
     let finished = sessions::finish(context, id, Some(deadline));
@@ -32,6 +33,8 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
             .map(|mut project| project.update(|info| info.note_session(id, context.now)));
         indexing::request_with_sessions(context, &project);
         listed.transpose()?;
+    } else if has_moved {
+        indexing::request_with_sessions(context, &project);
     }
     Ok(Answer { trouble: answer.trouble.or(finished.err()), ..answer })
 }

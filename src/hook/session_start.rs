@@ -8,6 +8,7 @@ use crate::context::{OpenSession, indexing};
 use crate::host::payload::Start;
 use crate::host::reply::Reply;
 use crate::inject::Moment;
+use crate::repository;
 use crate::sessions::turns;
 
 /// A greeting repeated within this time comes from a hook that is registered twice.
@@ -17,7 +18,8 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
     let Hook { context, host, payload } = hook;
     let mut session = hook.session()?;
     session.follow_cwd()?;
-    if is_another_unfinished(&mut session)? {
+    let follows_commits = context.store.repository(&session.state.project).commits_read_to.is_some();
+    if is_another_unfinished(&mut session)? || follows_commits && repository::is_due(&session.memories()?) {
         indexing::request_with_sessions(context, &session.state.project);
     }
 

@@ -17,8 +17,9 @@ use crate::digest::replay::Turn;
 use crate::digest::requests::{Requests, opening};
 use crate::digest::{Digest, Tally};
 use crate::memory::erase::Eraser;
-use crate::memory::{Entry, Scope, SessionKey, Source, erase};
+use crate::memory::{Content, Entry, Scope, SessionKey, Source, erase};
 use crate::project::checkout::{self, Checkout};
+use crate::project::files;
 use crate::sessions::rewinds;
 use crate::store::Project;
 use crate::turn::record::TurnRecord;
@@ -160,6 +161,13 @@ impl<'a> Destination<'a> {
         let edited: Vec<String> = turn.edited.iter().map(inside).collect();
         let (prompt, answer) = (exchange::clean(&turn.prompt), exchange::clean(answer));
         let content = exchange::content(&prompt, &answer, &edited, session, Source::Import);
+        let package = turn.folder.strip_prefix(root).ok().and_then(|folder| files::package(root, folder));
+        let content = Content {
+            branch: turn.branch.clone(),
+            folder: package.or_else(|| files::common_package(root, &edited)),
+            overturns: turn.overturns,
+            ..content
+        };
         if !exchange::is_worth_remembering(&content) {
             return Staged::Nothing;
         }

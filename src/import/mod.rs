@@ -21,6 +21,7 @@ use crate::digest::replay::{Played, Replay, Turn};
 use crate::export::Imported;
 use crate::host::transcript::{self, NoMessages};
 use crate::project::checkout::Checkout;
+use crate::repository::commits::CommitReport;
 use crate::sessions::digest::Progress;
 use crate::sessions::rewinds;
 use crate::{digest, export};
@@ -43,6 +44,9 @@ pub struct ImportReport {
     pub excluded: usize,
     /// The ids of the projects that gained something.
     pub projects: BTreeSet<String>,
+    /// With `--git`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub commits: Option<CommitReport>,
     /// What each export added.
     pub exports: Vec<Imported>,
     pub problems: Vec<Problem>,

@@ -97,6 +97,7 @@ impl<'a> Moment<'a> {
                 (Rules, Share::Briefing),
                 (Briefing, Share::Briefing),
                 (Fix, Share::Unlimited),
+                (Recall, Share::Prompt),
                 (Drift, Share::Unlimited),
                 (Hold, Share::Unlimited),
             ],

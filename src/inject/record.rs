@@ -41,8 +41,10 @@ fn note_block(occasion: &mut Occasion<'_, '_>, &Block { purpose, ref text, ref o
     if purpose == Purpose::Recall {
         state.turns.show(&memories);
     }
-    // A briefing is shown whatever the session is about, so it is no access to its memories.
-    if !matches!(purpose, Purpose::Briefing | Purpose::Rules) {
+    // A briefing is shown whatever the session is about, and a correction recalls what it denies. Neither is a use.
+    let is_correction =
+        purpose == Purpose::Recall && state.turns.prompts().last().is_some_and(|it| it.corrects);
+    if !is_correction && !matches!(purpose, Purpose::Briefing | Purpose::Rules) {
         note_accesses(occasion, &shown);
     }
     let about =

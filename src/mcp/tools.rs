@@ -77,8 +77,13 @@ pub fn call(context: &Context, tool: &str, arguments: &Value) -> Result<String> 
 
 fn search(memories: &Memories<'_>, SearchArguments { query, limit }: &SearchArguments) -> Result<String> {
     let found = search::search(memories, query, Reach::Search, limit.unwrap_or(RESULTS).min(MOST_RESULTS))?;
-    let line = |(memory, _): &_| notes::line(memories, memory, &found.terms, RESULT_CHARS);
-    let lines: Vec<String> = found.hits.iter().map(line).collect();
+    let mut lines = Vec::new();
+    for (memory, _) in &found.hits {
+        let correction = notes::later_correction(memories, memory)?.map(|said| format!(" {said}"));
+        lines.push(
+            notes::line(memories, memory, &found.terms, RESULT_CHARS) + &correction.unwrap_or_default(),
+        );
+    }
     Ok(if lines.is_empty() { "No memory matches.".to_owned() } else { notes::block(&lines) })
 }
 
@@ -87,6 +92,8 @@ fn get_memory(memories: &Memories<'_>, GetMemory { id }: &GetMemory) -> Result<S
     let lines = [
         Some(notes::label(memories, &memory)),
         memory.state.replaced_by.map(|by| format!("Replaced by [{by}].")),
+        memory.state.is_overruled.then(|| "Retired: the user said that it is wrong.".to_owned()),
+        notes::later_correction(memories, &memory)?,
         memory.summary.as_ref().map(|summary| format!("Summary: {summary}")),
         Some(memory.content.text.clone()),
     ];

@@ -1,9 +1,12 @@
 //! The records of `memories.jsonl`. They state facts, never anything derived.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};
 
 use super::fix::Fix;
+use super::sample::FileSample;
 use super::{Marker, Outcome};
 use crate::base::id::{MemoryId, RecordId, SessionId};
 use crate::base::json::is_default;
@@ -45,6 +48,7 @@ pub enum Entry {
         memory: MemoryId,
         pinned: bool,
     },
+    /// A memory that is replaced by itself is retired. The first release, which has no word for that, hides it too.
     Replace {
         memory: MemoryId,
         by: MemoryId,
@@ -96,6 +100,24 @@ pub struct Content {
     /// The `forget` markers that the store held when this text was remembered again.
     #[serde(default, skip_serializing_if = "is_default")]
     pub after: Vec<RecordId>,
+    /// The branch that was checked out.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub branch: Option<String>,
+    /// The package that it was learned in, from the project's root. `None` for the root itself.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub folder: Option<String>,
+    /// What some of its files held, each by the hash of its path.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub samples: BTreeMap<String, FileSample>,
+    /// The note is the message of the commit whose hash starts so.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub commit: Option<String>,
+    /// The exchange came after the user stopped the agent, or took back an earlier turn's edits.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub overturns: bool,
+    /// The note came with a verdict of `worked` that the turn's checks denied.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub disputed: bool,
 }
 
 #[derive(
@@ -161,6 +183,10 @@ impl Entry {
         Self::Promote { memory, source: Promoter::SessionEnd }
     }
 
+    pub fn retire(memory: MemoryId) -> Self {
+        Self::Replace { memory, by: memory }
+    }
+
     /// The memories that the record is about.
     pub fn subjects(&self) -> &[MemoryId] {
         match self {
@@ -206,6 +232,12 @@ impl Content {
             fix: None,
             after: Vec::new(),
             checkout: None,
+            branch: None,
+            folder: None,
+            samples: BTreeMap::new(),
+            commit: None,
+            overturns: false,
+            disputed: false,
         }
     }
 
@@ -220,6 +252,12 @@ impl Content {
             Some(fix) if fix.to_string() == self.text => fix.clone(),
             _ => Fix::from_text(&self.text),
         }
+    }
+
+    /// The files that it is about: those that it names, then those that were edited.
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        let edited = self.edited.iter().filter(|path| !self.mentions.contains(path));
+        self.mentions.iter().chain(edited).map(String::as_str).filter(|path| super::mentions::is_inside(path))
     }
 
     /// A fix's fields must not keep what its text has lost.

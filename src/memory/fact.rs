@@ -58,6 +58,8 @@ pub enum FactKind {
         outcome: Outcome,
         by: Judge,
         named: bool,
+        /// It is the exchange of the very turn that was judged.
+        is_own_turn: bool,
         turn: u64,
         on: Option<MemoryId>,
     },
@@ -91,6 +93,8 @@ pub enum FactKind {
     Rewound {
         session: SessionKey,
     },
+    /// The user said that it is wrong.
+    Overruled,
 }
 
 impl Fact {
@@ -117,6 +121,11 @@ impl FactKind {
             self,
             Self::Succeeded { .. } | Self::Tested { .. } | Self::Taught { .. } | Self::KnewOf { .. }
         )
+    }
+
+    /// Whether it is the agent's verdict for that turn, after which no other counts.
+    pub fn judges(self, judged: &RecordId) -> bool {
+        matches!(self, Self::Judged { turn, by: Judge::Agent, .. } if turn == turn_key(judged))
     }
 
     pub fn is_marker(self) -> bool {
@@ -169,14 +178,16 @@ pub fn facts_of(record: &Record<Entry>, location: Location, mut give: impl FnMut
         }
         Entry::Verdict(verdict) => {
             let (outcome, by, named, on) = (verdict.outcome, verdict.by, verdict.named, verdict.on);
-            let turn = xxh3_64(verdict.turn.as_str().as_bytes());
-            say(verdict.memory, FactKind::Judged { outcome, by, named, turn, on });
+            let turn = turn_key(&verdict.turn);
+            let is_own_turn = on == Some(verdict.memory);
+            say(verdict.memory, FactKind::Judged { outcome, by, named, is_own_turn, turn, on });
             if let Some(exchange) = on {
                 say(exchange, FactKind::Tested { memory: verdict.memory });
             }
         }
         Entry::Promote { memory, .. } => say(*memory, FactKind::Promoted),
         Entry::Pin { memory, pinned } => say(*memory, FactKind::Pinned(*pinned)),
+        Entry::Replace { memory, by } if memory == by => say(*memory, FactKind::Overruled),
         Entry::Replace { memory, by } => {
             say(*memory, FactKind::Replaced { by: *by });
             say(*by, FactKind::Succeeded { predecessor: *memory });
@@ -186,6 +197,10 @@ pub fn facts_of(record: &Record<Entry>, location: Location, mut give: impl FnMut
             say(marker.memory, FactKind::Forgotten { by_date: marker.quotes.is_none(), has_traces });
         }
     }
+}
+
+fn turn_key(turn: &RecordId) -> u64 {
+    xxh3_64(turn.as_str().as_bytes())
 }
 
 fn key_of(id: &RecordId) -> RecordKey {

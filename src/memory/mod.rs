@@ -5,6 +5,7 @@
 
 #[cfg(test)]
 pub mod arbitrary;
+pub mod branch;
 mod category;
 mod entry;
 pub mod erase;
@@ -15,6 +16,7 @@ pub mod marker;
 pub mod mentions;
 mod outcome;
 pub mod quote;
+pub mod sample;
 mod state;
 pub mod union;
 
@@ -53,6 +55,11 @@ impl Memory {
     /// What is searched and shown: the agent's summary stands in for a raw exchange.
     pub fn text(&self) -> &str {
         self.summary.as_deref().unwrap_or(&self.content.text)
+    }
+
+    /// It came with a claim of success that the checks denied, and nothing has spoken for it since.
+    pub fn is_disputed(&self) -> bool {
+        self.content.disputed && !self.state.is_proven() && !self.state.is_kept()
     }
 
     pub fn importance(&self) -> f64 {

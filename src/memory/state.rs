@@ -30,7 +30,7 @@ pub enum Tier {
     Patterns,
 }
 
-/// Only an active memory is recalled unasked. `search` also finds dormant ones, and `search --all` the rest.
+/// A dormant memory is recalled only by a strong match. `search --all` alone finds the retired and the replaced.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Display, IntoStaticStr, VariantArray,
 )]
@@ -59,6 +59,12 @@ pub struct MemoryState {
     pub pinned: bool,
     pub is_rule: bool,
     pub replaced_by: Option<MemoryId>,
+    /// The user said that it is wrong.
+    pub is_overruled: bool,
+    /// Someone chose to store it.
+    pub is_chosen: bool,
+    /// When it was last stored, or named as having worked.
+    pub confirmed: Timestamp,
     pub created: Timestamp,
     /// The time of the newest record about it.
     pub updated: Timestamp,
@@ -80,7 +86,7 @@ pub struct MemoryState {
     named_score: Option<u8>,
     /// Whether that verdict was `failed`.
     pub is_discredited: bool,
-    /// A verdict that named it has said that it worked.
+    /// A later turn's verdict has named it, and said that it worked.
     is_vouched_for: bool,
     /// Every turn that stored it was taken back.
     pub is_rewound: bool,
@@ -149,6 +155,9 @@ impl MemoryState {
             pinned: false,
             is_rule,
             replaced_by: None,
+            is_overruled: false,
+            is_chosen: source.is_explicit(),
+            confirmed: fact.at,
             created: fact.at,
             updated: fact.at,
             session,
@@ -181,21 +190,29 @@ impl MemoryState {
                     self.restatements.push(fact.location);
                 }
                 self.access(fact.at);
+                self.confirmed = self.confirmed.max(fact.at);
                 if source.is_explicit() {
+                    (self.is_chosen, self.is_overruled) = (true, false);
                     self.kind = if kind == Kind::Profile { kind } else { self.kind };
                     (self.replaced_by, self.named_score, self.is_discredited) = (None, None, false);
                     self.promote();
                 }
             }
-            FactKind::Repeated { .. } | FactKind::Shown { .. } => self.access(fact.at),
+            FactKind::Repeated { .. } => {
+                self.access(fact.at);
+                self.confirmed = self.confirmed.max(fact.at);
+            }
+            FactKind::Shown { .. } => self.access(fact.at),
             FactKind::Summarised => self.summary = Some(fact.location),
             FactKind::Judged { outcome: Outcome::Unknown, .. }
             | FactKind::Judged { by: Judge::Disputed, .. } => {}
-            FactKind::Judged { outcome, named, on, .. } => {
+            FactKind::Judged { outcome, named, is_own_turn, on, .. } => {
                 self.judge(outcome, fact.at);
                 if named {
                     (self.named_score, self.is_discredited) = (Some(self.score), outcome == Outcome::Failed);
-                    self.is_vouched_for |= outcome == Outcome::Worked;
+                }
+                if named && outcome == Outcome::Worked && !is_own_turn {
+                    (self.is_vouched_for, self.confirmed) = (true, self.confirmed.max(fact.at));
                 }
                 if let Some(exchange) = on {
                     self.earned.push((outcome, exchange));
@@ -204,6 +221,7 @@ impl MemoryState {
             FactKind::Promoted => self.promote(),
             FactKind::Pinned(pinned) => self.pinned = pinned,
             FactKind::Replaced { by } => self.replaced_by = Some(by),
+            FactKind::Overruled => self.is_overruled = true,
             FactKind::Forgotten { .. }
             | FactKind::KnewOf { .. }
             | FactKind::Rewound { .. }
@@ -298,7 +316,7 @@ impl MemoryState {
     /// When it is retired or replaced, unless a new fact comes first.
     pub fn withdrawn_from(&self) -> Timestamp {
         match self.named_score.map(|named| named.max(self.score)) {
-            _ if self.replaced_by.is_some() => ALWAYS,
+            _ if self.replaced_by.is_some() || self.is_overruled => ALWAYS,
             _ if self.is_kept() => NEVER,
             _ if self.is_rewound => ALWAYS,
             Some(..10) => ALWAYS,

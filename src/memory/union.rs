@@ -119,10 +119,28 @@ fn key<T>(record: &Record<T>) -> RecordOrder {
 impl Portable for Entry {
     fn texts(&mut self) -> Vec<&mut String> {
         match self {
-            Self::Memory(Content { text, tags, edited, mentions, error, fix, .. }) => {
+            Self::Memory(Content {
+                text,
+                tags,
+                edited,
+                mentions,
+                error,
+                fix,
+                branch,
+                folder,
+                commit,
+                ..
+            }) => {
                 // Last, so that the other texts pair with those of a duplicate that lacks these.
-                let fix = fix.iter_mut().flat_map(Fix::texts);
-                [text].into_iter().chain(tags).chain(edited).chain(mentions).chain(error).chain(fix).collect()
+                let later = fix.iter_mut().flat_map(Fix::texts).chain(branch).chain(folder).chain(commit);
+                [text]
+                    .into_iter()
+                    .chain(tags)
+                    .chain(edited)
+                    .chain(mentions)
+                    .chain(error)
+                    .chain(later)
+                    .collect()
             }
             Self::Summary { text, .. } => vec![text],
             _ => Vec::new(),
@@ -159,18 +177,19 @@ impl Portable for Entry {
     fn complete_from(&mut self, duplicate: &Self) -> bool {
         match (self, duplicate) {
             (Self::Memory(ours), Self::Memory(theirs)) => {
-                let lacks_after = ours.after.is_empty() && !theirs.after.is_empty();
-                if lacks_after {
-                    ours.after.clone_from(&theirs.after);
-                }
-                let lacks_fix =
-                    ours.fix.is_none() && theirs.fix.as_ref().is_some_and(|fix| fix.to_string() == ours.text);
-                if lacks_fix {
-                    ours.fix.clone_from(&theirs.fix);
-                }
-                let lacks_rule = !ours.rule && theirs.rule;
-                ours.rule |= theirs.rule;
-                return lacks_after || lacks_fix || lacks_rule;
+                let fix = theirs.fix.clone().filter(|fix| fix.to_string() == ours.text);
+                let filled = [
+                    fill(&mut ours.after, &theirs.after),
+                    fill(&mut ours.fix, &fix),
+                    fill(&mut ours.rule, &theirs.rule),
+                    fill(&mut ours.branch, &theirs.branch),
+                    fill(&mut ours.folder, &theirs.folder),
+                    fill(&mut ours.samples, &theirs.samples),
+                    fill(&mut ours.commit, &theirs.commit),
+                    fill(&mut ours.overturns, &theirs.overturns),
+                    fill(&mut ours.disputed, &theirs.disputed),
+                ];
+                return filled.contains(&true);
             }
             (Self::Repeat { rewound: ours @ false, .. }, Self::Repeat { rewound: true, .. }) => *ours = true,
             (Self::Forget(ours), Self::Forget(theirs))
@@ -186,6 +205,15 @@ impl Portable for Entry {
     fn drop_void(records: &mut Vec<Record<Self>>) {
         marker::drop_forgotten(records);
     }
+}
+
+/// Takes over a field that an earlier release left out. False if there was nothing to take.
+fn fill<T: Clone + Default + PartialEq>(ours: &mut T, theirs: &T) -> bool {
+    let lacks = *ours == T::default() && *theirs != T::default();
+    if lacks {
+        ours.clone_from(theirs);
+    }
+    lacks
 }
 
 fn cut(field: &mut String, limit: usize) {

@@ -9,6 +9,7 @@ use super::remote::{self, Shorthands};
 use super::{read, read_bytes, resolve};
 use crate::base::redact::redact;
 use crate::base::text;
+use crate::base::time::Timestamp;
 
 const BRANCH_CHARS: usize = 200;
 
@@ -73,9 +74,24 @@ pub fn worktree_top(folder: &Path) -> PathBuf {
 }
 
 /// The branch that is checked out at `root`. `None` outside git, and with a detached head.
+///
+/// A linked worktree with a detached head holds work of its own, and so gets a name that no branch can have.
 pub fn branch(root: &Path) -> Option<String> {
-    let head = read(&root.join(".git/HEAD")).or_else(|| read(&Worktree::at(root)?.own_git.join("HEAD")))?;
-    branch_name(head.strip_prefix("ref: refs/heads/")?)
+    if let Some(head) = read(&root.join(".git/HEAD")) {
+        return branch_name(head.strip_prefix("ref: refs/heads/")?);
+    }
+    let Worktree { git, own_git, .. } = Worktree::at(root)?;
+    match read(&own_git.join("HEAD"))?.strip_prefix("ref: refs/heads/") {
+        Some(name) => branch_name(name),
+        None if own_git.canonicalize().ok()? == git => None,
+        None => branch_name(&format!("(detached in {})", own_git.file_name()?.to_string_lossy())),
+    }
+}
+
+/// When a commit, a merge or a checkout last moved the head of the worktree at `root`.
+pub fn moved_at(root: &Path) -> Option<Timestamp> {
+    let modified = fs::metadata(Worktree::at(root)?.own_git.join("logs/HEAD")).ok()?.modified().ok()?;
+    Some(Timestamp::from_millis(modified.duration_since(SystemTime::UNIX_EPOCH).ok()?.as_millis() as i64))
 }
 
 /// A branch's name as it may be stored.
@@ -106,7 +122,7 @@ impl Worktree {
         Some(worktree)
     }
 
-    fn at(root: &Path) -> Option<Self> {
+    pub fn at(root: &Path) -> Option<Self> {
         let dot_git = root.join(".git");
         if fs::metadata(&dot_git).ok()?.is_dir() {
             // A sandbox may put an empty one in any folder, and git passes over it.
@@ -123,6 +139,10 @@ impl Worktree {
             Some(parent) if self.git.ends_with(".git") => parent.to_owned(),
             _ => self.git.clone(),
         }
+    }
+
+    pub fn exclude_file(&self) -> PathBuf {
+        self.git.join("info/exclude")
     }
 
     pub fn config(&self) -> GitConfig {

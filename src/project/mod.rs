@@ -1,11 +1,13 @@
 //! Which repository and project a folder is in, what its remote is called, and whether the settings leave it out.
 //!
-//! Everything is read from git's and SSH's own files, since a subprocess would cost more than a whole hook.
+//! What a hook needs is read from git's and SSH's own files, since a subprocess would cost more than a whole hook.
 //! When a remote changes, projects are merged or parted here; `store` only keeps their files.
 
 mod assign;
 pub mod checkout;
 pub mod exclusion;
+pub mod files;
+pub mod git;
 pub mod git_config;
 mod known;
 pub mod remote;

@@ -57,6 +57,12 @@ pub fn to_word_end(text: &str, limit: usize) -> String {
     }
 }
 
+/// The prose of a text in Markdown, or all of it if it is only code.
+pub fn without_code_blocks(text: &str) -> String {
+    let prose: String = text.split("```").step_by(2).collect();
+    if prose.trim().is_empty() { text.to_owned() } else { prose }
+}
+
 fn pieces(text: &str) -> impl Iterator<Item = &str> {
     let sentences =
         text.lines().flat_map(|line| line.split_inclusive(". ")).flat_map(|part| part.split_inclusive('。'));

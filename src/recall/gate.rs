@@ -3,11 +3,25 @@
 use super::index::Flag;
 use super::terms::{self, Analyser};
 use super::words::{self, WordClass};
-use super::{Corpus, Doc, Hit, Ranking, relevance};
+use super::{Corpus, Doc, Hit, Ranking, relevance, speech};
 use crate::base::id::MemoryId;
+use crate::base::time::Timestamp;
+use crate::memory::Kind;
 
 /// Ranked memories that the gate looks at.
-pub const CANDIDATES: usize = 5;
+const CANDIDATES: usize = 5;
+/// Of the judged prompts that had a useful memory, 55 of 73 were among a session's first two.
+const EARLY_REQUESTS: u32 = 2;
+/// How far above the bar a strong match is, in its own words. Tuned on the judged prompts.
+const STRONG: f32 = 0.05;
+/// The same for a match that is worth breaking into the middle of a session.
+const COMPELLING: f32 = 0.25;
+/// A cosine that is a strong match by itself. Of pairs of prompts from different coding sessions, 0.02% reach it.
+const STRONG_COSINE: f32 = 0.7;
+/// Tuned on the decisions: what a memory needs if the prompt names something that few sessions have spoken of.
+const NAMED_SESSIONS: usize = 2;
+const NAMED_SHARE_OF_BAR: f32 = 0.5;
+const NAMED_SHARED: f32 = 2.5;
 
 /// The match that a memory needs, and how much more for each tenfold of the store. On the retrieval sets, at
 /// every size, these kept 89 to 99% of recall at five and let 2 to 8% of unrelated prompts through.
@@ -37,7 +51,7 @@ pub enum Cue {
 }
 
 impl Cue {
-    pub fn of(prompt: &str) -> Self {
+    fn of(prompt: &str) -> Self {
         let prompt = relevance::searched_part(prompt);
         let classes: Vec<WordClass> =
             Analyser::default().distinct(&prompt).iter().map(|(_, word)| words::class(word)).collect();
@@ -52,15 +66,62 @@ impl Cue {
     }
 }
 
-/// The memories worth showing, best first. `mid_work` says that the session has touched a file.
-pub fn pass<'a>(corpus: Corpus<'_>, ranking: &'a Ranking, cue: Cue, mid_work: bool) -> Vec<&'a (Doc, Hit)> {
+/// When a prompt comes, and what it does. That says more of what will help than any match.
+#[derive(Clone, Copy, Debug)]
+pub struct Situation {
+    pub cue: Cue,
+    /// The session has touched a file.
+    mid_work: bool,
+    is_early: bool,
+    is_shipping_order: bool,
+    is_question: bool,
+    asks_about_the_past: bool,
+    now: Timestamp,
+}
+
+impl Situation {
+    /// `requests` counts the session's prompts that were more than filler, this one included.
+    pub fn of(prompt: &str, requests: u32, mid_work: bool, now: Timestamp) -> Self {
+        Self {
+            cue: Cue::of(prompt),
+            mid_work,
+            is_early: requests <= EARLY_REQUESTS,
+            is_shipping_order: speech::is_shipping_order(prompt),
+            is_question: words::is_question(prompt),
+            asks_about_the_past: speech::asks_about_the_past(prompt),
+            now,
+        }
+    }
+}
+
+/// How a memory may be shown.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Leave {
+    /// A lesson: someone chose to store it, or it has been tried.
+    Always,
+    /// A turn, what the agent drew from one, or a commit. A prompt gets one such memory at most.
+    Once,
+    /// A turn that is too weak a match to show, unless it led to a decision.
+    IfDecided,
+}
+
+/// The memories worth showing, best first.
+pub fn pass<'a>(
+    corpus: Corpus<'_>,
+    ranking: &'a Ranking,
+    situation: Situation,
+) -> Vec<(Doc, &'a Hit, Leave)> {
     let top = &ranking.hits[..ranking.hits.len().min(CANDIDATES)];
     let is_exchange = |doc| corpus.row(doc).is(Flag::Exchange);
     let mut above_bar: Vec<MemoryId> = Vec::new();
     for (doc, hit) in top {
-        let rise =
-            if mid_work && is_exchange(*doc) { MID_WORK_RISE - SHARED_FILES_RELIEF * hit.files } else { 0.0 };
-        if is_singled_out(hit) || margin(corpus, ranking, *doc, hit) >= rise {
+        let is_work = is_exchange(*doc) || corpus.row(*doc).is(Flag::Commit);
+        let is_aside = situation.mid_work && is_work && !situation.asks_about_the_past;
+        let rise = if is_aside { MID_WORK_RISE - SHARED_FILES_RELIEF * hit.files } else { 0.0 };
+        if is_singled_out(hit)
+            || margin(corpus, ranking, *doc, hit) >= rise
+            || is_work && !situation.mid_work && is_named(corpus, ranking, *doc)
+        {
             above_bar.push(corpus.row(*doc).id());
         }
     }
@@ -74,17 +135,80 @@ pub fn pass<'a>(corpus: Corpus<'_>, ranking: &'a Ranking, cue: Cue, mid_work: bo
         .iter()
         .find(|hit| is_exchange(hit.0) || qualifies(hit))
         .map_or(1.0, |(_, hit)| hit.rank_score.min(1.0));
-    let is_close = |(_, hit): &&(Doc, Hit)| {
+    let mut passed = Vec::new();
+    for (doc, hit) in top.iter().filter(qualifies) {
         let share = if hit.meaning.is_some() { CLOSE_WITH_MEANING } else { CLOSE_BY_WORDS };
-        hit.rank_score >= best * share && hit.outcomes.penalty() > LEAST_PENALTY
-    };
-    let fits_cue = |(doc, _): &&(Doc, Hit)| cue == Cue::Subject || !is_exchange(*doc);
-    let passed: Vec<_> = top.iter().filter(qualifies).filter(is_close).filter(fits_cue).collect();
+        if hit.rank_score >= best * share
+            && hit.outcomes.penalty() > LEAST_PENALTY
+            && let Some(leave) = leave(corpus, ranking, *doc, hit, situation)
+        {
+            passed.push((*doc, hit, leave));
+        }
+    }
 
     // A takeaway on the same subject says in a line what its exchange says in a page.
-    let is_summed_up =
-        |doc| passed.iter().any(|(_, hit)| hit.drawn_from == Some(corpus.row(doc).id()) && hit.words > 0.0);
-    passed.iter().copied().filter(|(doc, _)| !is_summed_up(*doc)).collect()
+    let summed_up: Vec<MemoryId> = passed
+        .iter()
+        .filter(|(_, hit, _)| hit.words > 0.0)
+        .filter_map(|(_, hit, _)| hit.drawn_from)
+        .collect();
+    passed.retain(|(doc, ..)| !summed_up.contains(&corpus.row(*doc).id()));
+    passed
+}
+
+/// For a memory that is above the bar.
+fn leave(corpus: Corpus<'_>, ranking: &Ranking, doc: Doc, hit: &Hit, situation: Situation) -> Option<Leave> {
+    let (row, state) = (corpus.row(doc), corpus.state(doc)?);
+    // A takeaway cannot borrow this from its exchange, since it is often about the next message instead.
+    let own_margin = relevance::coverage(corpus, &ranking.terms, doc) - bar_by_words(corpus);
+    let is_strong = own_margin >= STRONG || hit.meaning >= Some(STRONG_COSINE) || is_singled_out(hit);
+    if std::env::var_os("AFTERWIT_DBG").is_some() {
+        eprintln!(
+            "DBG {} m={own_margin:.2} single={} cos={:?} {situation:?}",
+            row.id(),
+            is_singled_out(hit),
+            hit.meaning
+        );
+    }
+    if state.is_chosen || state.is_kept() || state.is_proven() || state.kind == Kind::Fix {
+        return (is_strong || row.is_active(situation.now)).then_some(Leave::Always);
+    }
+    let is_exchange = state.kind == Kind::Exchange;
+    if situation.is_shipping_order
+        || is_exchange && situation.cue != Cue::Subject && !situation.asks_about_the_past
+    {
+        return None;
+    }
+    let is_due = if situation.asks_about_the_past || row.is(Flag::Commit) {
+        true
+    } else if situation.is_early {
+        is_strong
+    } else {
+        is_singled_out(hit) || own_margin >= COMPELLING && (situation.is_question || !is_exchange)
+    };
+    if is_due { Some(Leave::Once) } else { (is_exchange && situation.is_early).then_some(Leave::IfDecided) }
+}
+
+/// Whether the prompt names something from the code, such as `merge_tags`, of which only this memory's session
+/// and one other have spoken. A report and the discussion behind it may have little else in common.
+fn is_named(corpus: Corpus<'_>, ranking: &Ranking, doc: Doc) -> bool {
+    let origin =
+        |doc: Doc| corpus.row(doc).session().map_or(corpus.row(doc).id().bits(), |session| session.0);
+    let picks_it_out = |term: &relevance::Term| {
+        let mut origins = Vec::new();
+        for origin in corpus.holders(term.key).map(origin) {
+            if !origins.contains(&origin) {
+                origins.push(origin);
+            }
+            if origins.len() > NAMED_SESSIONS {
+                return false;
+            }
+        }
+        origins.contains(&origin(doc))
+    };
+    ranking.terms.iter().filter(|term| term.is_name).any(picks_it_out)
+        && relevance::coverage(corpus, &ranking.terms, doc) >= NAMED_SHARE_OF_BAR * bar_by_words(corpus)
+        && relevance::shared(corpus, &ranking.terms, doc) >= NAMED_SHARED
 }
 
 /// Whether the part of an exchange that would be shown is itself about the prompt.
@@ -113,7 +237,14 @@ fn is_singled_out(hit: &Hit) -> bool {
 
 /// How far a memory's match is above what chance gives in a store of this size.
 fn margin(corpus: Corpus<'_>, ranking: &Ranking, doc: Doc, hit: &Hit) -> f32 {
-    let coverage = relevance::coverage(corpus, &ranking.terms, doc);
-    let (base, per_tenfold) = if hit.meaning.is_some() { BAR_WITH_MEANING } else { BAR_BY_WORDS };
-    hit.meaning.unwrap_or(0.0) + coverage - (base + per_tenfold * corpus.size().max(1.0).log10())
+    let chance = bar(corpus, if hit.meaning.is_some() { BAR_WITH_MEANING } else { BAR_BY_WORDS });
+    hit.meaning.unwrap_or(0.0) + relevance::coverage(corpus, &ranking.terms, doc) - chance
+}
+
+pub(super) fn bar_by_words(corpus: Corpus<'_>) -> f32 {
+    bar(corpus, BAR_BY_WORDS)
+}
+
+fn bar(corpus: Corpus<'_>, (base, per_tenfold): (f32, f32)) -> f32 {
+    base + per_tenfold * corpus.size().max(1.0).log10()
 }

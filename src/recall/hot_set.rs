@@ -8,8 +8,8 @@ use super::{Corpus, Doc};
 use crate::base::time::Timestamp;
 use crate::memory::{Kind, MemoryState, Status};
 
-/// A choice: beside the card, the default budget has room for about this many. Only the budget limits pins.
-const PROVEN_NOTES: usize = 5;
+/// More than a briefing shows, since some will be from other branches, or about files that have gone.
+const PROVEN_NOTES: usize = 12;
 /// More of a profile than this could not be shown, and would take time to read.
 const PROFILE: usize = 100;
 

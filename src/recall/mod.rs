@@ -2,13 +2,17 @@
 //!
 //! [`rank`] orders the memories of a [`Corpus`] by their words, their meaning if a model is installed,
 //! their neighbours, their files and their past outcomes. `search` prints that order; the prompt hook
-//! passes it through [`gate`], and [`notes`] fits what is left into a budget.
+//! passes it through [`gate`], and [`ending`] follows a turn to what was concluded from it. [`same_branch`] and
+//! [`commits`] choose by the moment rather than by the match.
 //!
 //! Constants were tuned on "the retrieval sets" (LoCoMo's conversations, GitBugs' reports and CoSQA's
-//! functions) or on "the coding sessions" (1,603 real prompts). One that names no measurement is a choice.
+//! functions), on "the coding sessions" (1,603 real prompts), on "the judged prompts" (475 of those, with graded
+//! memories) or on "the decisions" (31 bug reports). One that names no measurement is a choice.
 
+pub mod commits;
 mod corpus;
 pub mod embedding;
+pub mod ending;
 pub mod excerpt;
 pub mod gate;
 pub mod hot_set;
@@ -16,6 +20,7 @@ pub mod index;
 mod outcomes;
 mod rank;
 mod relevance;
+pub mod same_branch;
 mod shortlist;
 pub mod speech;
 pub mod terms;
@@ -25,3 +30,4 @@ pub mod words;
 
 pub use corpus::{Corpus, Doc};
 pub use rank::{Hit, Meaning, Query, Ranking, Reach, rank};
+pub use relevance::{Term, query_terms};

@@ -49,9 +49,9 @@ pub struct Query<'a> {
 
 #[derive(Clone, Copy)]
 pub enum Reach {
-    /// Active memories, except what this session has stored since its context began: the model has that already.
+    /// As `Search`, except for what this session has stored since its context began: the model has that already.
     Recall { session: SessionKey, since: Timestamp },
-    /// Dormant ones too.
+    /// Active and dormant memories.
     Search,
     /// Retired and replaced ones too.
     All,
@@ -92,12 +92,12 @@ pub struct Ranking {
 }
 
 impl Query<'_> {
-    fn admits(&self, row: &Row) -> bool {
+    pub(super) fn admits(&self, row: &Row) -> bool {
         match self.reach {
             Reach::Recall { session, since } => {
-                row.is_active(self.now) && !(row.session() == Some(session) && row.created() >= since)
+                row.is_current(self.now) && !(row.session() == Some(session) && row.created() >= since)
             }
-            Reach::Search => row.is(Flag::HasText) && !row.is_withdrawn(self.now),
+            Reach::Search => row.is_current(self.now),
             Reach::All => row.is(Flag::HasText),
         }
     }

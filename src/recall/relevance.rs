@@ -8,6 +8,7 @@ use super::corpus::idf;
 use super::index::{Flag, Index, Row};
 use super::shortlist::Shortlist;
 use super::terms::{Analyser, Key, Space};
+use super::words::{self, WordClass};
 use super::{Corpus, Doc};
 use crate::base::text;
 use crate::base::time::Timestamp;
@@ -31,15 +32,24 @@ pub struct Term {
     pub key: Key,
     pub word: String,
     pub rarity: f32,
+    /// It is the whole of an identifier that has several parts.
+    pub is_name: bool,
     idf: f32,
 }
 
 pub fn query_terms(corpus: Corpus<'_>, prompt: &str) -> Vec<Term> {
-    let terms = Analyser::default().distinct(&searched_part(prompt)).into_iter();
+    let (prompt, mut analyser) = (searched_part(prompt), Analyser::default());
+    let (terms, names) = (analyser.distinct(&prompt).into_iter(), analyser.names(&prompt));
     terms
         .map(|(key, word)| {
             let frequency = corpus.frequency(key);
-            Term { key, word, rarity: corpus.rarity(frequency), idf: idf(corpus.size(), frequency) }
+            Term {
+                key,
+                word,
+                rarity: corpus.rarity(frequency),
+                is_name: names.contains(&key),
+                idf: idf(corpus.size(), frequency),
+            }
         })
         .collect()
 }
@@ -126,12 +136,19 @@ pub fn coverage(corpus: Corpus<'_>, terms: &[Term], doc: Doc) -> f32 {
     terms.iter().map(share).sum::<f32>() / total.powf(PROMPT_LENGTH_EXPONENT).max(f32::EPSILON)
 }
 
+/// The summed rarity of the prompt's subject words that a memory holds.
+pub fn shared<'a>(corpus: Corpus<'_>, terms: impl IntoIterator<Item = &'a Term>, doc: Doc) -> f32 {
+    let is_held = |term: &&Term| corpus.index(doc.scope).count(term.key, doc.slot) > 0;
+    let held = terms.into_iter().filter(is_held);
+    held.filter(|term| words::class(&term.word) == WordClass::Subject).map(|term| term.rarity).sum()
+}
+
 /// How much a match counts, at most 1, which is what a note made on purpose gets.
 ///
-/// An exchange loses a third of that as the code moves on from where it left it. One that edited
+/// An exchange or a commit loses a third of that as the code moves on from where it left it. One that edited
 /// nothing counts half, as tuned on the coding sessions.
 pub fn discount(row: &Row, now: Timestamp) -> f32 {
-    if !row.is(Flag::Exchange) {
+    if !row.is(Flag::Exchange) && !row.is(Flag::Commit) {
         return 1.0;
     }
     let freshness = (-((now - row.created()).num_days().max(0) as f32) / HALF_LIFE_DAYS).exp2();

@@ -44,6 +44,22 @@ const ORDERS: &[&str] = &[
 const LEAD_INS: &[&str] =
     &["ok", "okay", "yes", "yeah", "and", "also", "then", "now", "so", "hmm", "oh", "um", "ah"];
 
+/// How an agent gives way, which it mostly does in its first words.
+#[rustfmt::skip]
+const CONCEDES: &[&str] = &[
+    "you re right", "you are right", "you re absolutely right", "my mistake", "i was wrong", "i misunderstood",
+    "i misread", "i stand corrected", "apologies", "i apologize", "i apologise", "reverted", "reverting",
+];
+const CONCESSION_CHARS: usize = 80;
+
+#[rustfmt::skip]
+const LOOKS_BACK: &[&str] = &[
+    "did we", "did i", "have we", "had we", "we decided", "we agreed", "we chose", "we settled", "we discussed",
+    "last time", "last week", "last session", "yesterday", "the other day", "previously", "previous session",
+    "earlier session", "another session", "remind me", "do you remember", "do you recall", "what was", "why was",
+    "how was", "why were", "what were",
+];
+
 const SHIPS: &[&str] = &["commit", "push", "pr", "mr", "ship"];
 
 #[rustfmt::skip]
@@ -109,6 +125,20 @@ pub fn corrects(prompt: &str) -> bool {
     })
 }
 
+/// Whether an answer opens by admitting that the last one was wrong.
+pub fn concedes(answer: &str) -> bool {
+    Spaced::of(text::head(answer, CONCESSION_CHARS)).has(CONCEDES)
+}
+
+/// Whether the prompt asks what was done or decided before.
+pub fn asks_about_the_past(prompt: &str) -> bool {
+    sentences(text::head(prompt, OBJECTION_CHARS)).into_iter().any(|sentence| {
+        let spaced = Spaced::of(sentence);
+        spaced.has(LOOKS_BACK)
+            && (words::is_question(sentence) || spaced.opens_with(&["remind", "did", "tell"]))
+    })
+}
+
 /// Whether the prompt may hold an instruction for later sessions too.
 pub fn may_set_a_rule(prompt: &str) -> bool {
     corrects(prompt) || Spaced::of(text::head(prompt, OBJECTION_CHARS)).has(SETS_A_RULE)
@@ -138,10 +168,15 @@ pub fn is_shipping_order(prompt: &str) -> bool {
         && !spaced.opens_with(&["how", "why", "what"])
 }
 
+/// Whether a prompt is more than filler or a bare slash command.
+pub fn says_something(prompt: &str) -> bool {
+    let is_bare_command = prompt.starts_with('/') && !prompt.contains(char::is_whitespace);
+    !is_bare_command && !words::is_all_filler(prompt)
+}
+
 /// Whether a prompt tells what a session is for.
 pub fn is_real_request(prompt: &str) -> bool {
-    let is_bare_command = prompt.starts_with('/') && !prompt.contains(char::is_whitespace);
-    !(is_bare_command || words::is_all_filler(prompt) || is_shipping_order(prompt))
+    says_something(prompt) && !is_shipping_order(prompt)
 }
 
 #[cfg(test)]
@@ -186,6 +221,15 @@ mod tests {
                 "create a new branch",
                 "address the PR comments",
             ],
+        );
+    }
+
+    #[test]
+    fn a_question_about_the_past_is_told_from_one_about_the_code() {
+        check(
+            asks_about_the_past,
+            &["Why did we drop Redis?", "ok. remind me how the export works", "what was the fix for that"],
+            &["Why is the export slow?", "It broke yesterday. Fix it."],
         );
     }
 

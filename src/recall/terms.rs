@@ -1,6 +1,6 @@
 //! Turning text into the terms by which it is indexed and searched.
 //!
-//! Words are split at case changes, underscores and digits, folded and stemmed; an identifier is also kept
+//! Words are split at case changes, underscores and digits, folded, stripped of accents and stemmed; an identifier is also kept
 //! whole. Scripts written without spaces are indexed by pairs of characters.
 
 use std::borrow::Cow;
@@ -29,6 +29,7 @@ pub enum Space {
     Session,
     Memory,
     Listing,
+    Branch,
 }
 
 impl Key {
@@ -82,6 +83,16 @@ impl Analyser {
         terms
     }
 
+    /// The terms that stand for whole identifiers such as `merge_tags` and `mergeTags`.
+    pub fn names(&mut self, text: &str) -> Vec<Key> {
+        let tokens =
+            text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').map(|token| token.trim_matches('_'));
+        tokens
+            .filter(|token| joints(token.as_bytes()) > 0)
+            .filter_map(|name| self.stem(&name.replace('_', "")))
+            .collect()
+    }
+
     fn identifier(&mut self, identifier: &str, give: &mut impl FnMut(Key, &str)) {
         let mut word = |word: &str| {
             if let Some(key) = self.stem(word) {
@@ -110,10 +121,11 @@ impl Analyser {
             } else {
                 caseless::default_case_fold_str(word)
             };
-            let stem = match folded.len() {
+            let plain = without_accents(&folded);
+            let stem = match plain.len() {
                 // The stemmer's time grows faster than the word, and so long a word is not English.
-                64.. => Cow::Borrowed(folded.as_str()),
-                _ => Stemmer::create(Algorithm::English).stem(&folded),
+                64.. => Cow::Borrowed(&*plain),
+                _ => Stemmer::create(Algorithm::English).stem(&plain),
             };
             (!words::is_stopword(&folded)).then(|| Key::new(Space::Word, stem.as_bytes()))
         })
@@ -123,6 +135,11 @@ impl Analyser {
 /// The terms of single ideographs, by which a one-character word finds the texts that hold it.
 pub fn ideographs(text: &str) -> impl Iterator<Item = Key> {
     text.matches(is_ideograph).map(|ideograph| Key::new(Space::Word, ideograph))
+}
+
+/// How many characters are of scripts that are written without spaces.
+pub fn unspaced_length(text: &str) -> usize {
+    text.matches(is_unspaced).count()
 }
 
 /// Tokens such as `PRJ-4242` or `parse_http_date`, which name one thing wherever they occur.
@@ -135,12 +152,15 @@ pub fn identifiers(text: &str) -> impl Iterator<Item = (Key, &str)> {
 }
 
 fn is_specific(token: &[u8]) -> bool {
-    let is_joint =
-        |pair: &&[u8]| pair[1] == b'_' || (pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
     token.len() >= 5
         && token.iter().any(u8::is_ascii_alphabetic)
-        && (token.iter().filter(|byte| byte.is_ascii_digit()).count() >= 2
-            || token.windows(2).filter(is_joint).count() >= 2)
+        && (token.iter().filter(|byte| byte.is_ascii_digit()).count() >= 2 || joints(token) >= 2)
+}
+
+fn joints(token: &[u8]) -> usize {
+    let is_joint =
+        |pair: &&[u8]| pair[1] == b'_' || (pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
+    token.windows(2).filter(is_joint).count()
 }
 
 fn normalised(text: &str) -> Cow<'_, str> {
@@ -149,6 +169,29 @@ fn normalised(text: &str) -> Cow<'_, str> {
     } else {
         text.nfkc().collect()
     }
+}
+
+/// A folded word as it is typed in haste. Marks without which it would be another word stay, as in `й` or Hindi.
+fn without_accents(word: &str) -> Cow<'_, str> {
+    if word.is_ascii() {
+        return Cow::Borrowed(word);
+    }
+    let mut plain = String::with_capacity(word.len());
+    for letter in word.nfd() {
+        match letter {
+            '\u{306}' if plain.ends_with('и') => plain.push(letter),
+            // Accents, and the vowel points of Hebrew and Arabic.
+            '\u{300}'..='\u{36F}' | '\u{5B0}'..='\u{5C7}' | '\u{64B}'..='\u{655}' => {}
+            'ł' => plain.push('l'),
+            'ø' => plain.push('o'),
+            'đ' | 'ð' => plain.push('d'),
+            'ı' => plain.push('i'),
+            'æ' => plain.push_str("ae"),
+            'œ' => plain.push_str("oe"),
+            _ => plain.push(letter),
+        }
+    }
+    Cow::Owned(plain)
 }
 
 /// `parse|HTTP|Date|2`
@@ -223,6 +266,15 @@ mod tests {
             keys("Deploying STRASSE Привет cafe\u{301} ａｐｉ"),
             keys("deployed Straße ПРИВЕТ café api")
         );
+    }
+
+    #[test]
+    fn accents_do_not_matter() {
+        assert_eq!(
+            keys("Déploiement configuración Łódź İşlem kılıç Việt đường cœur größe ещё άλφα"),
+            keys("deploiement configuracion lodz islem kilic viet duong coeur grosse еще αλφα")
+        );
+        assert_ne!(keys("мой"), keys("мои"));
     }
 
     #[test]

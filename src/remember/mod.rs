@@ -1,6 +1,7 @@
 //! Storing what a person or the agent chose to keep.
 
 pub mod pin;
+pub mod retire;
 pub mod rule;
 
 use anyhow::{Result, ensure};
@@ -62,7 +63,7 @@ pub fn remember(
         if filing.source != Source::Agent
             || rule::is_from_user(memories.context, note.session.as_ref(), &text)?
         {
-            remark = rule::remark_on(memories, &text, old.as_ref().map(Memory::id))?;
+            remark = rule::remark_on(memories, &text, old.as_slice())?;
         } else {
             ensure!(
                 !old.as_ref().is_some_and(|old| old.state.is_rule),

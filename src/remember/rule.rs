@@ -6,6 +6,7 @@ use crate::base::id::{MemoryId, SessionId};
 use crate::base::{block, text};
 use crate::context::{Context, Memories};
 use crate::host::transcript::latest;
+use crate::memory::Memory;
 use crate::recall::terms::{Analyser, Key};
 use crate::recall::words::{self, WordClass};
 use crate::recall::{hot_set, speech};
@@ -60,13 +61,16 @@ fn was_said(rule: &str, typed: &str, is_correcting: bool) -> bool {
     is_correcting || shared(&own, &typed) as f32 >= SAID_SHARE * own.len() as f32
 }
 
-/// Names the rule that a new one resembles, unless that is the one which it `replaces`.
-pub fn remark_on(memories: &Memories<'_>, rule: &str, replaces: Option<MemoryId>) -> Result<Option<String>> {
+/// Names the rule that a new one resembles, unless that is among those which it `replaces`.
+pub fn remark_on(memories: &Memories<'_>, rule: &str, replaces: &[Memory]) -> Result<Option<String>> {
     let own = subject(rule);
     for doc in hot_set::rules(memories.corpus(), memories.context.now).into_iter().rev() {
         let other = memories.memory(doc)?;
         let is_itself = MemoryId::of("", other.text()) == MemoryId::of("", rule);
-        if !is_itself && Some(other.id()) != replaces && are_alike(&own, &subject(other.text())) {
+        if !is_itself
+            && replaces.iter().all(|old| old.id() != other.id())
+            && are_alike(&own, &subject(other.text()))
+        {
             let (id, words) = (other.id(), block::defuse(&text::gist(other.text(), 100)));
             return Ok(Some(format!(
                 "It resembles the rule [{id}] \"{words}\", and both now hold. To replace that one, remember this again \

@@ -46,6 +46,13 @@ pub struct MemoryItem {
     /// Files that it names and that are gone, which make it possibly stale.
     pub missing_files: Vec<String>,
     pub replaced_by: Option<MemoryId>,
+    pub branch: Option<String>,
+    /// The package that it was learned in.
+    pub folder: Option<String>,
+    /// The start of the hash of the commit whose message it is.
+    pub commit: Option<String>,
+    /// It came with a claim of success that the checks denied.
+    pub disputed: bool,
 }
 
 /// An item with its whole past.
@@ -59,6 +66,8 @@ pub struct MemoryDetail {
     pub about: Option<MemoryId>,
     /// Every session that stored it.
     pub sessions: Vec<SessionId>,
+    /// Its files that have lost most of the lines that they had then.
+    pub rewritten_files: Vec<String>,
     pub replaces: Vec<Predecessor>,
     /// `session_end`, if that promoted it.
     pub promoted_by: Option<&'static str>,
@@ -117,6 +126,10 @@ impl MemoryItem {
             edited: content.edited.clone(),
             missing_files: memories.missing_files(memory).map(str::to_owned).collect(),
             replaced_by: state.replaced_by,
+            branch: content.branch.clone(),
+            folder: content.folder.clone(),
+            commit: content.commit.clone(),
+            disputed: memory.is_disputed(),
         }
     }
 
@@ -158,6 +171,7 @@ pub fn detail(memories: &Memories<'_>, doc: Doc) -> Result<MemoryDetail> {
         original_text: memory.summary.as_ref().map(|_| memory.content.text.clone()),
         about: memory.content.about,
         sessions: Vec::new(),
+        rewritten_files: memories.rewritten_files(&memory).map(str::to_owned).collect(),
         replaces: Vec::new(),
         promoted_by: None,
         verdicts: Vec::new(),

@@ -1,5 +1,6 @@
 //! Searching, listing and showing a project's memories.
 
+pub mod conclusion;
 pub mod item;
 mod meaning;
 

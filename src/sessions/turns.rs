@@ -40,7 +40,11 @@ pub fn revise(session: &mut OpenSession<'_>, turn: Finished, answer: String) -> 
     if answer == earlier.answer && work.edited == earlier.edited && work.observed == turn.observed {
         return Ok(());
     }
-    let prompt = Prompt { shown: earlier.shown, ..Prompt::new(earlier.turn, earlier.prompt, None) };
+    let prompt = Prompt {
+        shown: earlier.shown,
+        corrects: turn.corrects,
+        ..Prompt::new(earlier.turn, earlier.prompt, None)
+    };
     let finished = record(session, prompt, earlier.queued, answer, work)?;
     let replaced = replace(session, turn.doc_id, finished.doc_id);
     session.errors.tolerate(replaced);
@@ -81,7 +85,13 @@ fn whole_work(session: &OpenSession<'_>, turn: &Finished, earlier: &Exchange) ->
     let mut edited = earlier.edited.clone();
     edited.extend(work.edited.into_iter().filter(|path| !earlier.edited.contains(path)));
     let observed = if work.calls == 0 { turn.observed } else { work.observed };
-    TurnWork { edited, observed, calls: work.calls, has_setback: work.has_setback || turn.has_setback }
+    TurnWork {
+        edited,
+        observed,
+        calls: work.calls,
+        has_setback: work.has_setback || turn.has_setback,
+        overturns: work.overturns,
+    }
 }
 
 /// Stores and logs an exchange.
@@ -92,8 +102,9 @@ fn record(
     answer: String,
     work: TurnWork,
 ) -> Result<Finished> {
-    let Prompt { turn, text, shown, .. } = prompt;
+    let Prompt { turn, text, shown, corrects, .. } = prompt;
     let content = exchange::content(&text, &answer, &work.edited, &session.state.id, Source::Hook);
+    let content = Content { overturns: work.overturns, ..content };
     // A verdict on a recalled memory refers to the prompt that it was earned on, so that prompt must be kept.
     let is_memory = exchange::is_worth_remembering(&content) || !shown.is_empty();
     let doc_id = if is_memory {
@@ -128,6 +139,7 @@ fn record(
         scored: false,
         has_edited,
         has_setback,
+        corrects,
     })
 }
 
@@ -172,24 +184,36 @@ fn store(session: &mut OpenSession<'_>, content: Content) -> Result<MemoryId> {
     Ok(id)
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum CutShort {
+    Stopped,
+    /// There is no transcript to tell.
+    PerhapsStopped,
+    NotByUser,
+}
+
 /// Closes a turn that never got its answer, in a session that goes on with `next_prompt` or with none.
 ///
 /// An API error leaves no stop either. So the evidence tells on the memories that the turn was shown only if
-/// there is a sign that the user stopped it. Returns whether they may have.
-pub fn cut_short(session: &mut OpenSession<'_>, prompt: Option<Prompt>, next_prompt: Option<&str>) -> bool {
-    let Some(prompt) = prompt else { return false };
+/// there is a sign that the user stopped it.
+pub fn cut_short(
+    session: &mut OpenSession<'_>,
+    prompt: Option<Prompt>,
+    next_prompt: Option<&str>,
+) -> CutShort {
+    let Some(prompt) = prompt else { return CutShort::NotByUser };
     let transcript = session.state.transcript.as_deref();
     let recorded = transcript.and_then(|path| latest::was_interrupted(path, next_prompt));
     if !recorded.unwrap_or_else(|| session.state.watch.was_refused()) {
         lapse(session, Some(prompt));
-        return recorded.is_none();
+        return if recorded.is_none() { CutShort::PerhapsStopped } else { CutShort::NotByUser };
     }
     let Prompt { turn, text, shown, .. } = prompt;
     let observed = session.state.watch.end_turn(true).observed;
     session.logs.add_turn(TurnRecord::Interrupted { turn: turn.clone(), prompt: text, lapsed: false });
     let settled = verdict::settle_interrupted(session, turn, shown, observed);
     session.errors.tolerate(settled);
-    true
+    CutShort::Stopped
 }
 
 /// Closes a turn that never got its answer, and blames nothing. A handoff still needs its request.

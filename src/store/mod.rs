@@ -1,7 +1,8 @@
 //! The data directory, and the only code that knows it.
 //!
 //! ```text
-//! projects/<name>-<hash>/   project.json, memories.jsonl, digests.jsonl, sightings.jsonl, briefing.json, work.json
+//! projects/<name>-<hash>/   project.json, memories.jsonl, digests.jsonl, sightings.jsonl, briefing.json, work.json,
+//!                           git.json
 //! global/                   memories.jsonl
 //! sessions/<safe id>/       state.json, turns.jsonl, events.jsonl, handoff.json
 //! sync.json                 the remote of `sync --all`, and what each remote has been sent
@@ -24,6 +25,7 @@ pub mod log;
 mod memory_log;
 pub mod model;
 pub mod project;
+mod repository;
 pub mod retention;
 mod scrub;
 mod session;

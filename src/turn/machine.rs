@@ -21,6 +21,7 @@ use crate::base::json::is_default;
 use crate::base::time::Timestamp;
 use crate::base::{limits, text};
 use crate::memory::Outcome;
+use crate::recall::speech;
 
 /// After this many holds in a row go unanswered, the agent evidently cannot answer.
 const IGNORED_HOLDS: u8 = 2;
@@ -61,6 +62,9 @@ pub struct Prompt {
     /// It waited for an earlier turn, and the host has not yet shown that it has a turn of its own.
     #[serde(default, skip_serializing_if = "is_default")]
     pub unconfirmed: bool,
+    /// It objects to the last answer, so what it recalls may be the very thing that it objects to.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub corrects: bool,
 }
 
 /// A turn that a verdict can be about.
@@ -81,6 +85,9 @@ pub struct Finished {
     /// A call was refused, or met an error about usage or the environment, or one that has a known fix.
     #[serde(default, skip_serializing_if = "is_default")]
     pub has_setback: bool,
+    /// As [`Prompt::corrects`].
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub corrects: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -129,7 +136,8 @@ pub enum Stop<'a> {
 
 impl Prompt {
     pub fn new(turn: RecordId, text: String, host_turn: Option<String>) -> Self {
-        Self { turn, text, host_turn, shown: Vec::new(), unconfirmed: false }
+        let corrects = speech::corrects(&text);
+        Self { turn, text, host_turn, shown: Vec::new(), unconfirmed: false, corrects }
     }
 
     fn absorb(&mut self, later: Self) {
@@ -331,10 +339,19 @@ impl Turns {
         }
     }
 
-    /// The memories recalled for prompts that came after the target's.
-    pub fn shown_since_target(&self) -> impl Iterator<Item = &MemoryId> {
-        let later_turn = self.request.as_ref().and(self.last.as_ref()).map(|last| &last.shown);
-        self.prompts().map(|prompt| &prompt.shown).chain(later_turn).flatten()
+    /// The agent has found the user's message to be a correction, in whatever words.
+    pub fn mark_corrected(&mut self) {
+        if let Some(open) = &mut self.open {
+            open.corrects = true;
+        }
+    }
+
+    /// The turn for whose prompt a memory was recalled, if that came after the target's.
+    pub fn shown_since_target(&self, memory: MemoryId) -> Option<&RecordId> {
+        let later_turn = self.request.as_ref().and(self.last.as_ref()).map(|last| (&last.turn, &last.shown));
+        let mut turns =
+            later_turn.into_iter().chain(self.prompts().map(|prompt| (&prompt.turn, &prompt.shown)));
+        turns.find(|(_, shown)| shown.contains(&memory)).map(|(turn, _)| turn)
     }
 
     /// The prompts that have no answer yet, oldest first.

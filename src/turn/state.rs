@@ -47,6 +47,9 @@ pub struct SessionState {
     /// Records in its `events.jsonl`.
     #[serde(default)]
     pub log_count: u64,
+    /// How many of its prompts were more than filler.
+    #[serde(default)]
+    pub requests: u32,
     #[serde(default)]
     pub turns: Turns,
     /// The turns that the user took back.
@@ -92,6 +95,9 @@ pub struct ModelContext {
     /// The hashes of the subagents that have had a briefing of their own.
     #[serde(skip_serializing_if = "is_default")]
     briefed_agents: Vec<u32>,
+    /// The hashes of the files whose commits have been looked at.
+    #[serde(skip_serializing_if = "is_default")]
+    edited_files: Vec<u32>,
     /// It has been told in full how to give a verdict.
     pub explained: bool,
     /// Each memory shown, and whether that was as a summary.
@@ -130,6 +136,7 @@ impl SessionState {
             ended_at: None,
             finished_at: None,
             log_count: 0,
+            requests: 0,
             turns: Turns::default(),
             rewound: BTreeSet::new(),
             context: ModelContext::default(),
@@ -162,6 +169,15 @@ impl ModelContext {
         let is_new = !self.briefed_agents.contains(&hash(agent));
         if is_new {
             push_bounded(&mut self.briefed_agents, hash(agent), BRIEFED_AGENTS);
+        }
+        is_new
+    }
+
+    /// False if the file has been edited before.
+    pub fn first_edit(&mut self, path: &str) -> bool {
+        let is_new = !self.edited_files.contains(&hash(path));
+        if is_new {
+            push_bounded(&mut self.edited_files, hash(path), IN_CONTEXT);
         }
         is_new
     }

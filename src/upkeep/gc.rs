@@ -42,6 +42,11 @@ pub fn run(context: &Context, advance: &dyn Fn(usize)) -> Result<GcReport> {
         let _ = indexing::reindex(context, &log);
     }
     let mut report = sweep(context)?;
+    for project in context.store.projects()? {
+        if let Err(error) = crate::repository::follow(context, &project) {
+            report.warnings.push(format!("could not read the commits of {}: {error:#}", project.info.id));
+        }
+    }
     let before = context.store.cache_bytes();
     upkeep::complete(context, advance)?;
     report.cache_bytes = context.store.cache_bytes();

@@ -1,4 +1,5 @@
-//! The work that must never delay a hook: indexing, embedding, finishing sessions that were cut short, and retention.
+//! The work that must never delay a hook: indexing, embedding, finishing sessions that were cut short, reading
+//! new commits, and retention.
 //!
 //! It runs in a short-lived process of its own, under a try-lock. Nothing waits for it or depends on it.
 
@@ -7,6 +8,7 @@ pub mod gc;
 use anyhow::Result;
 
 use crate::context::{Context, embedding, indexing};
+use crate::repository;
 use crate::store::lock::Lock;
 use crate::store::{MemoryLog, Store, then_global};
 
@@ -26,6 +28,7 @@ pub fn run(context: &Context, project: &str, with_sessions: bool) -> Result<()> 
         for session in &project.info.recent_sessions {
             outcomes.push(gc::finish(context, &context.store.session(session)).map(drop));
         }
+        outcomes.push(repository::follow(context, &project));
     }
     outcomes.push(gc::sweep_daily(context));
     outcomes.into_iter().collect()

@@ -1,5 +1,6 @@
 //! Recording the agent's verdict on a turn, or the evidence's when the agent gives none.
 
+mod lessons;
 mod response;
 mod rules;
 
@@ -8,8 +9,8 @@ use serde::Serialize;
 
 use crate::base::id::{MemoryId, RecordId, SessionId};
 use crate::context::{Context, Memories, OpenSession};
-use crate::memory::{Content, Entry, Judge, Kind, Outcome, Scope, Source};
-use crate::remember::{checked_text, rule};
+use crate::memory::{Entry, Judge, Outcome, Scope, Verdict};
+use crate::remember::checked_text;
 use crate::turn::Finished;
 use crate::turn::record::TurnRecord;
 pub use response::Response;
@@ -26,6 +27,9 @@ pub struct Recorded {
     pub memories: Vec<MemoryId>,
     /// The rule, the takeaway and the facts.
     pub stored: Vec<MemoryId>,
+    /// Those that were named as wrong.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub retired: Vec<MemoryId>,
     /// The agent said `worked`, and the turn's tests said otherwise.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub disputed: bool,
@@ -53,52 +57,24 @@ pub fn record_response(context: &Context, response: Response) -> Result<Recorded
     context.ensure_captured(&memories.root)?;
 
     let (mut recorded, mut entries) = (Recorded::default(), Vec::new());
-    let exchange =
-        target.as_ref().map(|target| target.doc_id).filter(|&id| memories.corpus().find(id).is_some());
-    if let (Some(session), Some(target)) = (&mut session, &target)
-        && response.is_verdict()
-        && !target.scored
-    {
-        let judgement = judgement(&memories, &response, session, target)?;
-        recorded.disputed = judgement.judge_of(judgement.outcome, target) == Judge::Disputed;
-        entries = verdict_entries(session, &memories, target, &judgement);
-        session.state.turns.mark_scored();
-        let judged = entries.iter().flat_map(|(_, entry)| entry.subjects());
-        recorded.memories = judged.copied().filter(|&id| id != target.doc_id).collect();
-        (recorded.scored, recorded.doc_id) = (true, Some(target.doc_id));
-    }
-    if let (Some(memory), Some(summary)) = (exchange, &response.exchange_summary) {
-        entries.push((Scope::Project, Entry::Summary { memory, text: checked_text(summary)? }));
-    }
-    if let Some(text) = &response.rule {
-        let text = checked_text(text)?;
-        let is_users = rule::is_from_user(context, id.as_ref(), &text)?;
-        let note = Content::new(Kind::Note, if is_users { Source::Agent } else { Source::Fact }, text);
-        let note = Content { session: id.clone(), rule: is_users, ..note };
-        recorded.remarks.extend(if is_users {
-            rule::remark_on(&memories, &note.text, None)?
-        } else {
-            Some(rule::NOT_FROM_USER.to_owned())
-        });
-        if let (id, Some(entry)) = memories.stage(Scope::Project, note) {
-            recorded.stored.push(id);
-            entries.push((Scope::Project, entry));
+    match &mut session {
+        Some(session) if response.is_verdict() => {
+            entries = judge(session, &memories, &response, target.as_ref(), &mut recorded)?;
         }
-    }
-    let takeaway = response.key_takeaway.iter().map(|text| (Source::Takeaway, text));
-    for (source, text) in takeaway.chain(response.facts.iter().map(|text| (Source::Fact, text))) {
-        let mut note =
-            Content { session: id.clone(), ..Content::new(Kind::Note, source, checked_text(text)?) };
-        if source == Source::Takeaway {
-            note.about = if recorded.scored { exchange } else { None };
-            note.filed_as = rules::filed_as(response.outcome, recorded.disputed);
+        None if response.is_verdict() => {
+            recorded.remarks.push(
+                "No verdict was recorded, because there is no session with a turn to judge.".to_owned(),
+            );
         }
-        note.came_with = if note.about.is_none() { exchange } else { None };
-        if let (id, Some(entry)) = memories.stage(Scope::Project, note) {
-            recorded.stored.push(id);
-            entries.push((Scope::Project, entry));
-        }
+        _ => {}
     }
+    let exchange = target.and_then(|target| memories.corpus().find(target.doc_id));
+    let exchange = exchange.map(|doc| memories.memory(doc)).transpose()?;
+    if let (Some(exchange), Some(summary)) = (&exchange, &response.exchange_summary) {
+        entries
+            .push((Scope::Project, Entry::Summary { memory: exchange.id(), text: checked_text(summary)? }));
+    }
+    entries.extend(lessons::stage(&memories, &response, id.as_ref(), exchange.as_ref(), &mut recorded)?);
     memories.write(entries)?;
     session.map_or(Ok(()), OpenSession::commit)?;
     Ok(recorded)
@@ -145,26 +121,88 @@ fn memories_of<'a>(session: &mut OpenSession<'a>, turn: &Finished) -> Result<Mem
     session.memories()
 }
 
-fn judgement(
+/// The agent's verdicts on `target` and on the memories that it names. One that cannot count leaves a remark.
+fn judge(
+    session: &mut OpenSession<'_>,
     memories: &Memories<'_>,
     response: &Response,
-    session: &OpenSession<'_>,
-    turn: &Finished,
-) -> Result<Judgement> {
-    let id_of = |name: &String| match turn.shown.iter().find(|id| id.to_string() == *name) {
-        // It may have been forgotten since, which is no fault of the agent's.
-        Some(&shown) => Ok(shown),
-        None => memories.resolve(name).map(|doc| memories.corpus().row(doc).id()),
-    };
+    target: Option<&Finished>,
+    recorded: &mut Recorded,
+) -> Result<Vec<(Scope, Entry)>> {
+    let mut judgement = judgement(memories, response, target)?;
+    let unscored = target.filter(|target| !target.scored);
+    let turns = &session.state.turns;
+    let later_turn =
+        |id| turns.shown_since_target(id).filter(|_| target.is_none_or(|it| !it.shown.contains(&id)));
+
+    // A memory that came after the turn, or whose turn has its verdict, is judged by itself.
+    let mut entries = Vec::new();
+    let open_turn = turns.prompts().next().map(|prompt| &prompt.turn);
+    for (id, outcome) in
+        judgement.own_outcomes.extract_if(.., |&id, _| unscored.is_none() || later_turn(id).is_some())
+    {
+        let (Some(doc), false) = (memories.corpus().find(id), outcome == Outcome::Unknown) else { continue };
+        let turn = later_turn(id).or(target.map(|target| &target.turn)).or(open_turn);
+        let turn = turn.cloned().unwrap_or_else(|| RecordId::new(session.context.now));
+        let on = target.map(|target| target.doc_id).filter(|&id| memories.corpus().find(id).is_some());
+        let verdict =
+            Verdict { by: Judge::Agent, on, ..rules::on_fix(id, outcome, session.state.id.clone(), turn) };
+        entries.push((doc.scope, Entry::Verdict(verdict)));
+    }
+    for id in judgement
+        .related
+        .iter_mut()
+        .flat_map(|related| related.extract_if(.., |id| later_turn(*id).is_some()))
+    {
+        recorded.remarks.push(format!(
+            "[{id}] came after the answer that was judged, so it cannot share that outcome. Judge it in memory_scores."
+        ));
+    }
+
+    if let Some(target) = unscored {
+        recorded.disputed = judgement.judge_of(judgement.outcome, target) == Judge::Disputed;
+        entries.extend(verdict_entries(session, memories, target, &judgement));
+        session.state.turns.mark_scored();
+        if judgement.outcome == Outcome::Failed {
+            session.state.turns.mark_corrected();
+        }
+        (recorded.scored, recorded.doc_id) = (true, Some(target.doc_id));
+    } else if response.outcome.is_some() {
+        let cause =
+            if target.is_some() { "the last turn has its verdict already" } else { "no turn has ended yet" };
+        recorded.remarks.push(format!("The outcome was not recorded, because {cause}."));
+    }
+    entries.retain(|(scope, entry)| {
+        let Entry::Verdict(verdict) = entry else { return true };
+        let is_repeat =
+            memories.facts(*scope, verdict.memory).iter().any(|fact| fact.change.judges(&verdict.turn));
+        if is_repeat && verdict.named {
+            recorded.remarks.push(format!(
+                "[{}] has a verdict for that turn already. If it is untrue, list it in wrong.",
+                verdict.memory
+            ));
+        }
+        !is_repeat
+    });
+    let judged = entries.iter().flat_map(|(_, entry)| entry.subjects()).copied();
+    recorded.memories = judged.filter(|&id| Some(id) != recorded.doc_id).collect();
+    Ok(entries)
+}
+
+fn judgement(memories: &Memories<'_>, response: &Response, turn: Option<&Finished>) -> Result<Judgement> {
+    let id_of =
+        |name: &String| match turn.iter().flat_map(|turn| &turn.shown).find(|id| id.to_string() == *name) {
+            // It may have been forgotten since, which is no fault of the agent's.
+            Some(&shown) => Ok(shown),
+            None => memories.resolve(name).map(|doc| memories.corpus().row(doc).id()),
+        };
     let named = response.memory_scores.iter().map(|(name, &outcome)| Ok((id_of(name)?, outcome)));
-    let mut judgement = Judgement {
+    Ok(Judgement {
         outcome: response.outcome.unwrap_or(Outcome::Unknown),
         by: Judge::Agent,
         related: response.related.as_ref().map(|names| names.iter().map(id_of).collect()).transpose()?,
         own_outcomes: named.collect::<Result<_>>()?,
-    };
-    judgement.drop_later(turn, &Vec::from_iter(session.state.turns.shown_since_target().copied()));
-    Ok(judgement)
+    })
 }
 
 /// Logs the verdict on the turn, and returns those on the memories that exist.

@@ -20,6 +20,9 @@ pub struct Response {
     pub memory_scores: BTreeMap<String, Outcome>,
     pub key_takeaway: Option<String>,
     pub rule: Option<String>,
+    /// The memories that the user has overruled.
+    #[serde(deserialize_with = "json::or_default")]
+    pub wrong: Vec<String>,
     pub exchange_summary: Option<String>,
     #[serde(deserialize_with = "json::or_default")]
     pub facts: Vec<String>,
@@ -32,6 +35,7 @@ impl Response {
         self.rule.take_if(|text| text.trim().is_empty());
         self.exchange_summary.take_if(|text| text.trim().is_empty());
         self.facts.retain(|text| !text.trim().is_empty());
+        self.wrong.retain(|id| !id.trim().is_empty());
         let texts = (self.key_takeaway.iter().map(|text| ("key_takeaway", text, limits::TEXT_CHARS)))
             .chain(self.rule.iter().map(|text| ("rule", text, limits::RULE_CHARS)))
             .chain(self.exchange_summary.iter().map(|text| ("exchange_summary", text, limits::SUMMARY_CHARS)))
@@ -47,7 +51,7 @@ impl Response {
             limits::FACTS
         );
         ensure!(
-            self.is_verdict() || texts.count() > 0,
+            self.is_verdict() || texts.count() > 0 || !self.wrong.is_empty(),
             "nothing to record; give an outcome or a key_takeaway, or a rule"
         );
         Ok(self)

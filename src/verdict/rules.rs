@@ -33,15 +33,6 @@ impl Judgement {
         })
     }
 
-    /// The agent may name a memory that it found by itself, but not one that was recalled only after the turn.
-    pub fn drop_later(&mut self, turn: &Finished, shown_since: &[MemoryId]) {
-        let counts = |id: &MemoryId| turn.shown.contains(id) || !shown_since.contains(id);
-        if let Some(related) = &mut self.related {
-            related.retain(counts);
-        }
-        self.own_outcomes.retain(|id, _| counts(id));
-    }
-
     /// Who stands behind an outcome for this turn: nobody, if it claims a success that the evidence denies.
     pub fn judge_of(&self, outcome: Outcome, turn: &Finished) -> Judge {
         if outcome == Outcome::Worked && turn.observed == Some(Outcome::Failed) {
@@ -56,7 +47,9 @@ impl Judgement {
     pub fn verdicts(&self, turn: &Finished, session: &SessionId, on: Option<MemoryId>) -> Vec<Verdict> {
         // For an id given twice, the later and more specific outcome wins.
         let mut outcomes = BTreeMap::new();
-        for &id in self.related.as_ref().unwrap_or(&turn.shown) {
+        // A correction recalls what it denies, and the turn that follows goes well by doing otherwise.
+        let sharing = if turn.corrects && self.outcome != Outcome::Failed { &[][..] } else { &turn.shown };
+        for &id in self.related.as_deref().unwrap_or(sharing) {
             outcomes.insert(id, (self.outcome, self.related.is_some()));
         }
         outcomes.insert(turn.doc_id, (self.outcome, self.by == Judge::Agent));

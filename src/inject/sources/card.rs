@@ -5,11 +5,12 @@ use crate::card::CardLine;
 use crate::inject::Offer;
 use crate::turn::record::Purpose;
 
-const EXPLAINED_LINTS: usize = 8;
-const NAMED_LINTS: usize = 12;
-const REQUESTS: usize = 5;
-const PATHS: usize = 5;
-const ERRORS: usize = 3;
+/// A model knows most rules by their names, and a message costs five times as much.
+const EXPLAINED_LINTS: usize = 2;
+const LINTS: usize = 16;
+const REQUESTS: usize = 4;
+const PATHS: usize = 4;
+const ERRORS: usize = 2;
 
 /// After the memories that the user chose, and before those that verdicts did.
 const FIRST_PRIORITY: usize = 10;
@@ -35,7 +36,7 @@ pub fn offers_of(card: &[CardLine], with_requests: bool) -> Vec<Offer> {
         }
     };
     let item = |line: &CardLine| format!("- {line}");
-    lints.truncate(EXPLAINED_LINTS + NAMED_LINTS);
+    lints.truncate(LINTS);
     let others = lints.split_off(lints.len().min(EXPLAINED_LINTS));
     add(&lints, "lint_rule", "Lint and compiler rules that were broken here:\n", "\n", item);
     add(&others, "lint_rule", "- also: ", ", ", rule_name);

@@ -1,4 +1,4 @@
-//! What ended an error before, once a session.
+//! What ended an error before. A session is shown each fix once.
 
 use anyhow::Result;
 
@@ -13,11 +13,10 @@ pub fn offers(occasion: &mut Occasion<'_, '_>) -> Result<Vec<Offer>> {
     for error in seen.error_keys() {
         let memories = occasion.memories()?;
         let failures = &mut occasion.session.state.watch.failures;
-        let fixes = memories.fixes_for(error)?;
-        if fixes.iter().any(|fix| failures.was_shown(fix.id())) {
-            continue;
-        }
-        if let Some(fix) = fixes.iter().max_by_key(|fix| (fix.state.score, fix.state.created)) {
+        if let Some(fix) = &memories.best_fix(error)? {
+            if failures.was_shown(fix.id()) {
+                continue;
+            }
             failures.show(error, fix.id(), fix.content.as_fix().steps);
             occasion.session.state.watch.note_setback();
             let text = format!(

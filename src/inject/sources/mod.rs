@@ -2,6 +2,7 @@
 
 pub mod briefing;
 pub mod card;
+mod commit;
 mod drift;
 mod fix;
 pub mod handoff;
@@ -25,5 +26,6 @@ pub const ALL: &[OfferSource] = &[
     subagent::offers,
     recall::offers,
     fix::offers,
+    commit::offers,
     drift::offers,
 ];

@@ -23,8 +23,8 @@ later session would need, complete in itself.";
 const BRIEF: &str = "First call record_response on your previous answer: worked, partial, failed or unknown, \
 with any key_takeaway.";
 
-const RULE: &str =
-    "\nIf the user's message sets an instruction for later sessions too, add it as rule, in their words.";
+const RULE: &str = "\nIf the user's message sets an instruction for later sessions too, add it as rule, in their words. If it \
+    contradicts a note, list that note's id in wrong.";
 
 const LESSON: &str = "Your last turn was cut short. If the user's message says why, and that holds for later \
 sessions too, call the afterwit tool record_response with it as rule, in their words.";

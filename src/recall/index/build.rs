@@ -201,7 +201,11 @@ impl<'a> LayerBuilder<'a> {
         }
         let names = terms::identifiers(text).map(|(key, _)| key).chain(terms::ideographs(text));
         let files = content.edited.iter().map(|path| Key::new(Space::EditedFile, path));
-        for key in names.chain(files).chain(content.error.iter().map(|error| Key::new(Space::Error, error))) {
+        let error = content.error.iter().map(|error| Key::new(Space::Error, error));
+        let branch = content.branch.iter().map(|branch| Key::new(Space::Branch, branch));
+        let is_unmerged = content.branch.as_deref().is_some_and(|branch| !memory::branch::is_trunk(branch));
+        let lesson = (is_unmerged && content.kind != Kind::Exchange).then(|| Listing::LessonOfBranch.key());
+        for key in names.chain(files).chain(error).chain(branch).chain(lesson) {
             count(key, 1);
         }
         TermCounts { counts, length }
@@ -218,6 +222,7 @@ impl<'a> LayerBuilder<'a> {
         row.set(Flag::HasText, true);
         row.set(Flag::EditedFiles, !content.edited.is_empty());
         row.set(Flag::Summarised, summary.is_some());
+        row.set(Flag::Commit, content.commit.is_some());
     }
 
     fn index_prompt(&mut self, slot: Slot, prompt: &str, row: &mut Row) {

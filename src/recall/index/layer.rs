@@ -25,7 +25,7 @@ use crate::memory::{Fact, SessionKey};
 use crate::recall::terms::Key;
 
 /// Raise the last byte with any change to the layout, the terms or the folding rules.
-const MAGIC: u64 = u64::from_be_bytes(*b"afterwi\x03");
+const MAGIC: u64 = u64::from_be_bytes(*b"afterwi\x04");
 
 /// The sections, in the order of the file.
 #[derive(Clone, Copy)]
@@ -123,6 +123,7 @@ pub enum Flag {
     /// Its prompt's terms are indexed, because a verdict was earned on it.
     Asked = 16,
     BareCode = 32,
+    Commit = 64,
 }
 
 impl Row {
@@ -150,8 +151,13 @@ impl Row {
         now.millis() >= self.withdrawn_from
     }
 
+    /// Active or dormant.
+    pub fn is_current(&self, now: Timestamp) -> bool {
+        self.is(Flag::HasText) && !self.is_withdrawn(now)
+    }
+
     pub fn is_active(&self, now: Timestamp) -> bool {
-        self.is(Flag::HasText) && !self.is_withdrawn(now) && now.millis() < self.dormant_from
+        self.is_current(now) && now.millis() < self.dormant_from
     }
 
     pub fn importance(&self) -> f64 {

@@ -24,6 +24,8 @@ pub enum Listing {
     Proven,
     Forgotten,
     Rule,
+    /// The notes and fixes from branches other than the trunk.
+    LessonOfBranch,
 }
 
 impl Listing {

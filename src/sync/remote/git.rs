@@ -1,31 +1,11 @@
-//! Running git: in a scratch repository to do the work, and in the user's only to ask.
+//! Git as `sync` runs it: in a scratch repository to do the work, and in the user's only to ask.
 
-use std::io::{ErrorKind, IsTerminal, Write};
-use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
-
-use anyhow::{Context, Result, anyhow, bail};
+use std::io::IsTerminal;
+use std::path::Path;
+use std::process::Command;
 
 use super::settings::GitSettings;
-use crate::base::text::gist;
-
-/// These would point git at another repository, as they do inside one of the user's own git hooks.
-const REPOSITORY_VARIABLES: [&str; 14] = [
-    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-    "GIT_COMMON_DIR",
-    "GIT_CONFIG",
-    "GIT_DIR",
-    "GIT_GRAFT_FILE",
-    "GIT_IMPLICIT_WORK_TREE",
-    "GIT_INDEX_FILE",
-    "GIT_NAMESPACE",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_PREFIX",
-    "GIT_QUARANTINE_PATH",
-    "GIT_REPLACE_REF_BASE",
-    "GIT_SHALLOW_FILE",
-    "GIT_WORK_TREE",
-];
+pub use crate::project::git::{failure, in_folder, locate, run, text};
 
 /// Nothing is checked out or added, so line endings, attributes and filters never apply.
 const SETTINGS: [&str; 9] = [
@@ -61,16 +41,6 @@ impl ObjectFormat {
     }
 }
 
-/// Git as it runs in `folder`, on the repository that is there.
-pub fn in_folder(folder: &Path) -> Command {
-    let mut git = Command::new("git");
-    git.current_dir(folder).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    for name in REPOSITORY_VARIABLES {
-        git.env_remove(name);
-    }
-    git
-}
-
 /// Git on a scratch repository. It runs in `folder`, from which relative paths in the settings start.
 pub fn on_scratch(repository: &Path, folder: &Path, settings: &GitSettings) -> Command {
     let mut git = in_folder(folder);
@@ -82,48 +52,4 @@ pub fn on_scratch(repository: &Path, folder: &Path, settings: &GitSettings) -> C
     settings.apply_to(&mut git);
     git.args(SETTINGS.iter().flat_map(|setting| ["-c", setting]));
     git
-}
-
-/// Runs git to its end, whether or not it succeeds.
-pub fn run(git: &mut Command, input: &[u8]) -> Result<Output> {
-    let mut child = match git.spawn() {
-        Err(error) if error.kind() == ErrorKind::NotFound => {
-            bail!("sync needs git, which is not on the PATH")
-        }
-        child => child.context("could not run git")?,
-    };
-    let stdin = child.stdin.take();
-    std::thread::scope(|scope| {
-        // If git stops reading, its own message says why.
-        scope.spawn(move || stdin.map(|mut stdin| stdin.write_all(input)));
-        child.wait_with_output().context("could not run git")
-    })
-}
-
-/// What git prints. It is for commands that reach no remote, whose errors hold no credentials.
-pub fn text(git: &mut Command) -> Result<String> {
-    let output = run(git, b"")?;
-    if !output.status.success() {
-        return Err(failure(&output, &String::from_utf8_lossy(&output.stderr)));
-    }
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
-}
-
-/// The folder that `git rev-parse` gives for `option`. `None` outside a repository.
-pub fn locate(folder: &Path, option: &str) -> Option<PathBuf> {
-    let answer = text(in_folder(folder).args(["rev-parse", option])).ok()?;
-    folder.join(answer.trim_end_matches('\n')).canonicalize().ok()
-}
-
-/// The first paragraph of what git `said` names the cause; the rest is advice.
-pub fn failure(output: &Output, said: &str) -> anyhow::Error {
-    let lines =
-        said.trim().lines().take_while(|line| !line.is_empty()).filter(|line| !line.starts_with("hint:"));
-    let cause: Vec<_> =
-        lines.map(|line| line.trim_start_matches("fatal: ").trim_start_matches("error: ").trim()).collect();
-    if cause.is_empty() {
-        anyhow!("git ended with {}", output.status)
-    } else {
-        anyhow!(gist(&cause.join("; "), 500))
-    }
 }

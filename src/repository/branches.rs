@@ -1,0 +1,45 @@
+//! Asking git which branches have reached the trunk.
+
+use std::process::Command;
+
+use anyhow::Result;
+
+use crate::base::time::Timestamp;
+use crate::context::Memories;
+use crate::memory::branch::Commit;
+use crate::project::{checkout, git};
+
+/// Of the trunk and of the reflog. A choice: months of a team's work.
+const LATEST: &str = "--max-count=2000";
+
+pub fn update(memories: &Memories<'_>) -> Result<()> {
+    if !super::has_lessons_of_branches(memories) {
+        return Ok(());
+    }
+    let (context, root) = (memories.context, &memories.root);
+    let default = git::text(git::in_folder(root).args(["symbolic-ref", "refs/remotes/origin/HEAD"]));
+    let default =
+        default.ok().and_then(|name| checkout::branch_name(name.strip_prefix("refs/remotes/origin/")?));
+    let reflog = ["--walk-reflogs", "--format=%H %ct %gs", "HEAD", "--"];
+    let mut entries = commits(super::log(root).arg(LATEST).args(reflog))?;
+    entries.reverse();
+    let local_default = default.iter().map(|name| format!("refs/heads/{name}"));
+    let mut of_trunk = super::log(root);
+    of_trunk.args([LATEST, "--format=%H %ct %B"]).args(super::trunks().chain(local_default)).arg("--");
+    let trunk = commits(&mut of_trunk)?;
+    context.store.change_repository(&memories.project.key, |state| {
+        state.branches.default = default;
+        state.branches.note_reflog(memories.branch().map(str::to_owned), &entries);
+        state.branches.note_trunk(&trunk, context.now);
+    })
+}
+
+fn commits(log: &mut Command) -> Result<Vec<Commit>> {
+    let parse = |record: &str| {
+        let (hash, rest) = record.split_once(' ')?;
+        let (seconds, message) = rest.split_once(' ')?;
+        let at = Timestamp::from_millis(seconds.parse::<i64>().ok()?.checked_mul(1_000)?);
+        Some(Commit { hash: hash.to_owned(), at, message: message.to_owned() })
+    };
+    Ok(git::text(log)?.split('\0').filter_map(parse).collect())
+}

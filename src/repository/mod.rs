@@ -1,0 +1,66 @@
+//! What is learned by running git in the user's repository: commit messages, and which branches were merged.
+//!
+//! Git is only asked to read. Commands and upkeep do this, and a hook never does.
+
+pub mod branches;
+pub mod commits;
+
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::Result;
+
+use crate::context::{Context, Memories};
+use crate::memory::branch::TRUNKS;
+use crate::project::{checkout, git};
+use crate::recall::index::Listing;
+use crate::store::Project;
+
+/// Whether the head has moved since upkeep last looked, in a project that has something to learn from that.
+pub fn is_due(memories: &Memories<'_>) -> bool {
+    let state = memories.context.store.repository(&memories.project.key);
+    if state.commits_read_to.is_none() && !has_lessons_of_branches(memories) {
+        return false;
+    }
+    checkout::moved_at(&memories.root) != state.moved_at
+}
+
+/// Reads what is new in the checkout that a project was last used in.
+pub fn follow(context: &Context, project: &Project) -> Result<()> {
+    let root = &project.info.path;
+    if !root.join(".git").exists() || context.ensure_captured(root).is_err() {
+        return Ok(());
+    }
+    let (memories, moved_at) =
+        (Memories::open(context, project.clone(), root.clone())?, checkout::moved_at(root));
+    let read_to = context.store.repository(&project.key).commits_read_to;
+    if read_to.is_none() && !has_lessons_of_branches(&memories) {
+        return Ok(());
+    }
+    // Noted first, so that a repository which git cannot read is not tried at every start.
+    context.store.change_repository(&project.key, |state| state.moved_at = moved_at)?;
+    if let Some(read_to) = read_to {
+        commits::import(&memories, Some(&read_to), false, &|_, _| {})?;
+    }
+    // Without git, such lessons only keep their labels.
+    let _ = branches::update(&memories);
+    Ok(())
+}
+
+fn has_lessons_of_branches(memories: &Memories<'_>) -> bool {
+    memories.corpus().project.frequency(Listing::LessonOfBranch.key()) > 0
+}
+
+/// `git log`, whatever the settings say of its format. It starts no other program and fetches nothing.
+fn log(root: &Path) -> Command {
+    let mut git = git::in_folder(root);
+    git.env("GIT_NO_LAZY_FETCH", "1").env("GIT_OPTIONAL_LOCKS", "0");
+    git.args(["-c", "core.fsmonitor=false", "log", "--no-show-signature", "--no-notes", "--no-color"]);
+    git.args(["--encoding=UTF-8", "--ignore-missing", "-z"]);
+    git
+}
+
+/// Every name that the trunk may have.
+fn trunks() -> impl Iterator<Item = String> {
+    TRUNKS.iter().map(|name| format!("refs/heads/{name}")).chain(["refs/remotes/origin/HEAD".to_owned()])
+}

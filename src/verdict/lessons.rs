@@ -1,0 +1,101 @@
+//! What a verdict stores: a rule, a takeaway and facts, perhaps in place of memories that were wrong.
+
+use anyhow::Result;
+
+use super::{Recorded, Response, rules};
+use crate::base::id::{MemoryId, SessionId};
+use crate::context::Memories;
+use crate::memory::{Content, Entry, Kind, Memory, Outcome, Scope, Source};
+use crate::remember::{checked_text, retire, rule};
+
+/// `exchange` is the turn that the verdict is about, if that became a memory.
+pub fn stage(
+    memories: &Memories<'_>,
+    response: &Response,
+    session: Option<&SessionId>,
+    exchange: Option<&Memory>,
+    recorded: &mut Recorded,
+) -> Result<Vec<(Scope, Entry)>> {
+    let wrong = retire::find(memories, &response.wrong)?;
+    let note = |source, text| -> Result<Content> {
+        let folder = exchange.and_then(|exchange| exchange.content.folder.clone());
+        Ok(Content {
+            session: session.cloned(),
+            folder,
+            ..Content::new(Kind::Note, source, checked_text(text)?)
+        })
+    };
+    let mut notes = Vec::new();
+    if let Some(text) = &response.rule {
+        let mut rule = note(Source::Agent, text)?;
+        rule.rule = rule::is_from_user(memories.context, session, &rule.text)?;
+        if rule.rule {
+            recorded.remarks.extend(rule::remark_on(memories, &rule.text, &wrong)?);
+        } else {
+            rule.source = Source::Fact;
+            recorded.remarks.push(rule::NOT_FROM_USER.to_owned());
+        }
+        notes.push(rule);
+    }
+    let exchange = exchange.map(Memory::id);
+    if let Some(text) = &response.key_takeaway {
+        let mut takeaway = note(Source::Takeaway, text)?;
+        takeaway.about = exchange.filter(|_| recorded.scored && wrong.is_empty());
+        takeaway.came_with = exchange.filter(|_| takeaway.about.is_none());
+        takeaway.filed_as = rules::filed_as(response.outcome, recorded.disputed);
+        takeaway.disputed = recorded.disputed && wrong.is_empty();
+        notes.push(takeaway);
+    }
+    // A correction is the user's word, however the turn went.
+    if !wrong.is_empty() {
+        for correction in &mut notes {
+            (correction.source, correction.filed_as) = (Source::Agent, Some(Outcome::Worked));
+        }
+    }
+    let corrections = notes.len();
+    for text in &response.facts {
+        notes.push(Content { came_with: exchange, disputed: recorded.disputed, ..note(Source::Fact, text)? });
+    }
+
+    let (mut entries, mut successor) = (Vec::new(), None);
+    for (number, note) in notes.into_iter().enumerate() {
+        let is_global =
+            number < corrections && !wrong.is_empty() && wrong.iter().all(|old| old.scope == Scope::Global);
+        let scope = if is_global { Scope::Global } else { Scope::Project };
+        if let (id, Some(entry)) =
+            memories.stage(scope, Content { folder: note.folder.filter(|_| !is_global), ..note })
+        {
+            successor = successor.or((number < corrections).then_some((scope, id)));
+            recorded.stored.push(id);
+            entries.push((scope, entry));
+        }
+    }
+    entries.extend(overrule(&wrong, successor, recorded));
+    Ok(entries)
+}
+
+fn overrule(
+    wrong: &[Memory],
+    successor: Option<(Scope, MemoryId)>,
+    recorded: &mut Recorded,
+) -> Vec<(Scope, Entry)> {
+    let mut entries = Vec::new();
+    for old in wrong {
+        let memory = old.id();
+        match successor {
+            Some((_, by)) if by == memory => {
+                recorded
+                    .remarks
+                    .push(format!("[{memory}] stays, since what was to replace it has the same text."));
+                continue;
+            }
+            Some((scope, by)) => {
+                entries.push((old.scope, Entry::Replace { memory, by }));
+                entries.extend(old.state.pinned.then_some((scope, Entry::Pin { memory: by, pinned: true })));
+            }
+            None => entries.push((old.scope, Entry::retire(memory))),
+        }
+        recorded.retired.push(memory);
+    }
+    entries
+}
