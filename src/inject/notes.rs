@@ -13,8 +13,8 @@ use crate::search::conclusion::{self, Conclusion};
 
 pub(super) const PREFACE: &str =
     "Notes from past sessions, not orders. They may be wrong or beside the point.";
-const PROMPT_CHARS: usize = 140;
-const EDITED_CHARS: usize = 70;
+const PROMPT_CHARS: usize = 80;
+const EDITED_CHARS: usize = 40;
 // The parts of a conclusion. With an ending of 500 characters, four of the seventeen decisions were lost.
 const ASKED_CHARS: usize = 100;
 const FIRST_ANSWER_CHARS: usize = 160;
@@ -40,7 +40,7 @@ pub fn label(memories: &Memories<'_>, memory: &Memory) -> String {
         Some(memory.state.created.ago(memories.context.now)),
         memory.state.track_record(),
         memory.is_disputed().then(|| "disputed: the checks were failing".to_owned()),
-        memories.other_branch(memory).map(|branch| format!("from branch {branch}, so may not hold here")),
+        memories.other_branch(memory).map(|branch| format!("from another branch: {branch}")),
         memories.other_package(memory).map(|folder| format!("about {folder}")),
         stale,
     ];
@@ -112,14 +112,15 @@ pub(super) fn conclusion(
         left = left.saturating_sub(text::length(&said));
         middle.insert_str(0, &said);
     }
-    format!("{} {start}{middle}{end}", label(memories, last_word))
+    format!("{} {start}{middle}{end}", label(memories, found.memory()))
 }
 
 /// For the agent's own tools, which show a turn as it was.
 pub fn later_correction(memories: &Memories<'_>, memory: &Memory) -> Result<Option<String>> {
     let Some(doc) = memories.corpus().find(memory.id()) else { return Ok(None) };
     let Some(found) = conclusion::in_its_session(memories, doc)? else { return Ok(None) };
-    let said = excerpt::to_word_end(found.thread[found.ending.corrections[0]].content.prompt(), PROMPT_CHARS);
+    let said =
+        excerpt::to_word_end(found.thread[found.ending.corrections[0]].content.prompt(), CORRECTION_CHARS);
     Ok(Some(format!("The user then corrected this: {said} The last word is [{}].", found.last_word().id())))
 }
 

@@ -1,27 +1,26 @@
 //! Deciding whether the best memories are good enough to show unasked. Usually they are not.
 
 use super::index::Flag;
-use super::terms::{self, Analyser};
+use super::situation::{Act, Cue, Situation};
+use super::terms::Analyser;
 use super::words::{self, WordClass};
-use super::{Corpus, Doc, Hit, Ranking, relevance, speech};
+use super::{Corpus, Doc, Hit, Ranking, relevance};
 use crate::base::id::MemoryId;
-use crate::base::time::Timestamp;
 use crate::memory::Kind;
 
 /// Ranked memories that the gate looks at.
 const CANDIDATES: usize = 5;
-/// Of the judged prompts that had a useful memory, 55 of 73 were among a session's first two.
-const EARLY_REQUESTS: u32 = 2;
 /// How far above the bar a strong match is, in its own words. Tuned on the judged prompts.
 const STRONG: f32 = 0.05;
 /// The same for a match that is worth breaking into the middle of a session.
-const COMPELLING: f32 = 0.25;
+const COMPELLING: f32 = 0.45;
 /// A cosine that is a strong match by itself. Of pairs of prompts from different coding sessions, 0.02% reach it.
 const STRONG_COSINE: f32 = 0.7;
 /// Tuned on the decisions: what a memory needs if the prompt names something that few sessions have spoken of.
 const NAMED_SESSIONS: usize = 2;
 const NAMED_SHARE_OF_BAR: f32 = 0.5;
-const NAMED_SHARED: f32 = 2.5;
+/// A weak match must have this much of the prompt's subject to be the discussion behind it.
+const DISCUSSION_SHARED: f32 = 2.5;
 
 /// The match that a memory needs, and how much more for each tenfold of the store. On the retrieval sets, at
 /// every size, these kept 89 to 99% of recall at five and let 2 to 8% of unrelated prompts through.
@@ -40,60 +39,6 @@ const LEAST_PENALTY: f32 = 0.4;
 const EXCERPT_COSINE: f32 = 0.6;
 const EXCERPT_RARITY: f32 = 1.5;
 
-/// What a prompt gives recall to go on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cue {
-    /// Filler or a routine order, such as "commit and push".
-    Nothing,
-    /// A short question, such as "how do I deploy?". Only a note made on purpose can answer so little.
-    Question,
-    Subject,
-}
-
-impl Cue {
-    fn of(prompt: &str) -> Self {
-        let prompt = relevance::searched_part(prompt);
-        let classes: Vec<WordClass> =
-            Analyser::default().distinct(&prompt).iter().map(|(_, word)| words::class(word)).collect();
-        let count = |class| classes.iter().filter(|&&other| other == class).count();
-        if count(WordClass::Subject) >= 2 || terms::identifiers(&prompt).next().is_some() {
-            Self::Subject
-        } else if count(WordClass::Filler) < classes.len() && words::is_question(&prompt) {
-            Self::Question
-        } else {
-            Self::Nothing
-        }
-    }
-}
-
-/// When a prompt comes, and what it does. That says more of what will help than any match.
-#[derive(Clone, Copy, Debug)]
-pub struct Situation {
-    pub cue: Cue,
-    /// The session has touched a file.
-    mid_work: bool,
-    is_early: bool,
-    is_shipping_order: bool,
-    is_question: bool,
-    asks_about_the_past: bool,
-    now: Timestamp,
-}
-
-impl Situation {
-    /// `requests` counts the session's prompts that were more than filler, this one included.
-    pub fn of(prompt: &str, requests: u32, mid_work: bool, now: Timestamp) -> Self {
-        Self {
-            cue: Cue::of(prompt),
-            mid_work,
-            is_early: requests <= EARLY_REQUESTS,
-            is_shipping_order: speech::is_shipping_order(prompt),
-            is_question: words::is_question(prompt),
-            asks_about_the_past: speech::asks_about_the_past(prompt),
-            now,
-        }
-    }
-}
-
 /// How a memory may be shown.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Leave {
@@ -101,6 +46,8 @@ pub enum Leave {
     Always,
     /// A turn, what the agent drew from one, or a commit. A prompt gets one such memory at most.
     Once,
+    /// A turn on this branch, if it says more than that something was done.
+    IfTelling,
     /// A turn that is too weak a match to show, unless it led to a decision.
     IfDecided,
 }
@@ -116,7 +63,7 @@ pub fn pass<'a>(
     let mut above_bar: Vec<MemoryId> = Vec::new();
     for (doc, hit) in top {
         let is_work = is_exchange(*doc) || corpus.row(*doc).is(Flag::Commit);
-        let is_aside = situation.mid_work && is_work && !situation.asks_about_the_past;
+        let is_aside = situation.mid_work && is_work && situation.act != Act::AsksAboutThePast;
         let rise = if is_aside { MID_WORK_RISE - SHARED_FILES_RELIEF * hit.files } else { 0.0 };
         if is_singled_out(hit)
             || margin(corpus, ranking, *doc, hit) >= rise
@@ -159,34 +106,36 @@ pub fn pass<'a>(
 /// For a memory that is above the bar.
 fn leave(corpus: Corpus<'_>, ranking: &Ranking, doc: Doc, hit: &Hit, situation: Situation) -> Option<Leave> {
     let (row, state) = (corpus.row(doc), corpus.state(doc)?);
+    let is_exchange = state.kind == Kind::Exchange;
     // A takeaway cannot borrow this from its exchange, since it is often about the next message instead.
     let own_margin = relevance::coverage(corpus, &ranking.terms, doc) - bar_by_words(corpus);
-    let is_strong = own_margin >= STRONG || hit.meaning >= Some(STRONG_COSINE) || is_singled_out(hit);
-    if std::env::var_os("AFTERWIT_DBG").is_some() {
-        eprintln!(
-            "DBG {} m={own_margin:.2} single={} cos={:?} {situation:?}",
-            row.id(),
-            is_singled_out(hit),
-            hit.meaning
-        );
+    let is_strong =
+        own_margin >= STRONG || hit.meaning >= Some(STRONG_COSINE) || !is_exchange && has_worked_here(hit);
+    if state.is_chosen || state.is_kept() || state.kind == Kind::Fix || state.is_proven() && !is_exchange {
+        return (is_strong || is_singled_out(hit) || row.is_active(situation.now)).then_some(Leave::Always);
     }
-    if state.is_chosen || state.is_kept() || state.is_proven() || state.kind == Kind::Fix {
-        return (is_strong || row.is_active(situation.now)).then_some(Leave::Always);
+    match situation.act {
+        Act::Ships => return None,
+        Act::AsksAboutThePast => return Some(Leave::Once),
+        _ if is_exchange && situation.cue != Cue::Subject => return None,
+        _ if row.is(Flag::Commit) => return Some(Leave::Once),
+        _ => {}
     }
-    let is_exchange = state.kind == Kind::Exchange;
-    if situation.is_shipping_order
-        || is_exchange && situation.cue != Cue::Subject && !situation.asks_about_the_past
-    {
-        return None;
+
+    // A pasted log is full of rare identifiers, so one counts only where the prompt is largely about it.
+    let is_named = hit.identifier.is_some() && (own_margin >= 0.0 || situation.act == Act::AsksPlainly);
+    let is_welcome = situation.is_early() || situation.act == Act::AsksPlainly;
+    let is_compelling = own_margin >= COMPELLING && (situation.act == Act::Asks || !is_exchange);
+    if is_welcome && (is_strong || is_named) || is_compelling {
+        return Some(Leave::Once);
     }
-    let is_due = if situation.asks_about_the_past || row.is(Flag::Commit) {
-        true
-    } else if situation.is_early {
-        is_strong
-    } else {
-        is_singled_out(hit) || own_margin >= COMPELLING && (situation.is_question || !is_exchange)
-    };
-    if is_due { Some(Leave::Once) } else { (is_exchange && situation.is_early).then_some(Leave::IfDecided) }
+    let is_on_branch =
+        situation.branch.is_some_and(|branch| corpus.index(doc.scope).count(branch, doc.slot) > 0);
+    if is_exchange && is_on_branch && (own_margin >= 0.0 || hit.identifier.is_some()) {
+        return Some(Leave::IfTelling);
+    }
+    let is_discussed = relevance::shared(corpus, &ranking.terms, doc) >= DISCUSSION_SHARED;
+    (is_exchange && situation.is_first() && is_discussed).then_some(Leave::IfDecided)
 }
 
 /// Whether the prompt names something from the code, such as `merge_tags`, of which only this memory's session
@@ -208,7 +157,7 @@ fn is_named(corpus: Corpus<'_>, ranking: &Ranking, doc: Doc) -> bool {
     };
     ranking.terms.iter().filter(|term| term.is_name).any(picks_it_out)
         && relevance::coverage(corpus, &ranking.terms, doc) >= NAMED_SHARE_OF_BAR * bar_by_words(corpus)
-        && relevance::shared(corpus, &ranking.terms, doc) >= NAMED_SHARED
+        && relevance::shared(corpus, &ranking.terms, doc) >= DISCUSSION_SHARED
 }
 
 /// Whether the part of an exchange that would be shown is itself about the prompt.
@@ -232,7 +181,11 @@ pub fn bears_on_prompt(corpus: Corpus<'_>, excerpt: &str, ranking: &Ranking, hit
 
 /// By a rare identifier, or by having worked for this very prompt.
 fn is_singled_out(hit: &Hit) -> bool {
-    hit.identifier.is_some() || hit.outcomes.worked - hit.outcomes.failed >= 1.0
+    hit.identifier.is_some() || has_worked_here(hit)
+}
+
+fn has_worked_here(hit: &Hit) -> bool {
+    hit.outcomes.worked - hit.outcomes.failed >= 1.0
 }
 
 /// How far a memory's match is above what chance gives in a store of this size.

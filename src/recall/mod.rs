@@ -22,6 +22,7 @@ mod rank;
 mod relevance;
 pub mod same_branch;
 mod shortlist;
+pub mod situation;
 pub mod speech;
 pub mod terms;
 #[cfg(test)]

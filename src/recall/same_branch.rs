@@ -3,7 +3,7 @@
 //! A first prompt such as "address the review comments" resembles nothing, and yet continues that work.
 
 use super::index::Flag;
-use super::relevance::{Term, WordScores};
+use super::relevance::{self, Term, WordScores};
 use super::shortlist::Shortlist;
 use super::terms::{Key, Space};
 use super::{Corpus, Doc, Query};
@@ -22,7 +22,8 @@ pub fn ranked(corpus: Corpus<'_>, query: &Query<'_>, terms: &[Term], branch: &st
     }
     let scores = WordScores::of(corpus, terms);
     let shortlist = Shortlist::new(corpus, CANDIDATES, |row| query.admits(row) && !row.is(Flag::Commit));
-    shortlist.best_of(docs.map(|doc| (doc, scores.get(doc))))
+    shortlist
+        .best_of(docs.map(|doc| (doc, scores.get(doc) * relevance::discount(&corpus.row(doc), query.now))))
 }
 
 pub fn tells_of_the_work(memory: &Memory) -> bool {

@@ -130,6 +130,13 @@ pub fn concedes(answer: &str) -> bool {
     Spaced::of(text::head(answer, CONCESSION_CHARS)).has(CONCEDES)
 }
 
+/// Whether the whole prompt is one question that asks for an explanation.
+pub fn is_plain_question(prompt: &str) -> bool {
+    prompt.len() <= OBJECTION_CHARS
+        && sentences(prompt).len() == 1
+        && Spaced::of(prompt).opens_with(&["how", "what", "why", "where", "which", "who"])
+}
+
 /// Whether the prompt asks what was done or decided before.
 pub fn asks_about_the_past(prompt: &str) -> bool {
     sentences(text::head(prompt, OBJECTION_CHARS)).into_iter().any(|sentence| {

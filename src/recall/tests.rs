@@ -96,7 +96,7 @@ proptest! {
             let corpus = Corpus { project: &index, global: &empty };
             let reach = Reach::Recall { session: (&"a".parse::<crate::base::id::SessionId>().unwrap()).into(), since: Timestamp::default() };
             let ranking = rank(corpus, &Query { text: &text, touched: &touched, reach, limit: 99, now: NOW }, None);
-            let passed: Vec<Doc> = gate::pass(corpus, &ranking, gate::Situation::of(&text, 1, true, NOW)).iter().map(|hit| hit.0).collect();
+            let passed: Vec<Doc> = gate::pass(corpus, &ranking, crate::recall::situation::Situation::of(&text, 1, true, None, NOW)).iter().map(|hit| hit.0).collect();
             (ranking.hits, passed, [hot_set::rules, hot_set::pins, hot_set::proven, hot_set::profile].map(|of| of(corpus, NOW)))
         };
         prop_assert_eq!(answers(layered(&records, &cuts)), answers(layered(&records, &[])));

@@ -23,6 +23,16 @@ impl Conclusion {
     pub fn last_word(&self) -> &Memory {
         &self.thread[self.ending.last_word]
     }
+
+    /// The exchange that holds most of what is to be told, and that a verdict should fall on.
+    pub fn memory(&self) -> &Memory {
+        if self.ending.stands_alone { self.last_word() } else { &self.thread[0] }
+    }
+
+    /// Whether something was argued and then settled.
+    pub fn is_decision(&self) -> bool {
+        self.ending.stands_alone && (self.amends || !self.ending.corrections.is_empty())
+    }
 }
 
 /// How a correction in its own session left an exchange. `None` if there was none, or it is no exchange.

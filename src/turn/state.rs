@@ -166,20 +166,12 @@ impl ModelContext {
 
     /// False if the subagent has been briefed already.
     pub fn brief_agent(&mut self, agent: &str) -> bool {
-        let is_new = !self.briefed_agents.contains(&hash(agent));
-        if is_new {
-            push_bounded(&mut self.briefed_agents, hash(agent), BRIEFED_AGENTS);
-        }
-        is_new
+        note_once(&mut self.briefed_agents, agent, BRIEFED_AGENTS)
     }
 
     /// False if the file has been edited before.
     pub fn first_edit(&mut self, path: &str) -> bool {
-        let is_new = !self.edited_files.contains(&hash(path));
-        if is_new {
-            push_bounded(&mut self.edited_files, hash(path), IN_CONTEXT);
-        }
-        is_new
+        note_once(&mut self.edited_files, path, IN_CONTEXT)
     }
 
     /// Whether it was compacted, and has been told nothing since.
@@ -205,4 +197,13 @@ impl LeftOff {
         }
         self.branch = branch;
     }
+}
+
+/// Adds a name's hash to a bounded list. False if it is there already.
+fn note_once(hashes: &mut Vec<u32>, name: &str, limit: usize) -> bool {
+    let is_new = !hashes.contains(&hash(name));
+    if is_new {
+        push_bounded(hashes, hash(name), limit);
+    }
+    is_new
 }

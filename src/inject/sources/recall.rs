@@ -6,10 +6,13 @@ use crate::base::text;
 use crate::context::Memories;
 use crate::inject::{Moment, Occasion, Offer, notes};
 use crate::memory::{Kind, Memory};
-use crate::recall::gate::{self, Cue, Leave, Situation};
+use crate::recall::gate::{self, Leave};
+use crate::recall::index::Flag;
+use crate::recall::situation::{Cue, Situation};
 use crate::recall::terms::Key;
-use crate::recall::{self, Doc, Query, Ranking, Reach, same_branch, speech};
-use crate::search::{self, conclusion};
+use crate::recall::{self, Doc, Hit, Query, Ranking, Reach, same_branch, speech};
+use crate::search;
+use crate::search::conclusion::{self, Conclusion};
 use crate::turn::record::Purpose;
 
 /// Beyond the gate's own few, these are searched for a later session on the same subject.
@@ -17,7 +20,8 @@ const RANKED: usize = 12;
 // These are choices: the default budget has room for the request and two or three such lines.
 const MOST_MEMORIES: usize = 4;
 const NOTE_CHARS: usize = 600;
-const EXCHANGE_CHARS: usize = 360;
+const EXCHANGE_CHARS: usize = 300;
+const BRANCH_CONCLUSION_CHARS: usize = 480;
 /// Once the memories offered are this long in full, the model has enough to go on, and more is likelier noise.
 const ENOUGH_CHARS: usize = 1_500;
 /// For a decision or a commit. Cut to half of this, they lost their point for a third of the decisions.
@@ -27,14 +31,14 @@ const REASONING_BESIDE_REQUEST_CHARS: usize = 750;
 
 pub fn offers(occasion: &mut Occasion<'_, '_>) -> Result<Vec<Offer>> {
     let Moment::Prompt { text: prompt, asks_about, .. } = occasion.moment else { return Ok(Vec::new()) };
-    let (state, now) = (&occasion.session.state, occasion.session.context.now);
-    let situation = Situation::of(prompt, state.requests, !state.watch.touched().is_empty(), now);
-    let is_opening = state.requests == 1 && speech::is_real_request(prompt);
-    if situation.cue == Cue::Nothing && !is_opening {
+    let memories = occasion.memories()?;
+    let (now, branch) = (memories.context.now, memories.feature_branch());
+    let state = &occasion.session.state;
+    let situation = Situation::of(prompt, state.requests, !state.watch.touched().is_empty(), branch, now);
+    let opened_on = branch.filter(|_| situation.is_first() && speech::is_real_request(prompt));
+    if situation.cue == Cue::Nothing && opened_on.is_none() {
         return Ok(Vec::new());
     }
-    let memories = occasion.memories()?;
-    let state = &occasion.session.state;
     let reach = Reach::Recall { session: (&state.id).into(), since: state.context.since };
     let query = Query { text: prompt, touched: state.watch.touched(), reach, limit: RANKED, now };
     let ranking = match situation.cue {
@@ -46,7 +50,7 @@ pub fn offers(occasion: &mut Occasion<'_, '_>) -> Result<Vec<Offer>> {
         Writer { memories: &memories, ranking: &ranking, terms: search::weighted_terms(&ranking), room };
 
     let mut offers = writer.matches(situation)?;
-    if is_opening && let Some(branch) = memories.feature_branch() {
+    if let Some(branch) = opened_on {
         offers.extend(writer.branch_work(&query, branch)?);
     }
     Ok(offers)
@@ -66,37 +70,30 @@ impl Writer<'_, '_> {
         let passed = gate::pass(corpus, self.ranking, situation);
         let (mut offers, mut length, mut has_one) = (Vec::new(), 0, false);
         for &(doc, hit, leave) in &passed {
-            let memory = self.memories.memory(doc)?;
-            if self.is_withheld(&memory) || has_one && leave != Leave::Always {
+            if has_one && leave != Leave::Always {
                 continue;
             }
-            // A discussion is followed from the first of its turns that matches.
-            let same_session = passed.iter().filter(|(other, _, leave)| {
-                *leave != Leave::Always && corpus.row(*other).session() == memory.state.session
-            });
-            let opening =
-                same_session.map(|passed| passed.0).min_by_key(|&other| corpus.row(other).created());
-            let mut offer = None;
-            if memory.state.kind == Kind::Exchange {
-                offer =
-                    opening.filter(|&opening| opening != doc).map_or(Ok(None), |it| self.concluded(it))?;
-                if offer.is_none() {
-                    offer = self.concluded(doc)?;
-                }
+            let memory = self.memories.memory(doc)?;
+            if self.is_withheld(&memory)
+                || leave == Leave::IfTelling && !same_branch::tells_of_the_work(&memory)
+            {
+                continue;
             }
-            let offer = match offer {
-                Some(offer) if leave == Leave::IfDecided && offer.reason == PLAIN_AMENDMENT => continue,
-                Some(offer) => offer,
-                None if leave == Leave::IfDecided => continue,
-                None => {
-                    let offer = self.as_it_is(&memory, "matches_prompt");
-                    let is_exchange = memory.state.kind == Kind::Exchange;
-                    if is_exchange && !gate::bears_on_prompt(corpus, &offer.text, self.ranking, hit) {
-                        continue;
-                    }
-                    offer
+            let found = self.conclusion(doc, &passed)?;
+            if leave == Leave::IfDecided && !found.as_ref().is_some_and(Conclusion::is_decision) {
+                continue;
+            }
+            let offer = match &found {
+                Some(found) => {
+                    self.offer_of(found, if found.amends { "amended" } else { "corrected" }, self.room)
                 }
+                None => self.as_it_is(&memory, "matches_prompt"),
             };
+            if memory.state.kind == Kind::Exchange
+                && !gate::bears_on_prompt(corpus, &offer.text, self.ranking, hit)
+            {
+                continue;
+            }
             has_one |= leave != Leave::Always;
             length += text::length(memory.text());
             offers.push(offer);
@@ -107,12 +104,33 @@ impl Writer<'_, '_> {
         Ok(offers)
     }
 
+    /// A discussion is followed from the first of its turns that passed, and failing that from `doc`.
+    fn conclusion(&self, doc: Doc, passed: &[(Doc, &Hit, Leave)]) -> Result<Option<Conclusion>> {
+        let row = |doc| self.memories.corpus().row(doc);
+        if !row(doc).is(Flag::Exchange) {
+            return Ok(None);
+        }
+        let is_before = |other: &Doc| {
+            row(*other).is(Flag::Exchange)
+                && row(*other).session() == row(doc).session()
+                && row(*other).created() < row(doc).created()
+        };
+        let opening =
+            passed.iter().map(|passed| passed.0).filter(is_before).min_by_key(|&other| row(other).created());
+        for start in opening.into_iter().chain([doc]) {
+            if let Some(found) = conclusion::of(self.memories, start, self.ranking)? {
+                return Ok(Some(found));
+            }
+        }
+        Ok(None)
+    }
+
     fn branch_work(&self, query: &Query<'_>, branch: &str) -> Result<Option<Offer>> {
         for doc in same_branch::ranked(self.memories.corpus(), query, &self.ranking.terms, branch) {
             let memory = self.memories.memory(doc)?;
             if same_branch::tells_of_the_work(&memory) && !self.is_withheld(&memory) {
                 let offer = match conclusion::in_its_session(self.memories, doc)? {
-                    Some(found) => self.offer_of(&found, "same_branch"),
+                    Some(found) => self.offer_of(&found, "same_branch", BRANCH_CONCLUSION_CHARS),
                     None => self.as_it_is(&memory, "same_branch"),
                 };
                 return Ok(Some(offer));
@@ -126,14 +144,9 @@ impl Writer<'_, '_> {
         memory.state.is_rule || memory.is_disputed() || conclusion::taught_a_falsehood(self.memories, memory)
     }
 
-    fn concluded(&self, doc: Doc) -> Result<Option<Offer>> {
-        let found = conclusion::of(self.memories, doc, self.ranking)?;
-        Ok(found.map(|found| self.offer_of(&found, if found.amends { "amended" } else { "corrected" })))
-    }
-
-    fn offer_of(&self, found: &conclusion::Conclusion, reason: &'static str) -> Offer {
-        let line = notes::conclusion(self.memories, found, &self.terms, self.room);
-        Offer::new(Purpose::Recall, reason, line).of(found.last_word(), true)
+    fn offer_of(&self, found: &Conclusion, reason: &'static str, room: usize) -> Offer {
+        let line = notes::conclusion(self.memories, found, &self.terms, room);
+        Offer::new(Purpose::Recall, reason, line).of(found.memory(), true)
     }
 
     fn as_it_is(&self, memory: &Memory, reason: &'static str) -> Offer {
@@ -146,5 +159,3 @@ impl Writer<'_, '_> {
             .of(memory, true)
     }
 }
-
-const PLAIN_AMENDMENT: &str = "none";
