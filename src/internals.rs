@@ -19,6 +19,7 @@ pub use crate::base::time::Timestamp;
 pub use crate::compaction::{Limits as CompactionLimits, compact};
 pub use crate::context::indexing::reindex;
 pub use crate::context::{Caller, Context, Memories};
+pub use crate::export::markdown as export_markdown;
 pub use crate::forget::{ForgetRequest, forget};
 pub use crate::hook::Hook;
 pub use crate::host::payload::{Payload, read_object};

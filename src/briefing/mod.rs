@@ -52,7 +52,7 @@ pub fn proven(memories: &Memories<'_>) -> Result<Vec<Memory>> {
 pub fn still_holds(memories: &Memories<'_>, lesson: &Memory) -> Result<bool> {
     let is_superseded = match &lesson.content.error {
         Some(error) => memories.best_fix(error)?.is_some_and(|best| best.id() != lesson.id()),
-        None => conclusion::taught_a_falsehood(memories, lesson),
+        None => conclusion::repeats_a_falsehood(memories, lesson)?,
     };
     Ok(!is_superseded
         && lesson.content.commit.is_none()

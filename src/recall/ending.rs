@@ -36,16 +36,16 @@ pub struct Ending {
 }
 
 /// A text's subject words, each weighted by its rarity.
-pub struct Subject(FxHashMap<Key, f32>);
+struct Subject(FxHashMap<Key, f32>);
 
 impl Subject {
-    pub fn of(corpus: Corpus<'_>, exchange: &Memory) -> Self {
-        let mut terms = Analyser::default().distinct(text::head(&exchange.content.text, SUBJECT_CHARS));
+    fn of(corpus: Corpus<'_>, text: &str) -> Self {
+        let mut terms = Analyser::default().distinct(text::head(text, SUBJECT_CHARS));
         terms.retain(|(_, word)| words::class(word) == WordClass::Subject);
         Self(terms.into_iter().map(|(key, _)| (key, corpus.rarity(corpus.frequency(key)))).collect())
     }
 
-    pub fn similarity(&self, other: &Self) -> f32 {
+    fn similarity(&self, other: &Self) -> f32 {
         let squares = |subject: &Self| subject.0.values().map(|weight| weight * weight).sum::<f32>();
         let dot: f32 = self.0.iter().filter_map(|(key, weight)| Some(weight * other.0.get(key)?)).sum();
         dot / (squares(self) * squares(other)).sqrt().max(f32::EPSILON)
@@ -81,7 +81,8 @@ pub fn of(corpus: Corpus<'_>, thread: &[Memory]) -> Option<Ending> {
 }
 
 pub fn wherever_it_leads(corpus: Corpus<'_>, thread: &[Memory]) -> Ending {
-    let subjects: Vec<Subject> = thread.iter().map(|exchange| Subject::of(corpus, exchange)).collect();
+    let subjects: Vec<Subject> =
+        thread.iter().map(|exchange| Subject::of(corpus, &exchange.content.text)).collect();
     let (mut corrections, mut last_word, mut stands_alone) = (Vec::new(), 0, true);
     for at in 1..thread.len() {
         let (before, exchange) = (&thread[at - 1], &thread[at]);
@@ -109,8 +110,20 @@ pub fn may_amend(corpus: Corpus<'_>, prompt: &[Term], doc: Doc) -> bool {
 
 /// Which of some exchanges from later sessions takes the subject up again, if one does.
 pub fn amendment(corpus: Corpus<'_>, last_word: &Memory, later: &[Memory]) -> Option<usize> {
-    let subject = (!later.is_empty()).then(|| Subject::of(corpus, last_word))?;
-    let similarities = later.iter().map(|exchange| subject.similarity(&Subject::of(corpus, exchange)));
-    let (at, best) = similarities.enumerate().max_by(|a, b| a.1.total_cmp(&b.1))?;
-    (best >= AMENDMENT_SIMILARITY).then_some(at)
+    let subject = (!later.is_empty()).then(|| Subject::of(corpus, &last_word.content.text))?;
+    let similarity = |text| subject.similarity(&Subject::of(corpus, text));
+    let mut candidates: Vec<(usize, f32)> =
+        later.iter().map(|it| similarity(&it.content.text)).enumerate().collect();
+    // The same question, answered with "as before", amends nothing.
+    candidates.retain(|&(at, whole)| {
+        whole >= AMENDMENT_SIMILARITY && similarity(later[at].content.answer()) >= CORRECTION_SIMILARITY
+    });
+    candidates.into_iter().max_by(|a, b| a.1.total_cmp(&b.1)).map(|(at, _)| at)
+}
+
+/// Whether an answer holds most of a note, by the weight of its words.
+pub fn repeats(corpus: Corpus<'_>, answer: &str, note: &str) -> bool {
+    let (answer, note) = (Subject::of(corpus, answer).0, Subject::of(corpus, note).0);
+    let held: f32 = note.iter().filter(|(key, _)| answer.contains_key(key)).map(|(_, weight)| weight).sum();
+    2.0 * held >= note.values().sum()
 }

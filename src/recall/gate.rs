@@ -100,6 +100,8 @@ pub fn pass<'a>(
         .filter_map(|(_, hit, _)| hit.drawn_from)
         .collect();
     passed.retain(|(doc, ..)| !summed_up.contains(&corpus.row(*doc).id()));
+    // Where only one is shown, a lesson says more than a turn.
+    passed.sort_by_key(|&(doc, ..)| is_exchange(doc));
     passed
 }
 
@@ -109,8 +111,9 @@ fn leave(corpus: Corpus<'_>, ranking: &Ranking, doc: Doc, hit: &Hit, situation: 
     let is_exchange = state.kind == Kind::Exchange;
     // A takeaway cannot borrow this from its exchange, since it is often about the next message instead.
     let own_margin = relevance::coverage(corpus, &ranking.terms, doc) - bar_by_words(corpus);
-    let is_strong =
-        own_margin >= STRONG || hit.meaning >= Some(STRONG_COSINE) || !is_exchange && has_worked_here(hit);
+    let is_strong = own_margin >= STRONG
+        || hit.meaning >= Some(STRONG_COSINE)
+        || !is_exchange && hit.words > 0.0 && has_worked_here(hit);
     if state.is_chosen || state.is_kept() || state.kind == Kind::Fix || state.is_proven() && !is_exchange {
         return (is_strong || is_singled_out(hit) || row.is_active(situation.now)).then_some(Leave::Always);
     }

@@ -81,6 +81,12 @@ pub fn remark_on(memories: &Memories<'_>, rule: &str, replaces: &[Memory]) -> Re
     Ok(None)
 }
 
+/// Whether two notes are alike, in more than one word.
+pub fn have_one_subject(one: &str, other: &str) -> bool {
+    let (one, other) = (subject(one), subject(other));
+    are_alike(&one, &other) && shared(&one, &other) > 1
+}
+
 fn are_alike(one: &[Key], other: &[Key]) -> bool {
     let shared = shared(one, other);
     shared > 0 && shared as f32 >= ALIKE_SHARE * one.len().min(other.len()) as f32

@@ -1,9 +1,11 @@
 //! Reading the exchanges around a match, to find how its discussion ended.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 
 use crate::context::Memories;
-use crate::memory::{FactKind, Memory};
+use crate::memory::{FactKind, Kind, Memory, MemoryState};
 use crate::recall::ending::{self, Ending};
 use crate::recall::index::{Flag, NO_SLOT};
 use crate::recall::{Doc, Ranking};
@@ -68,14 +70,31 @@ pub fn of(memories: &Memories<'_>, doc: Doc, ranking: &Ranking) -> Result<Option
     Ok(Some(Conclusion { ending: ending::wherever_it_leads(corpus, &thread), thread, amends: true }))
 }
 
-/// Whether the takeaway that sums an exchange up has been overruled or replaced. The exchange says the same.
-pub fn taught_a_falsehood(memories: &Memories<'_>, exchange: &Memory) -> bool {
+/// Whether an exchange says what a note says that has since been overruled, replaced or named as misleading.
+/// Either the note was drawn from it, or its answer repeated the note.
+pub fn repeats_a_falsehood(memories: &Memories<'_>, exchange: &Memory) -> Result<bool> {
     let corpus = memories.corpus();
-    memories.facts(exchange.scope, exchange.id()).iter().any(|fact| {
-        let FactKind::Taught { takeaway } = fact.change else { return false };
-        let state = corpus.find(takeaway).and_then(|doc| corpus.state(doc));
-        state.is_some_and(|state| state.is_overruled || state.replaced_by.is_some())
-    })
+    let is_false = |state: &MemoryState| {
+        state.kind == Kind::Note
+            && (state.is_overruled || state.replaced_by.is_some() || state.is_discredited)
+    };
+    let mut linked = BTreeSet::new();
+    for fact in memories.facts(exchange.scope, exchange.id()) {
+        match fact.change {
+            FactKind::Taught { takeaway } => linked.insert((takeaway, true)),
+            FactKind::Tested { memory } => linked.insert((memory, false)),
+            _ => continue,
+        };
+    }
+    for (id, is_takeaway) in linked {
+        if let Some(doc) = corpus.find(id).filter(|&doc| corpus.state(doc).as_ref().is_some_and(is_false))
+            && (is_takeaway
+                || ending::repeats(corpus, exchange.content.answer(), memories.memory(doc)?.text()))
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// An exchange, and up to `count` of those that stand after it in its session.

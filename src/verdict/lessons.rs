@@ -16,7 +16,7 @@ pub fn stage(
     exchange: Option<&Memory>,
     recorded: &mut Recorded,
 ) -> Result<Vec<(Scope, Entry)>> {
-    let wrong = retire::find(memories, &response.wrong)?;
+    let wrong = overruled(memories, response)?;
     let note = |source, text| -> Result<Content> {
         let folder = exchange.and_then(|exchange| exchange.content.folder.clone());
         Ok(Content {
@@ -72,6 +72,24 @@ pub fn stage(
     }
     entries.extend(overrule(&wrong, successor, recorded));
     Ok(entries)
+}
+
+/// The memories named as wrong, and the notes named as misleading whose subject the takeaway takes up.
+/// A note with a long record would otherwise outrank its own correction.
+fn overruled(memories: &Memories<'_>, response: &Response) -> Result<Vec<Memory>> {
+    let mut wrong = retire::find(memories, &response.wrong)?;
+    let Some(takeaway) = &response.key_takeaway else { return Ok(wrong) };
+    for (id, _) in response.memory_scores.iter().filter(|(_, outcome)| **outcome == Outcome::Failed) {
+        // It may have been forgotten since it was shown.
+        let Ok(doc) = memories.resolve(id) else { continue };
+        let note = memories.memory(doc)?;
+        let is_plain_note =
+            note.state.kind == Kind::Note && !note.state.is_kept() && note.content.commit.is_none();
+        if is_plain_note && rule::have_one_subject(note.text(), takeaway) && !wrong.contains(&note) {
+            wrong.push(note);
+        }
+    }
+    Ok(wrong)
 }
 
 fn overrule(

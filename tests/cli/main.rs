@@ -2,7 +2,9 @@
 
 mod capture;
 mod card;
+mod commits;
 mod compaction;
+mod conclusions;
 mod doctor;
 mod download;
 mod forget;
@@ -17,6 +19,8 @@ mod mcp;
 mod memories;
 mod model;
 mod notices;
+mod overruling;
+mod places;
 mod projects;
 mod recall;
 mod report;

@@ -87,7 +87,7 @@ fn a_shared_failure_lowers_the_score_but_never_retires() {
 }
 
 #[test]
-fn unused_memories_go_dormant_by_tier_and_can_still_be_searched() {
+fn unused_memories_go_dormant_by_tier_and_a_strong_match_wakes_them() {
     for (uses, days) in [(0, Some(30)), (1, Some(180)), (6, None)] {
         let mut world = World::new();
         let id = learn(&mut world, "worked");
@@ -95,8 +95,10 @@ fn unused_memories_go_dormant_by_tier_and_can_still_be_searched() {
         world.pass(TimeDelta::days(days.unwrap_or(2_000)) - TimeDelta::minutes(1));
         assert_eq!(world.item(id).status, Status::Active);
         world.pass(TimeDelta::minutes(1));
-        assert_eq!(is_recalled(&mut world, id), days.is_none());
+        assert_eq!(world.item(id).status, if days.is_some() { Status::Dormant } else { Status::Active });
         assert!(world.search(QUESTION, Reach::Search, 9).contains(&id));
+        assert!(is_recalled(&mut world, id));
+        assert_eq!(world.item(id).status, Status::Active);
     }
 }
 

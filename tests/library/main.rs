@@ -2,6 +2,7 @@
 
 mod fuzz_seeds;
 mod lifecycle;
+mod month;
 #[path = "../../.ci/fuzz/properties.rs"]
 mod properties;
 mod world;

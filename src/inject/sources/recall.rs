@@ -74,7 +74,7 @@ impl Writer<'_, '_> {
                 continue;
             }
             let memory = self.memories.memory(doc)?;
-            if self.is_withheld(&memory)
+            if self.is_withheld(&memory)?
                 || leave == Leave::IfTelling && !same_branch::tells_of_the_work(&memory)
             {
                 continue;
@@ -118,7 +118,9 @@ impl Writer<'_, '_> {
         let opening =
             passed.iter().map(|passed| passed.0).filter(is_before).min_by_key(|&other| row(other).created());
         for start in opening.into_iter().chain([doc]) {
-            if let Some(found) = conclusion::of(self.memories, start, self.ranking)? {
+            if let Some(found) = conclusion::of(self.memories, start, self.ranking)?
+                && !self.is_withheld(found.last_word())?
+            {
                 return Ok(Some(found));
             }
         }
@@ -128,7 +130,7 @@ impl Writer<'_, '_> {
     fn branch_work(&self, query: &Query<'_>, branch: &str) -> Result<Option<Offer>> {
         for doc in same_branch::ranked(self.memories.corpus(), query, &self.ranking.terms, branch) {
             let memory = self.memories.memory(doc)?;
-            if same_branch::tells_of_the_work(&memory) && !self.is_withheld(&memory) {
+            if same_branch::tells_of_the_work(&memory) && !self.is_withheld(&memory)? {
                 let offer = match conclusion::in_its_session(self.memories, doc)? {
                     Some(found) => self.offer_of(&found, "same_branch", BRANCH_CONCLUSION_CHARS),
                     None => self.as_it_is(&memory, "same_branch"),
@@ -140,8 +142,10 @@ impl Writer<'_, '_> {
     }
 
     /// The model has the rules already, as the user's instructions.
-    fn is_withheld(&self, memory: &Memory) -> bool {
-        memory.state.is_rule || memory.is_disputed() || conclusion::taught_a_falsehood(self.memories, memory)
+    fn is_withheld(&self, memory: &Memory) -> Result<bool> {
+        Ok(memory.state.is_rule
+            || memory.is_disputed()
+            || conclusion::repeats_a_falsehood(self.memories, memory)?)
     }
 
     fn offer_of(&self, found: &Conclusion, reason: &'static str, room: usize) -> Offer {
