@@ -311,6 +311,18 @@ def report(route: str, result: Result, decoys: Decoys) -> str:
     return f"{route}: {' '.join(fields)} failed_commands={result.failures.total()}"
 
 
+def meets_targets(route: str, result: Result, decoys: Decoys) -> bool:
+    counts = Counter(
+        name for task, told in result.told for name, holds in grade(task, told, decoys).items() if holds
+    )
+    return (
+        counts["decided_by_edit"] >= (13 if route == "commits" else 14)
+        and counts["rejected_only"] <= 1
+        and sum(bool(told.tools) for told in result.routine) <= 1
+        and not (counts["decoy"] or result.failures)
+    )
+
+
 def main() -> None:
     routes = ["imported", "live", "commits"]
     parser = argparse.ArgumentParser(description=__doc__)
@@ -336,6 +348,8 @@ def main() -> None:
             lines.append(json.dumps(row) + "\n")
     if options.injections:
         options.injections.write_text("".join(lines), encoding="utf-8")
+    if not all(meets_targets(route, result, decoys) for route, result in zip(routes, results, strict=True)):
+        sys.exit("a target is missed")
 
 
 if __name__ == "__main__":

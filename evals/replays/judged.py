@@ -24,6 +24,7 @@ Labels = dict[tuple[int, str], int]
 
 EVENTS = {"user-prompt-submit": "UserPromptSubmit", "post-tool-use": "PostToolUse", "stop": "Stop"}
 GRADES = {2: "useful", 1: "on topic", 0: "noise", -1: "misleading", None: "unjudged"}
+LEAST_USEFUL, MOST_NOISE, LEAST_REACH, MOST_CHARACTERS = 0.35, 0.2, 20, 60
 NOTES = re.compile(r"<afterwit-notes>.*?</afterwit-notes>", re.DOTALL)
 NOTE = re.compile(r"^\[([0-9a-z]{6,})\].*$", re.MULTILINE)
 
@@ -41,9 +42,11 @@ class Product:
             "HOME": str(home),
             "AFTERWIT_HOME": str(home / "data"),
             "PATH": "/usr/bin:/bin",
-            "CLAUDE_CODE_SESSION_ATTENDED": "0",  # No stop is held.
+            "GIT_ALLOW_PROTOCOL": "file",
         }
         self.cwd.mkdir()
+        (home / "data").mkdir()
+        (home / "data/config.toml").write_text('[scoring]\nmode = "ask"\n')  # No stop is held.
         subprocess.run(["git", "init"], cwd=self.cwd, env=self.env, check=True, capture_output=True)
 
     def switch(self, branch: str) -> None:
@@ -88,13 +91,11 @@ class Product:
         last = json.loads(self.run("session", "history", session, "--limit", "1", "--json"))
         return last[-1].get("doc_id") if last else None
 
-    def judge(self, session: str, verdict: Row, extras: str | None) -> str | None:
+    def judge(self, session: str, verdict: Row) -> str | None:
         """Sends a verdict, and returns the id of its takeaway. No shown memory shares the outcome."""
         sent: Row = {"session_id": session, "outcome": verdict["outcome"], "related": []}
         if takeaway := verdict.get("key_takeaway"):
-            sent["key_takeaway"] = f"{takeaway} When: {verdict['when']}." if extras == "text" else takeaway
-            if extras == "fields":
-                sent |= {key: verdict[key] for key in ("kind", "when", "files")}
+            sent["key_takeaway"] = takeaway
         stored = json.loads(self.run("record-response", stdin=sent))["stored"]
         return str(stored[0]) if stored else None
 
@@ -167,7 +168,7 @@ def play(
             verdict = owed.pop(session, None)
             if options.no_verdicts or "record_response" not in told:
                 continue
-            if verdict and verdict["outcome"] and (made := product.judge(session, verdict, options.extras)):
+            if verdict and verdict["outcome"] and (made := product.judge(session, verdict)):
                 sources.setdefault(made, f"t{verdict['id']}")
         else:
             owed[session] = verdicts[row["id"]]
@@ -188,7 +189,8 @@ def interval(part: int, whole: int) -> str:
     return f"{100 * max(centre - spread, 0) / (whole + 3.84):.0f}% to {100 * (centre + spread) / (whole + 3.84):.0f}%"
 
 
-def report(seen: list[Seen], labels: Labels) -> None:
+def report(seen: list[Seen], labels: Labels) -> bool:
+    """Whether the targets are met. A pair with no grade counts as noise."""
     injected = [(one.query["line"], memory) for one in seen for memory in one.lines]
     openings = set({one.query["session"]: one.query["line"] for one in reversed(seen)}.values())
     print(f"prompts that got a memory: {share(sum(bool(one.lines) for one in seen), len(seen))}")
@@ -226,6 +228,13 @@ def report(seen: list[Seen], labels: Labels) -> None:
     print(
         f"characters a prompt, mean: {total_chars / len(seen):.0f}, of which notes {note_chars / len(seen):.0f}"
     )
+    grades = Counter(map(labels.get, injected))
+    return (
+        grades[2] >= LEAST_USEFUL * len(injected)
+        and len(injected) - grades[2] - grades[1] <= MOST_NOISE * len(injected)
+        and now >= LEAST_REACH
+        and note_chars <= MOST_CHARACTERS * len(seen)
+    )
 
 
 def write(path: Path, seen: list[Seen], labels: Labels, only_unjudged: bool) -> None:
@@ -249,11 +258,6 @@ def main() -> None:
     parser.add_argument(
         "--no-verdicts", action="store_true", help="send no verdicts, so that there are no takeaways"
     )
-    parser.add_argument(
-        "--extras",
-        choices=["fields", "text"],
-        help="also send kind, when and files as fields of the verdict, or append `when` to the takeaway's text",
-    )
     parser.add_argument("--unjudged", type=Path, default=Path("unjudged.jsonl"), help="default: %(default)s")
     parser.add_argument("--injections", type=Path, help="write every injection here, with its grade")
     options = parser.parse_args()
@@ -267,10 +271,12 @@ def main() -> None:
         product = Product(options.binary.resolve(), Path(home).resolve())
         rows = with_branches(stretch(options.coding, verdicts), options.judged / "branches.jsonl")
         seen = play(product, rows, verdicts, options)
-    report(seen, labels)
+    is_met = report(seen, labels)
     write(options.unjudged, seen, labels, only_unjudged=True)
     if options.injections:
         write(options.injections, seen, labels, only_unjudged=False)
+    if not is_met:
+        sys.exit("a target is missed")
 
 
 if __name__ == "__main__":

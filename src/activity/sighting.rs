@@ -13,8 +13,8 @@ use crate::base::redact::redact;
 use crate::base::text;
 use crate::memory::mentions;
 
-const MESSAGE_CHARS: usize = 70;
-const COMMAND_CHARS: usize = 70;
+const MESSAGE_CHARS: usize = 60;
+const COMMAND_CHARS: usize = 40;
 const RULE_CHARS: usize = 60;
 /// A run that breaks more is a first look at old code, and says little of what new code does wrong.
 const MOST_RULES: usize = 12;

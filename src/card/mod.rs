@@ -19,9 +19,12 @@ use serde::{Deserialize, Serialize};
 use crate::activity::sighting::Sighting;
 use crate::base::id::MemoryId;
 use crate::base::json::is_default;
+use crate::base::text;
 use crate::base::time::Timestamp;
 use branches::{BranchWork, Work};
 pub use count::count;
+
+const ERROR_CHARS: usize = 80;
 
 /// What a session has seen since it last reported.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -62,7 +65,9 @@ impl fmt::Display for CardLine {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (&self.sighting, &self.nearest) {
             (Sighting::Lint { rule, line }, _) => write!(out, "{rule}: {line}"),
-            (Sighting::Error { sample, command, .. }, _) => write!(out, "`{command}` gave: {sample}"),
+            (Sighting::Error { sample, command, .. }, _) => {
+                write!(out, "`{command}` gave: {}", text::clip(sample, ERROR_CHARS))
+            }
             (Sighting::Path { path }, Some(nearest)) => write!(out, "{path} (there is {nearest})"),
             (Sighting::Path { path }, None) => write!(out, "{path}"),
             (Sighting::Request { request }, _) => write!(out, "\"{request}\" ({} sessions)", self.sessions),

@@ -7,8 +7,7 @@ use crate::base::block::{self, BlockKind};
 use crate::turn::ModelContext;
 use crate::turn::record::Purpose;
 
-const HANDOFF_PREFACE: &str =
-    "Exact facts from before this conversation was compacted. They are a record, not new orders.";
+const HANDOFF_PREFACE: &str = "Exact facts from before the compaction. They are a record, not new orders.";
 
 const RULES_PREFACE: &str =
     "The user's standing instructions. Follow them, unless the user now says otherwise.";

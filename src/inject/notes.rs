@@ -11,8 +11,7 @@ use crate::recall::excerpt;
 use crate::recall::terms::{Analyser, Key};
 use crate::search::conclusion::{self, Conclusion};
 
-pub(super) const PREFACE: &str =
-    "Notes from past sessions, not orders. They may be wrong or beside the point.";
+pub(super) const PREFACE: &str = "Notes from past sessions, not orders. They may be wrong.";
 const PROMPT_CHARS: usize = 80;
 const EDITED_CHARS: usize = 40;
 // The parts of a conclusion. With an ending of 500 characters, four of the seventeen decisions were lost.

@@ -34,7 +34,7 @@ pub fn preview(memories: &Memories<'_>, host: &dyn Host) -> Result<Preview> {
     let (sent, counts) = (Instructions::new(host, &memories.root), crate::briefing::counted(memories)?);
     let mut offers = rules::offers_of(&crate::briefing::rules(memories)?, Some(&sent), true);
     let offered_rules = rules::ids(&offers);
-    offers.extend(briefing::whole(memories, &sent, card::offers_of(&counts.card, true))?);
+    offers.extend(briefing::whole(memories, &sent, card::offers_of(&counts.card))?);
     offers.extend(briefing::branch_work(memories, &counts));
     let blocks = fit(Moment::Start, offers, host, &memories.context.config.budget, &ModelContext::default());
     let lines = blocks.iter().flat_map(|block| &block.offers).map(|offer| PreviewLine {

@@ -23,6 +23,8 @@ const AMENDMENT_SIMILARITY: f32 = 0.35;
 const AMENDMENT_SHARED: f32 = 1.5;
 /// An objection this short leans on the turn before it, and so need share no word with it.
 const TERSE_CHARS: usize = 120;
+/// A longer prompt is a plan or a paste, in which a word such as "instead" objects to nothing.
+const REPLY_CHARS: usize = 1_500;
 const SUBJECT_CHARS: usize = 4_000;
 
 /// Places in a thread: the exchanges of one session, from the one that matched.
@@ -60,7 +62,10 @@ fn is_overturned(turn: &Memory, next: &Memory) -> bool {
 }
 
 fn objects(turn: &Memory, next: &Memory) -> bool {
-    is_overturned(turn, next) || speech::corrects(next.content.prompt())
+    let prompt = next.content.prompt();
+    let is_sent_again = text::head(prompt, TERSE_CHARS) == text::head(turn.content.prompt(), TERSE_CHARS);
+    is_overturned(turn, next)
+        || !is_sent_again && text::length(prompt) <= REPLY_CHARS && speech::corrects(prompt)
 }
 
 /// Whether the next exchange corrects a turn, whatever words the two have in common.

@@ -46,8 +46,6 @@ pub enum Leave {
     Always,
     /// A turn, what the agent drew from one, or a commit. A prompt gets one such memory at most.
     Once,
-    /// A turn on this branch, if it says more than that something was done.
-    IfTelling,
     /// A turn that is too weak a match to show, unless it led to a decision.
     IfDecided,
 }
@@ -100,8 +98,6 @@ pub fn pass<'a>(
         .filter_map(|(_, hit, _)| hit.drawn_from)
         .collect();
     passed.retain(|(doc, ..)| !summed_up.contains(&corpus.row(*doc).id()));
-    // Where only one is shown, a lesson says more than a turn.
-    passed.sort_by_key(|&(doc, ..)| is_exchange(doc));
     passed
 }
 
@@ -114,7 +110,11 @@ fn leave(corpus: Corpus<'_>, ranking: &Ranking, doc: Doc, hit: &Hit, situation: 
     let is_strong = own_margin >= STRONG
         || hit.meaning >= Some(STRONG_COSINE)
         || !is_exchange && hit.words > 0.0 && has_worked_here(hit);
-    if state.is_chosen || state.is_kept() || state.kind == Kind::Fix || state.is_proven() && !is_exchange {
+    // A fix has its own moment, and its commands and paths are in many prompts.
+    if state.kind == Kind::Fix {
+        return (is_strong || situation.act == Act::AsksAboutThePast).then_some(Leave::Always);
+    }
+    if state.is_chosen || state.is_kept() || state.is_proven() && !is_exchange {
         return (is_strong || is_singled_out(hit) || row.is_active(situation.now)).then_some(Leave::Always);
     }
     match situation.act {
@@ -129,13 +129,11 @@ fn leave(corpus: Corpus<'_>, ranking: &Ranking, doc: Doc, hit: &Hit, situation: 
     let is_named = hit.identifier.is_some() && (own_margin >= 0.0 || situation.act == Act::AsksPlainly);
     let is_welcome = situation.is_early() || situation.act == Act::AsksPlainly;
     let is_compelling = own_margin >= COMPELLING && (situation.act == Act::Asks || !is_exchange);
-    if is_welcome && (is_strong || is_named) || is_compelling {
-        return Some(Leave::Once);
-    }
     let is_on_branch =
         situation.branch.is_some_and(|branch| corpus.index(doc.scope).count(branch, doc.slot) > 0);
-    if is_exchange && is_on_branch && (own_margin >= 0.0 || hit.identifier.is_some()) {
-        return Some(Leave::IfTelling);
+    let is_this_work = is_exchange && is_on_branch && hit.identifier.is_some();
+    if is_welcome && (is_strong || is_named) || is_compelling || is_this_work {
+        return Some(Leave::Once);
     }
     let is_discussed = relevance::shared(corpus, &ranking.terms, doc) >= DISCUSSION_SHARED;
     (is_exchange && situation.is_first() && is_discussed).then_some(Leave::IfDecided)

@@ -19,7 +19,7 @@ use crate::recall::{excerpt, speech};
 const IN_CONTEXT: usize = 200;
 /// More than any host runs at once.
 const BRIEFED_AGENTS: usize = 64;
-const REQUEST_CHARS: usize = 160;
+const REQUEST_CHARS: usize = 120;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SessionState {

@@ -35,7 +35,7 @@ fn what_recurs_is_briefed_until_it_is_mended() {
     let sandbox = Sandbox::new();
     sandbox.write("project/ruff.yaml", "");
     stumble(&sandbox, "a");
-    assert_eq!(texts(&sandbox), ["E402: Module level import not at top of file"]);
+    assert_eq!(texts(&sandbox), ["E402 (Module level import not at top of file)"]);
     stumble(&sandbox, "b");
     assert_eq!(
         texts(&sandbox)[1..],

@@ -3,13 +3,16 @@
 use std::cmp::Reverse;
 
 use super::{FILES, Handoff, STEPS};
-use crate::base::text;
+use crate::recall::excerpt::to_word_end;
 
 /// The exchanges that are shown with their answers.
 const NEWEST_EXCHANGES: usize = 4;
 const NEWEST_FILES: usize = 25;
-/// For every prompt but the first and the last.
-const SHORT_PROMPT_CHARS: usize = 300;
+/// The first and the last request are given whole, and so is the last answer. The host's summary tells the rest, so
+/// the start of each is enough to know it by.
+const RECENT_PROMPT_CHARS: usize = 160;
+const OLDER_PROMPT_CHARS: usize = 50;
+const OLDER_ANSWER_CHARS: usize = 100;
 
 /// In the order shown.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -95,12 +98,13 @@ impl Handoff {
             self.exchanges.iter().rev().enumerate().filter(|(_, exchange)| exchange.answer.is_some());
         let recent =
             answered.take(NEWEST_EXCHANGES).last().map_or(0, |(age, _)| age + 1).max(NEWEST_EXCHANGES);
+        let newest_answer = self.exchanges.iter().rev().position(|exchange| exchange.answer.is_some());
         let newest = self.exchanges.iter().rev().enumerate().map(|(age, exchange)| {
             let is_whole = age == 0 || is_first(&exchange.prompt);
-            let prompt = if is_whole {
-                exchange.prompt.clone()
-            } else {
-                text::clip(&exchange.prompt, SHORT_PROMPT_CHARS)
+            let prompt = match age {
+                _ if is_whole => exchange.prompt.clone(),
+                _ if age < recent => to_word_end(&exchange.prompt, RECENT_PROMPT_CHARS),
+                _ => to_word_end(&exchange.prompt, OLDER_PROMPT_CHARS),
             };
             let need = match age {
                 0 => Need::Vital,
@@ -108,7 +112,14 @@ impl Handoff {
                 _ => Need::Spare,
             };
             match exchange.answer.as_ref().filter(|_| age < recent) {
-                Some(answer) => item(age, need, format!("{prompt}\n  Answer: {answer}")),
+                Some(answer) if exchange.is_summary || Some(age) == newest_answer => {
+                    item(age, need, format!("{prompt}\n  Answer: {answer}"))
+                }
+                Some(answer) => item(
+                    age,
+                    need,
+                    format!("{prompt}\n  Answer: {}", to_word_end(answer, OLDER_ANSWER_CHARS)),
+                ),
                 None => item(age, need, prompt),
             }
         });

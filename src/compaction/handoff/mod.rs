@@ -16,6 +16,7 @@ use super::{mentions, push_newest, renew};
 use crate::activity::call::{Action, CallStatus, TaskChange};
 use crate::activity::path::file_name;
 use crate::activity::seen::{CallKind, ObservedCall};
+use crate::base::json::is_default;
 use crate::base::redact::redact;
 use crate::base::text;
 use crate::base::time::Timestamp;
@@ -57,6 +58,9 @@ pub struct Handoff {
 struct ShortExchange {
     prompt: String,
     answer: Option<String>,
+    /// The answer is the agent's summary, of which every word counts.
+    #[serde(default, skip_serializing_if = "is_default")]
+    is_summary: bool,
 }
 
 impl Handoff {
@@ -77,7 +81,11 @@ impl Handoff {
         }
         let answer = summary.or(answer.as_deref()).map(|answer| text::gist(answer, ANSWER_CHARS));
         self.exchanges.retain(|known| known.prompt != prompt);
-        push_newest(&mut self.exchanges, ShortExchange { prompt, answer }, EXCHANGES);
+        push_newest(
+            &mut self.exchanges,
+            ShortExchange { prompt, answer, is_summary: summary.is_some() },
+            EXCHANGES,
+        );
     }
 
     /// Drops the steps and the failure in which `holds_forgotten` finds something, and all that is only a mark.

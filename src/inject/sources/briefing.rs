@@ -40,7 +40,7 @@ pub fn offers(occasion: &mut Occasion<'_, '_>) -> Result<Vec<Offer>> {
         return profile(&memories, &sent);
     }
     let counts = occasion.session.errors.tolerate(briefing::counted(&memories)).unwrap_or_default();
-    let mut offers = whole(&memories, &sent, card::offers_of(&counts.card, true))?;
+    let mut offers = whole(&memories, &sent, card::offers_of(&counts.card))?;
     if is_first {
         offers.extend(branch_work(&memories, &counts));
     }

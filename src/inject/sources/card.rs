@@ -5,53 +5,88 @@ use crate::card::CardLine;
 use crate::inject::Offer;
 use crate::turn::record::Purpose;
 
-/// A model knows most rules by their names, and a message costs five times as much.
-const EXPLAINED_LINTS: usize = 2;
-const LINTS: usize = 16;
+/// A message costs five times as much as a name, so only the most frequent rules get one, and only if their name is a code.
+const EXPLAINED_LINTS: usize = 4;
+const LINTS: usize = 14;
 const REQUESTS: usize = 4;
 const PATHS: usize = 4;
 const ERRORS: usize = 2;
 
+const LINT_HEADING: &str = "Lint and compiler rules broken here: ";
+
 /// After the memories that the user chose, and before those that verdicts did.
 const FIRST_PRIORITY: usize = 10;
 
-/// A subagent has its task from the main agent, so what the user asks for is not its concern.
-pub fn offers_of(card: &[CardLine], with_requests: bool) -> Vec<Offer> {
-    let (mut lints, mut requests, mut paths, mut errors) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    for line in card {
-        match line.sighting {
-            Sighting::Lint { .. } => lints.push(line),
-            Sighting::Request { .. } if with_requests => requests.push(line),
-            Sighting::Request { .. } => {}
-            Sighting::Path { .. } => paths.push(line),
-            Sighting::Error { .. } => errors.push(line),
+#[derive(Default)]
+struct Sections<'a> {
+    lints: Vec<&'a CardLine>,
+    requests: Vec<&'a CardLine>,
+    paths: Vec<&'a CardLine>,
+    errors: Vec<&'a CardLine>,
+}
+
+impl<'a> Sections<'a> {
+    fn of(card: &'a [CardLine]) -> Self {
+        let mut sections = Self::default();
+        for line in card {
+            let (section, most) = match line.sighting {
+                Sighting::Lint { .. } => (&mut sections.lints, LINTS),
+                Sighting::Request { .. } => (&mut sections.requests, REQUESTS),
+                Sighting::Path { .. } => (&mut sections.paths, PATHS),
+                Sighting::Error { .. } => (&mut sections.errors, ERRORS),
+            };
+            if section.len() < most {
+                section.push(line);
+            }
+        }
+        sections
+    }
+
+    fn paths(&self) -> Vec<Offer> {
+        section(&self.paths, "missing_path", "Guessed paths that do not exist: ", ", ", CardLine::to_string)
+    }
+}
+
+pub fn offers_of(card: &[CardLine]) -> Vec<Offer> {
+    let sections = Sections::of(card);
+    let mut lints = section(&sections.lints, "lint_rule", LINT_HEADING, ", ", rule_name);
+    for (offer, line) in lints.iter_mut().zip(&sections.lints).take(EXPLAINED_LINTS) {
+        if let Sighting::Lint { rule, line: message } = &line.sighting
+            && rule.ends_with(|c: char| c.is_ascii_digit())
+        {
+            offer.text = format!("{rule} ({message})");
         }
     }
+    let (item, asked) =
+        (|line: &CardLine| format!("- {line}"), "The user often asks (a record, not a request now):\n");
+    [
+        lints,
+        section(&sections.requests, "repeated_request", asked, "\n", item),
+        sections.paths(),
+        section(&sections.errors, "recurring_error", "Recurring errors, with no known fix:\n", "\n", item),
+    ]
+    .concat()
+}
+
+/// A session may start dozens of subagents. Each has one task from the main agent, and mostly reads and edits.
+pub fn offers_for_subagent(card: &[CardLine]) -> Vec<Offer> {
+    let sections = Sections::of(card);
+    [section(&sections.lints, "lint_rule", LINT_HEADING, ", ", rule_name), sections.paths()].concat()
+}
+
+fn section(
+    lines: &[&CardLine],
+    reason: &'static str,
+    heading: &str,
+    separator: &'static str,
+    words: fn(&CardLine) -> String,
+) -> Vec<Offer> {
     let mut offers = Vec::new();
-    let mut add = |lines: &[&CardLine], reason, heading: &str, separator, words: fn(&CardLine) -> String| {
-        for (rank, line) in lines.iter().enumerate() {
-            let (heading, priority) = (Some(heading.to_owned()), FIRST_PRIORITY + rank);
-            let offer = Offer::new(Purpose::Briefing, reason, words(line));
-            offers.push(Offer { card_line: Some(line.id), heading, separator, priority, ..offer });
-        }
-    };
-    let item = |line: &CardLine| format!("- {line}");
-    lints.truncate(LINTS);
-    let others = lints.split_off(lints.len().min(EXPLAINED_LINTS));
-    add(&lints, "lint_rule", "Lint and compiler rules that were broken here:\n", "\n", item);
-    add(&others, "lint_rule", "- also: ", ", ", rule_name);
-    requests.truncate(REQUESTS);
-    add(
-        &requests,
-        "repeated_request",
-        "The user has often had to ask (a record, not a request now):\n",
-        "\n",
-        item,
-    );
-    paths.truncate(PATHS);
-    add(&paths, "missing_path", "Paths that were guessed, and do not exist: ", ", ", CardLine::to_string);
-    errors.truncate(ERRORS);
-    add(&errors, "recurring_error", "Errors that recur here, with no known fix:\n", "\n", item);
+    for (rank, line) in lines.iter().enumerate() {
+        let (heading, priority) = (Some(heading.to_owned()), FIRST_PRIORITY + rank);
+        let offer = Offer::new(Purpose::Briefing, reason, words(line));
+        offers.push(Offer { card_line: Some(line.id), heading, separator, priority, ..offer });
+    }
     offers
 }
 

@@ -21,7 +21,7 @@ const RANKED: usize = 12;
 const MOST_MEMORIES: usize = 4;
 const NOTE_CHARS: usize = 600;
 const EXCHANGE_CHARS: usize = 300;
-const BRANCH_CONCLUSION_CHARS: usize = 480;
+const BRIEF_CONCLUSION_CHARS: usize = 420;
 /// Once the memories offered are this long in full, the model has enough to go on, and more is likelier noise.
 const ENOUGH_CHARS: usize = 1_500;
 /// For a decision or a commit. Cut to half of this, they lost their point for a third of the decisions.
@@ -74,9 +74,7 @@ impl Writer<'_, '_> {
                 continue;
             }
             let memory = self.memories.memory(doc)?;
-            if self.is_withheld(&memory)?
-                || leave == Leave::IfTelling && !same_branch::tells_of_the_work(&memory)
-            {
+            if self.is_withheld(&memory)? {
                 continue;
             }
             let found = self.conclusion(doc, &passed)?;
@@ -132,7 +130,7 @@ impl Writer<'_, '_> {
             let memory = self.memories.memory(doc)?;
             if same_branch::tells_of_the_work(&memory) && !self.is_withheld(&memory)? {
                 let offer = match conclusion::in_its_session(self.memories, doc)? {
-                    Some(found) => self.offer_of(&found, "same_branch", BRANCH_CONCLUSION_CHARS),
+                    Some(found) => self.offer_of(&found, "same_branch", BRIEF_CONCLUSION_CHARS),
                     None => self.as_it_is(&memory, "same_branch"),
                 };
                 return Ok(Some(offer));
@@ -149,6 +147,7 @@ impl Writer<'_, '_> {
     }
 
     fn offer_of(&self, found: &Conclusion, reason: &'static str, room: usize) -> Offer {
+        let room = if found.is_decision() { room } else { BRIEF_CONCLUSION_CHARS };
         let line = notes::conclusion(self.memories, found, &self.terms, room);
         Offer::new(Purpose::Recall, reason, line).of(found.memory(), true)
     }

@@ -20,6 +20,6 @@ pub fn offers(occasion: &mut Occasion<'_, '_>) -> Result<Vec<Offer>> {
     // Some kinds of subagent are not sent the host's instruction files.
     let mut offers = rules::offers_of(&briefing::rules(&memories)?, None, false);
     let counts = occasion.session.errors.tolerate(briefing::counted(&memories)).unwrap_or_default();
-    offers.extend(card::offers_of(&counts.card, false));
+    offers.extend(card::offers_for_subagent(&counts.card));
     Ok(offers)
 }
