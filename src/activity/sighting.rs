@@ -32,11 +32,11 @@ const COMPLAINTS: &[&str] = &[
     "unknown flag", "unknown shorthand flag", "unknown option", "unknown command", "unknown switch", "unknown argument",
     "unrecognized option", "unrecognized argument", "unrecognised option", "invalid option", "illegal option",
     "unexpected argument", "no such option", "no such command", "no such subcommand", "flag provided but not defined",
-    "usage: ", "failed to parse", "syntax error near",
+    "usage: ",
     // The machine and the network
     "permission denied", "operation not permitted", "read-only file system", "externally-managed-environment",
     "address already in use", "connection refused", "connection timed out", "could not resolve host", "cannot connect",
-    "could not connect", "authentication failed", "certificate verify failed", "(http 4", "is already used by",
+    "could not connect", "authentication failed", "certificate verify failed", "(http 401", "(http 403", "is already used by",
 ];
 
 /// How the hosts' own tools say that a path is not there.

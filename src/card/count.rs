@@ -16,42 +16,47 @@ use crate::memory::erase::MARK;
 /// A line has stopped recurring once this many sessions have passed without it. Where sessions are rare, fewer do
 /// if they span a month. Time alone does not, or a holiday would wipe the card.
 const QUIET_SESSIONS: usize = 50;
+/// A lint rule that only one session broke gets fewer. This loses few repeats, and most of the lines that never recur.
+const QUIET_SESSIONS_AFTER_ONE: usize = 12;
 const QUIET_SPELL: (usize, TimeDelta) = (5, TimeDelta::days(30));
 
 /// All the sightings of one thing, newest first.
 struct Tally<'a> {
     id: MemoryId,
-    sightings: Vec<&'a Sighting>,
-    /// By their places in the history.
-    sessions: BTreeSet<usize>,
+    sightings: Vec<Counted<'a>>,
+}
+
+#[derive(Clone, Copy)]
+struct Counted<'a> {
+    sighting: &'a Sighting,
+    /// Its session's place in the history.
+    session: usize,
     /// A feature branch is one piece of work, however many sessions it takes. Any other session is one by itself.
-    pieces_of_work: BTreeSet<&'a str>,
-    last_seen: Timestamp,
+    piece_of_work: &'a str,
+    at: Timestamp,
 }
 
 /// Every line that belongs on the card, the most frequent first. `sessions` are newest first.
 /// A sighting that counts towards a line which `is_hidden` counts for nothing.
 pub fn count(sessions: &[PastSession<'_>], is_hidden: impl Fn(MemoryId) -> bool) -> Vec<CardLine> {
     let mut tallies = tally(sessions, is_hidden);
+    tallies.retain(Tally::recurs);
+    tallies.iter_mut().for_each(Tally::lead_with_the_best);
     tallies.retain(|tally| tally.recurs() && !tally.has_stopped(sessions[0].last_active));
-    tallies.sort_by_key(|tally| Reverse((tally.sessions.len(), tally.last_seen)));
+    tallies.sort_by_cached_key(|tally| Reverse((tally.sessions(), tally.last_seen())));
 
     let (mut lines, mut said) = (Vec::new(), Vec::<&Sighting>::new());
     for tally in &tallies {
-        let sighting = match tally.sightings[0] {
-            Sighting::Lint { .. } => tally.shortest(),
-            Sighting::Request { .. } => {
-                // One sentence holds several pairs of words, and should make one line.
-                let known = tally.sightings.iter().filter(|sighting| said.contains(sighting)).count();
-                if 2 * known >= tally.sightings.len() {
-                    continue;
-                }
-                said.extend(&tally.sightings);
-                requests::most_typical(&tally.sightings)
+        let sighting = tally.sightings[0].sighting;
+        if let Sighting::Request { .. } = sighting {
+            // One sentence holds several pairs of words, and should make one line.
+            let known = tally.sightings.iter().filter(|counted| said.contains(&counted.sighting)).count();
+            if 2 * known >= tally.sightings.len() {
+                continue;
             }
-            latest => latest,
-        };
-        let (id, sessions, last_seen) = (tally.id, tally.sessions.len(), tally.last_seen);
+            said.extend(tally.sightings.iter().map(|counted| counted.sighting));
+        }
+        let (id, sessions, last_seen) = (tally.id, tally.sessions(), tally.last_seen());
         lines.push(CardLine { id, sighting: sighting.clone(), sessions, last_seen, nearest: None });
     }
     lines
@@ -68,12 +73,10 @@ fn tally<'a>(sessions: &[PastSession<'a>], is_hidden: impl Fn(MemoryId) -> bool)
                 if ids.iter().any(|&id| is_hidden(id)) {
                     continue;
                 }
+                let piece_of_work = branch.unwrap_or(&report.session_uid);
                 for id in ids {
-                    let tally = tallies.entry(id).or_insert_with(|| Tally::new(id));
-                    tally.sightings.push(sighting);
-                    tally.sessions.insert(place);
-                    tally.pieces_of_work.insert(branch.unwrap_or(&report.session_uid));
-                    tally.last_seen = tally.last_seen.max(record.at);
+                    let tally = tallies.entry(id).or_insert(Tally { id, sightings: Vec::new() });
+                    tally.sightings.push(Counted { sighting, session: place, piece_of_work, at: record.at });
                 }
             }
         }
@@ -89,32 +92,51 @@ fn is_erased(sighting: &Sighting) -> bool {
     }
 }
 
-impl<'a> Tally<'a> {
-    fn new(id: MemoryId) -> Self {
-        let (sightings, sessions, pieces_of_work, last_seen) = Default::default();
-        Self { id, sightings, sessions, pieces_of_work, last_seen }
+impl Tally<'_> {
+    fn sessions(&self) -> usize {
+        BTreeSet::from_iter(self.sightings.iter().map(|counted| counted.session)).len()
+    }
+
+    fn last_seen(&self) -> Timestamp {
+        self.sightings.iter().map(|counted| counted.at).max().unwrap_or_default()
     }
 
     fn recurs(&self) -> bool {
-        match self.sightings[0] {
+        let first = self.sightings[0];
+        match first.sighting {
             // One finding shows that the project enforces the rule, and new code will meet it again.
             Sighting::Lint { .. } => true,
-            Sighting::Error { .. } | Sighting::Path { .. } => self.sessions.len() >= 2,
+            Sighting::Error { .. } | Sighting::Path { .. } => self.sessions() >= 2,
             // Within one piece of work, people repeat its subject.
-            Sighting::Request { .. } => self.sessions.len() >= 2 && self.pieces_of_work.len() >= 2,
+            Sighting::Request { .. } => {
+                self.sessions() >= 2
+                    && self.sightings.iter().any(|it| it.piece_of_work != first.piece_of_work)
+            }
         }
     }
 
     fn has_stopped(&self, newest: Timestamp) -> bool {
-        let later_sessions = self.sessions.first().copied().unwrap_or(0);
-        later_sessions >= QUIET_SESSIONS
-            || later_sessions >= QUIET_SPELL.0 && newest - self.last_seen >= QUIET_SPELL.1
+        let later_sessions = self.sightings.iter().map(|counted| counted.session).min().unwrap_or(0);
+        later_sessions >= if self.sessions() > 1 { QUIET_SESSIONS } else { QUIET_SESSIONS_AFTER_ONE }
+            || later_sessions >= QUIET_SPELL.0 && newest - self.last_seen() >= QUIET_SPELL.1
     }
 
-    /// The shortest message says least of the code that it was about.
-    fn shortest(&self) -> &'a Sighting {
-        let length =
-            |sighting: &&Sighting| if let Sighting::Lint { line, .. } = sighting { line.len() } else { 0 };
-        self.sightings.iter().copied().min_by_key(length).unwrap_or(self.sightings[0])
+    /// Puts first the sighting that is to stand for the others, and drops those that it cannot stand for.
+    fn lead_with_the_best(&mut self) {
+        let texts = self.sightings.iter().map(|counted| match counted.sighting {
+            Sighting::Lint { line: text, .. } | Sighting::Request { request: text } => text.as_str(),
+            Sighting::Error { .. } | Sighting::Path { .. } => "",
+        });
+        let texts: Vec<&str> = texts.collect();
+        let order = match self.sightings[0].sighting {
+            Sighting::Request { .. } => requests::like_the_most_typical(&texts),
+            // The shortest message says least of the code that it was about.
+            _ => {
+                let mut order = Vec::from_iter(0..texts.len());
+                order.sort_by_key(|&at| texts[at].len());
+                order
+            }
+        };
+        self.sightings = order.into_iter().map(|at| self.sightings[at]).collect();
     }
 }

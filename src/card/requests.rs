@@ -1,5 +1,7 @@
-//! What the user keeps having to ask for. Two requests are the same if they share a pair of neighbouring words.
+//! What the user keeps having to ask for. Two requests are the same if they share a pair of neighbouring words, and a
+//! third of all their words.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
@@ -13,11 +15,13 @@ use crate::recall::words::{self, WordClass};
 /// A longer prompt sets a task, and a longer sentence is about one piece of code.
 pub const SHORT_PROMPT_CHARS: usize = 200;
 const MOST_WORDS: usize = 8;
+/// The share of their words that two requests have in common if they ask for the same.
+const ALIKE: f32 = 0.33;
 
 /// Words that make a sentence a request, and say nothing of what it asks for.
 #[rustfmt::skip]
-const ASKING: [&str; 14] = [
-    "let", "lets", "make", "need", "want", "also", "maybe", "one", "bit", "get", "see", "think", "like", "thing",
+const ASKING: [&str; 15] = [
+    "double", "let", "lets", "make", "need", "want", "also", "maybe", "one", "bit", "get", "see", "think", "like", "thing",
 ];
 
 /// The steps of the user's own routine. An agent that took one unasked would overstep.
@@ -51,22 +55,18 @@ pub(super) fn pairs(sentence: &str) -> Vec<MemoryId> {
     pairs
 }
 
-/// The request that has most in common with the others.
-pub(super) fn most_typical<'a>(requests: &[&'a Sighting]) -> &'a Sighting {
-    let words_of = |sighting: &&Sighting| match sighting {
-        Sighting::Request { request } => BTreeSet::from_iter(content(request)),
-        _ => BTreeSet::new(),
+/// The places of the request that has most in common with the others, and then of those that say much the same.
+pub(super) fn like_the_most_typical(requests: &[&str]) -> Vec<usize> {
+    let words: Vec<BTreeSet<Key>> =
+        requests.iter().map(|request| BTreeSet::from_iter(content(request))).collect();
+    let jaccard = |a: usize, b: usize| {
+        words[a].intersection(&words[b]).count() as f32 / words[a].union(&words[b]).count() as f32
     };
-    let all: Vec<BTreeSet<Key>> = requests.iter().map(words_of).collect();
-    let (mut best, mut best_overlap) = (0, 0.0);
-    for (at, own) in all.iter().enumerate() {
-        let jaccard = |other| own.intersection(other).count() as f32 / own.union(other).count() as f32;
-        let overlap: f32 = all.iter().map(jaccard).sum();
-        if overlap > best_overlap {
-            (best, best_overlap) = (at, overlap);
-        }
-    }
-    requests[best]
+    let overlap = |one| (0..words.len()).map(|other| jaccard(one, other)).sum::<f32>();
+    let typicality = |at: usize| ((overlap(at) * 1_000.0) as u32, Reverse(requests[at].len()));
+    let best = (0..words.len()).max_by_key(|&at| typicality(at)).unwrap_or(0);
+    let alike = (0..words.len()).filter(|&at| at != best && jaccard(best, at) >= ALIKE);
+    [best].into_iter().chain(alike).collect()
 }
 
 fn content(sentence: &str) -> Vec<Key> {

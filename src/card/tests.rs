@@ -80,6 +80,15 @@ fn a_request_needs_two_pieces_of_work_and_makes_one_line() {
 }
 
 #[test]
+fn requests_that_share_only_two_words_are_not_the_same() {
+    let prompts = [
+        "let's reset the shadow branch before the migration runs",
+        "can you log shadow branch sizes in debug mode?",
+    ];
+    assert_eq!(card(&reports(0, prompts.map(|prompt| ("main", requests::in_prompt(prompt))).into())), []);
+}
+
+#[test]
 fn routine_steps_questions_and_tasks_are_no_requests() {
     for prompt in [
         "commit and push please",
@@ -94,12 +103,13 @@ fn routine_steps_questions_and_tasks_are_no_requests() {
 
 #[test]
 fn a_line_leaves_after_quiet_sessions_and_not_after_a_holiday() {
-    let lines_after = |quiet: usize, days: i64| {
-        let first = [("main", vec![lint("E501", "Line too long")])];
+    let lines_after = |broken: usize, quiet: usize, days: i64| {
+        let first = vec![("main", vec![lint("E501", "Line too long")]); broken];
         card(&reports(days, first.into_iter().chain(vec![("main", Vec::new()); quiet]).collect())).len()
     };
-    assert_eq!([lines_after(49, 0), lines_after(50, 0)], [1, 0]);
-    assert_eq!([lines_after(2, 60), lines_after(5, 7)], [1, 0]);
+    assert_eq!([lines_after(2, 49, 0), lines_after(2, 50, 0)], [1, 0]);
+    assert_eq!([lines_after(1, 11, 0), lines_after(1, 12, 0)], [1, 0]);
+    assert_eq!([lines_after(2, 2, 60), lines_after(2, 5, 7)], [1, 0]);
 }
 
 #[test]

@@ -10,7 +10,7 @@ use super::output::{Format, progress};
 use crate::base::text;
 use crate::context::{Context, Memories};
 use crate::import::{self, ImportPlan, ImportReport};
-use crate::repository::commits::{self, CommitReport};
+use crate::repository::commits::{self, CommitReport, Extent};
 
 /// Turn past sessions or commit messages into memories
 #[derive(clap::Args)]
@@ -45,7 +45,7 @@ impl Args {
                 bar.set_length(total as u64);
                 bar.set_position(read as u64);
             };
-            let commits = commits::import(&Memories::here(&context)?, None, self.dry_run, &advance);
+            let commits = commits::import(&Memories::here(&context)?, Extent::All, self.dry_run, &advance);
             report.commits = Some(commits.context("could not import the commits")?);
         }
 

@@ -74,7 +74,7 @@ pub(super) fn conclusion(
 ) -> String {
     let (opening, last_word) = (&found.thread[0].content, found.last_word());
     let corrections: Vec<&str> =
-        found.ending.corrections.iter().map(|&at| found.thread[at].content.prompt()).collect();
+        found.ending.replies.iter().map(|&at| found.thread[at].content.prompt()).collect();
     let mut terms = terms.to_vec();
     for said in corrections.iter().copied().chain([opening.prompt()]) {
         let corpus = memories.corpus();
@@ -89,7 +89,7 @@ pub(super) fn conclusion(
     let mut start = format!("{amends}Asked: {}", excerpt::to_word_end(opening.prompt(), ASKED_CHARS));
     if !found.ending.stands_alone {
         start += &format!(
-            " First answer, since corrected: {}",
+            " First answer, not the last word: {}",
             excerpt::matching(opening.answer(), &terms, FIRST_ANSWER_CHARS)
         );
     }
@@ -104,7 +104,7 @@ pub(super) fn conclusion(
     left = left.saturating_sub(text::length(&end));
     let mut middle = String::new();
     for correction in corrections.iter().rev() {
-        let said = format!(" The user corrected: {}", excerpt::to_word_end(correction, CORRECTION_CHARS));
+        let said = format!(" The user then said: {}", excerpt::to_word_end(correction, CORRECTION_CHARS));
         if !middle.is_empty() && text::length(&said) > left {
             break;
         }
@@ -116,10 +116,12 @@ pub(super) fn conclusion(
 
 /// For the agent's own tools, which show a turn as it was.
 pub fn later_correction(memories: &Memories<'_>, memory: &Memory) -> Result<Option<String>> {
+    if conclusion::repeats_a_falsehood(memories, memory)? {
+        return Ok(Some("This has since been found to be wrong.".to_owned()));
+    }
     let Some(doc) = memories.corpus().find(memory.id()) else { return Ok(None) };
     let Some(found) = conclusion::in_its_session(memories, doc)? else { return Ok(None) };
-    let said =
-        excerpt::to_word_end(found.thread[found.ending.corrections[0]].content.prompt(), CORRECTION_CHARS);
+    let said = excerpt::to_word_end(found.thread[found.ending.replies[0]].content.prompt(), CORRECTION_CHARS);
     Ok(Some(format!("The user then corrected this: {said} The last word is [{}].", found.last_word().id())))
 }
 

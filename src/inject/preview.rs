@@ -32,7 +32,7 @@ pub struct PreviewLine {
 
 pub fn preview(memories: &Memories<'_>, host: &dyn Host) -> Result<Preview> {
     let (sent, counts) = (Instructions::new(host, &memories.root), crate::briefing::counted(memories)?);
-    let mut offers = rules::offers_of(&crate::briefing::rules(memories)?, Some(&sent), true);
+    let mut offers = rules::offers_of(memories, &crate::briefing::rules(memories)?, Some(&sent), true);
     let offered_rules = rules::ids(&offers);
     offers.extend(briefing::whole(memories, &sent, card::offers_of(&counts.card))?);
     offers.extend(briefing::branch_work(memories, &counts));
@@ -49,7 +49,7 @@ pub fn preview(memories: &Memories<'_>, host: &dyn Host) -> Result<Preview> {
 
 /// What to tell the person if the rules have outgrown their budget.
 pub fn rules_overflow(memories: &Memories<'_>) -> Result<Option<String>> {
-    let offers = rules::offers_of(&crate::briefing::rules(memories)?, None, true);
+    let offers = rules::offers_of(memories, &crate::briefing::rules(memories)?, None, true);
     let (ids, settings) = (rules::ids(&offers), &memories.context.config.budget);
     Ok(rules::overflow(
         ids,

@@ -13,6 +13,7 @@ use crate::base::time::Timestamp;
 
 /// A choice: some years of one person's work.
 const BRANCHES: usize = 500;
+const TELLING_BYTES: usize = 12;
 
 pub const TRUNKS: [&str; 6] = ["main", "master", "trunk", "develop", "development", "dev"];
 
@@ -80,7 +81,10 @@ impl Branches {
                 if entry.at > known.committed_at || entry.at == known.committed_at && known.awaited.is_some()
                 {
                     known.committed_at = entry.at;
-                    known.awaited = Some((entry.hash.clone(), short_hash(&[subject.trim()])));
+                    // A subject such as "wip" could be any commit's.
+                    let telling =
+                        if subject.trim().len() >= TELLING_BYTES { subject.trim() } else { &entry.hash };
+                    known.awaited = Some((entry.hash.clone(), short_hash(&[telling])));
                 }
             }
         }

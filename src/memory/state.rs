@@ -61,6 +61,8 @@ pub struct MemoryState {
     pub replaced_by: Option<MemoryId>,
     /// The user said that it is wrong.
     pub is_overruled: bool,
+    /// It is an exchange, and the agent found from the user's next message that it had worked.
+    pub was_accepted: bool,
     /// Someone chose to store it.
     pub is_chosen: bool,
     /// When it was last stored, or named as having worked.
@@ -156,6 +158,7 @@ impl MemoryState {
             is_rule,
             replaced_by: None,
             is_overruled: false,
+            was_accepted: false,
             is_chosen: source.is_explicit(),
             confirmed: fact.at,
             created: fact.at,
@@ -211,6 +214,7 @@ impl MemoryState {
                 if named {
                     (self.named_score, self.is_discredited) = (Some(self.score), outcome == Outcome::Failed);
                 }
+                self.was_accepted |= named && outcome == Outcome::Worked && is_own_turn;
                 if named && outcome == Outcome::Worked && !is_own_turn {
                     (self.is_vouched_for, self.confirmed) = (true, self.confirmed.max(fact.at));
                 }

@@ -29,6 +29,14 @@ pub fn explanation(message: &str, files: usize) -> Option<String> {
     (length >= LEAST_BODY_WORDS && files <= MOST_FILES).then(|| format!("{}\n{body}", subject.trim()))
 }
 
+/// The hashes that a message names in the words of `git revert`.
+pub fn reverted_by(message: &str) -> impl Iterator<Item = &str> {
+    let named = message.split("This reverts commit ").skip(1);
+    named
+        .filter_map(|rest| rest.split(|c: char| !c.is_ascii_hexdigit()).next())
+        .filter(|hash| hash.len() >= 40)
+}
+
 /// `Refs: #12` is one, and `Reason: it was too slow for large files` is not.
 fn is_trailer(line: &str) -> bool {
     let is_field = line.split_once(": ").is_some_and(|(name, value)| {

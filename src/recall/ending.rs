@@ -1,8 +1,9 @@
 //! Following a turn to what was concluded from it.
 //!
 //! A later prompt resembles the opening of a discussion, where the agent proposes what the user then rejects. So a
-//! turn that was corrected gives way to the corrections and the last word. One that was not stays as it is: in real
-//! sessions the last word on a subject has mostly drifted to a side task.
+//! turn that was corrected gives way to the corrections and the last word. No evidence finds every correction, so a
+//! turn whose subject was merely carried on gets its last word too, but beside its own answer: in real sessions such
+//! a last word has often drifted to a side task.
 //!
 //! The similarities were tuned on the decisions.
 
@@ -16,7 +17,7 @@ use crate::memory::{Memory, Outcome};
 
 /// How many exchanges after a turn are looked at, and within how many it must be corrected.
 pub const FOLLOWED: usize = 10;
-pub const CORRECTED_WITHIN: usize = 2;
+const CORRECTED_WITHIN: usize = 2;
 const CORRECTION_SIMILARITY: f32 = 0.09;
 const LAST_WORD_SIMILARITY: f32 = 0.18;
 const AMENDMENT_SIMILARITY: f32 = 0.35;
@@ -30,10 +31,10 @@ const SUBJECT_CHARS: usize = 4_000;
 /// Places in a thread: the exchanges of one session, from the one that matched.
 #[derive(Debug, PartialEq)]
 pub struct Ending {
-    /// The exchanges whose prompts corrected the agent, up to the last word.
-    pub corrections: Vec<usize>,
+    /// The exchanges in whose prompts the user corrected the agent, or else took the subject further.
+    pub replies: Vec<usize>,
     pub last_word: usize,
-    /// The last word restates the subject, and can be read without the first answer.
+    /// The first answer was corrected, and the last word restates the subject, so it can be read by itself.
     pub stands_alone: bool,
 }
 
@@ -64,39 +65,63 @@ fn is_overturned(turn: &Memory, next: &Memory) -> bool {
 fn objects(turn: &Memory, next: &Memory) -> bool {
     let prompt = next.content.prompt();
     let is_sent_again = text::head(prompt, TERSE_CHARS) == text::head(turn.content.prompt(), TERSE_CHARS);
-    is_overturned(turn, next)
-        || !is_sent_again && text::length(prompt) <= REPLY_CHARS && speech::corrects(prompt)
+    let is_reply = !is_sent_again && text::length(prompt) <= REPLY_CHARS;
+    is_overturned(turn, next) || is_reply && speech::corrects(prompt)
 }
 
 /// Whether the next exchange corrects a turn, whatever words the two have in common.
 fn plainly_corrects(turn: &Memory, next: &Memory) -> bool {
-    let prompt = next.content.prompt();
-    is_overturned(turn, next) || text::length(prompt) <= TERSE_CHARS && speech::corrects(prompt)
+    let is_terse = text::length(next.content.prompt()) <= TERSE_CHARS;
+    is_overturned(turn, next) || is_terse && !turn.state.was_accepted && objects(turn, next)
 }
 
-/// Whether [`of`] could find an ending. It needs only the first few exchanges, and no look-up.
-pub fn may_have_one(thread: &[Memory]) -> bool {
-    thread.windows(2).take(CORRECTED_WITHIN).any(|pair| objects(&pair[0], &pair[1]))
+/// How a correction left the first exchange of a thread. `None` if there was none.
+pub fn after_correction(corpus: Corpus<'_>, thread: &[Memory]) -> Option<Ending> {
+    // Most threads need no look-up.
+    if !thread.windows(2).any(|pair| objects(&pair[0], &pair[1])) {
+        return None;
+    }
+    let similarities = similarities(corpus, thread);
+    let ending = follow(thread, &similarities);
+    let is_about_it = |&at: &usize| at <= CORRECTED_WITHIN || similarities[at] >= AMENDMENT_SIMILARITY;
+    ending.replies.iter().any(is_about_it).then_some(ending)
 }
 
-/// `None` if the first exchange of the thread was not corrected.
-pub fn of(corpus: Corpus<'_>, thread: &[Memory]) -> Option<Ending> {
-    let ending = wherever_it_leads(corpus, thread);
-    ending.corrections.first().is_some_and(|&first| first <= CORRECTED_WITHIN).then_some(ending)
+/// Where the talk went after a turn that only proposed something, or whose files the next turn changed again.
+pub fn after_discussion(corpus: Corpus<'_>, thread: &[Memory]) -> Option<Ending> {
+    let [first, second, ..] = thread else { return None };
+    let (edited, edited_next) = (&first.content.edited, &second.content.edited);
+    if first.state.was_accepted || !edited.is_empty() && !edited.iter().any(|path| edited_next.contains(path))
+    {
+        return None;
+    }
+    let similarities = similarities(corpus, thread);
+    let last_word = follow(thread, &similarities).last_word;
+    let replies: Vec<usize> =
+        (1..=last_word).filter(|&at| similarities[at] >= CORRECTION_SIMILARITY).collect();
+    (replies.first() == Some(&1)).then_some(Ending { replies, last_word, stands_alone: false })
 }
 
 pub fn wherever_it_leads(corpus: Corpus<'_>, thread: &[Memory]) -> Ending {
+    follow(thread, &similarities(corpus, thread))
+}
+
+/// Of each exchange to the first.
+fn similarities(corpus: Corpus<'_>, thread: &[Memory]) -> Vec<f32> {
     let subjects: Vec<Subject> =
         thread.iter().map(|exchange| Subject::of(corpus, &exchange.content.text)).collect();
-    let (mut corrections, mut last_word, mut stands_alone) = (Vec::new(), 0, true);
+    subjects.iter().map(|subject| subjects[0].similarity(subject)).collect()
+}
+
+fn follow(thread: &[Memory], similarities: &[f32]) -> Ending {
+    let (mut replies, mut last_word, mut stands_alone) = (Vec::new(), 0, true);
     for at in 1..thread.len() {
-        let (before, exchange) = (&thread[at - 1], &thread[at]);
-        let similarity = subjects[0].similarity(&subjects[at]);
+        let (before, exchange, similarity) = (&thread[at - 1], &thread[at], similarities[at]);
         let corrects_last_word = last_word == at - 1 && plainly_corrects(before, exchange);
         let is_correction =
             corrects_last_word || similarity >= CORRECTION_SIMILARITY && objects(before, exchange);
         if is_correction {
-            corrections.push(at);
+            replies.push(at);
         }
         if similarity >= LAST_WORD_SIMILARITY {
             (last_word, stands_alone) = (at, true);
@@ -104,8 +129,8 @@ pub fn wherever_it_leads(corpus: Corpus<'_>, thread: &[Memory]) -> Ending {
             (last_word, stands_alone) = (at, false);
         }
     }
-    corrections.retain(|&at| at <= last_word);
-    Ending { corrections, last_word, stands_alone }
+    replies.retain(|&at| at <= last_word);
+    Ending { replies, last_word, stands_alone }
 }
 
 /// Whether an exchange has enough of the prompt to be worth comparing with [`amendment`].

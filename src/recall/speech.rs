@@ -1,6 +1,7 @@
 //! What a prompt does, whatever it is about: it corrects, asks for something, or orders the work shipped.
 //!
-//! These rules know English alone. In another language a prompt is none of these, and is treated as any other.
+//! Beyond a few words for "no", these rules know English alone. In another language a prompt is none of these,
+//! and is treated as any other.
 
 use super::words::{self, WordClass};
 use crate::base::text;
@@ -11,7 +12,7 @@ const OBJECTION_CHARS: usize = 300;
 #[rustfmt::skip]
 const OPENS_AN_OBJECTION: &[&str] = &[
     "no", "nope", "nah", "not", "never", "neither", "wait", "stop", "careful", "actually", "but", "too", "hold on",
-    "hang on",
+    "hang on", "scrap", "nein", "non", "nee", "não", "nie", "nej", "нет", "hayır", "不对", "不是", "不行", "不要", "いいえ", "違う",
 ];
 
 #[rustfmt::skip]
@@ -19,7 +20,11 @@ const OBJECTS: &[&str] = &[
     "don t", "dont", "do not", "instead", "rather than", "wrong", "incorrect", "revert", "undo", "roll back",
     "shouldn t", "should not", "must not", "mustn t", "we tried", "already tried", "that s not", "that is not",
     "that won t", "that breaks", "that broke", "no longer", "not anymore", "i said", "i told you", "scratch that",
+    "bad idea", "d rather", "would rather", "won t work",
 ];
+
+const COURTESIES: &[&str] =
+    &["no problem", "no worries", "no rush", "not bad", "never mind", "no that s all", "no thanks"];
 
 #[rustfmt::skip]
 const SETS_A_RULE: &[&str] = &[
@@ -118,11 +123,16 @@ pub fn corrects(prompt: &str) -> bool {
     sentences(text::head(prompt, OBJECTION_CHARS)).into_iter().any(|sentence| {
         let spaced = Spaced::of(sentence);
         let is_courtesy =
-            spaced.opens_with(&["no problem", "no worries", "no rush", "not bad", "never mind"]);
+            spaced.opens_with(COURTESIES) || spaced.has(&["don t forget", "do not forget", "unrelated"]);
         !sentence.ends_with('?')
             && !is_courtesy
             && (spaced.opens_with(OPENS_AN_OBJECTION) || spaced.has(OBJECTS))
     })
+}
+
+/// Whether an instruction holds the agent back, rather than has it do something.
+pub fn restrains(rule: &str) -> bool {
+    Spaced::of(rule).has(&["never", "don t", "not", "avoid", "ask", "stop"])
 }
 
 /// Whether an answer opens by admitting that the last one was wrong.

@@ -1,6 +1,6 @@
 //! Pinning and unpinning.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use crate::base::id::MemoryId;
 use crate::context::Memories;
@@ -8,6 +8,12 @@ use crate::memory::Entry;
 
 pub fn pin(memories: &Memories<'_>, id: &str, pinned: bool) -> Result<MemoryId> {
     let memory = memories.memory(memories.resolve(id)?)?;
+    let is_overruled = memory.state.is_overruled || memory.state.replaced_by.is_some();
+    ensure!(
+        !pinned || !is_overruled,
+        "{} is retired or replaced; `remember --pin` with its text brings it back",
+        memory.id()
+    );
     if memory.state.pinned != pinned {
         memories.write([(memory.scope, Entry::Pin { memory: memory.id(), pinned })])?;
     }

@@ -23,6 +23,15 @@ pub fn update(memories: &Memories<'_>) -> Result<()> {
     let reflog = ["--walk-reflogs", "--format=%H %ct %gs", "HEAD", "--"];
     let mut entries = commits(super::log(root).arg(LATEST).args(reflog))?;
     entries.reverse();
+    // A branch's own reflog also has the commits that were made in other worktrees.
+    let mut of_branches = commits(super::log(root).args([
+        LATEST,
+        "--walk-reflogs",
+        "--format=%H %ct %gD %gs",
+        "--branches",
+        "--",
+    ]))?;
+    of_branches.reverse();
     let local_default = default.iter().map(|name| format!("refs/heads/{name}"));
     let mut of_trunk = super::log(root);
     of_trunk.args([LATEST, "--format=%H %ct %B"]).args(super::trunks().chain(local_default)).arg("--");
@@ -30,6 +39,12 @@ pub fn update(memories: &Memories<'_>) -> Result<()> {
     context.store.change_repository(&memories.project.key, |state| {
         state.branches.default = default;
         state.branches.note_reflog(memories.branch().map(str::to_owned), &entries);
+        for entry in of_branches {
+            let Some((selector, message)) = entry.message.split_once(' ') else { continue };
+            let name =
+                selector.trim_start_matches("refs/heads/").split("@{").next().and_then(checkout::branch_name);
+            state.branches.note_reflog(name, &[Commit { message: message.to_owned(), ..entry }]);
+        }
         state.branches.note_trunk(&trunk, context.now);
     })
 }

@@ -2,6 +2,7 @@
 //!
 //! A memory's id comes from its text, so a commit that was rebased or picked is the same memory as before.
 
+use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::Stdio;
@@ -17,12 +18,13 @@ use crate::base::time::Timestamp;
 use crate::context::{Memories, indexing};
 use crate::memory::{Content, Entry, Kind, Scope, Source, erase};
 use crate::project::{files, git};
-use crate::recall::commits::explanation;
+use crate::recall::commits::{explanation, reverted_by};
 use crate::recall::index::Flag;
-use crate::recall::terms::{Key, Space};
 use crate::turn::exchange;
 
 const HASH_DIGITS: usize = 12;
+/// Well within the shortest limit on a command line.
+const HASHES_AT_ONCE: usize = 100;
 
 #[derive(Debug, Default, Serialize)]
 pub struct CommitReport {
@@ -35,6 +37,13 @@ pub struct CommitReport {
     pub is_shallow: bool,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Extent {
+    All,
+    /// Those since the last import.
+    New,
+}
+
 struct Commit {
     hash: String,
     authored_at: Timestamp,
@@ -44,11 +53,11 @@ struct Commit {
     files: Vec<String>,
 }
 
-/// Stores the commits of the checked-out branch that came `after` one, and has upkeep follow it from then on.
+/// Stores the commits of the checked-out branch, and has upkeep follow it from then on.
 /// `advance` is told how many have been read, and of how many.
 pub fn import(
     memories: &Memories<'_>,
-    after: Option<&str>,
+    extent: Extent,
     is_dry: bool,
     advance: &dyn Fn(usize, usize),
 ) -> Result<CommitReport> {
@@ -62,22 +71,28 @@ pub fn import(
 
     let mut report = CommitReport { is_shallow, ..CommitReport::default() };
     if !head.is_empty() {
-        let after =
-            after.filter(|hash| !hash.is_empty() && hash.bytes().all(|byte| byte.is_ascii_hexdigit()));
-        let range: Vec<String> =
-            [head.clone()].into_iter().chain(after.map(|hash| format!("^{hash}"))).collect();
-        let total = hashes(root, &range)?.len();
-        let (mut contents, unmerged) = (Vec::new(), unmerged(memories, &head)?);
+        let is_hash = |hash: &String| !hash.is_empty() && hash.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let read_to = context.store.repository(&memories.project.key).commits_read_to.filter(is_hash);
+        let mut range = vec![head.clone()];
+        range.extend(read_to.iter().filter(|_| extent == Extent::New).map(|hash| format!("^{hash}")));
+        let (total, unmerged) = (hashes(root, &range)?.len(), unmerged(memories, &head)?);
+        let (mut contents, mut reverted) = (Vec::new(), BTreeSet::new());
         read(root, &range, |commit| {
             report.read += 1;
             advance(report.read, total);
+            // Newest first, so a revert that was itself reverted undoes nothing.
+            if reverted.contains(&commit.hash) {
+                return;
+            }
+            reverted.extend(reverted_by(&commit.message).map(str::to_owned));
             let branch = memories.branch().filter(|_| unmerged.contains(&commit.hash)).map(str::to_owned);
             let at = commit.authored_at.min(context.now);
             contents.extend(
                 content_of(commit, is_shallow, root).map(|content| (at, Content { branch, ..content })),
             );
         })?;
-        store(memories, contents, is_dry, &mut report)?;
+        let undone = undone(memories, reverted, read_to)?;
+        store(memories, contents, undone, is_dry, &mut report)?;
     }
     if !is_dry {
         memories.project.register()?;
@@ -102,13 +117,12 @@ fn content_of(commit: Commit, is_shallow: bool, root: &Path) -> Option<Content> 
 fn store(
     memories: &Memories<'_>,
     contents: Vec<(Timestamp, Content)>,
+    undone: Vec<MemoryId>,
     is_dry: bool,
     report: &mut CommitReport,
 ) -> Result<()> {
     let (eraser, mut seen, mut records) = (memories.eraser()?, FxHashSet::default(), Vec::new());
-    let mut new = Vec::new();
     for (at, content) in contents.into_iter().rev() {
-        let file = content.edited.first().cloned();
         let (id, mut entry) = memories.stage(Scope::Project, content);
         if let Some(entry) = &mut entry {
             eraser.erase_entry(entry);
@@ -117,20 +131,13 @@ fn store(
         match entry {
             Some(Entry::Memory(content)) if is_first && !erase::is_emptied(&content.text) => {
                 records.push(memories.outgoing(Scope::Project, at, Entry::Memory(content)));
-                new.push((id, at, file));
             }
             _ => report.known += 1,
         }
     }
-    report.stored = new.len();
-    for (by, at, file) in new {
-        for memory in reworded(memories, at, file.as_deref(), &seen)? {
-            records.push(memories.outgoing(
-                Scope::Project,
-                memories.context.now,
-                Entry::Replace { memory, by },
-            ));
-        }
+    report.stored = records.len();
+    for id in undone.into_iter().filter(|id| !seen.contains(id)) {
+        records.push(memories.outgoing(Scope::Project, memories.context.now, Entry::retire(id)));
     }
     if !is_dry && !records.is_empty() {
         memories.send(records)?;
@@ -140,25 +147,34 @@ fn store(
     Ok(())
 }
 
-/// The stored commits that a new one is a rewording of. Git keeps the author's time through an amendment.
-fn reworded(
+/// The stored messages of commits that were reverted, or that were read and are now on no branch.
+fn undone(
     memories: &Memories<'_>,
-    authored_at: Timestamp,
-    file: Option<&str>,
-    current: &FxHashSet<MemoryId>,
+    reverted: BTreeSet<String>,
+    read_to: Option<String>,
 ) -> Result<Vec<MemoryId>> {
-    let (corpus, mut ids) = (memories.corpus(), Vec::new());
-    for doc in file.into_iter().flat_map(|file| corpus.holders(Key::new(Space::EditedFile, file))) {
-        let row = corpus.row(doc);
-        if row.is(Flag::Commit) && row.created() == authored_at && !current.contains(&row.id()) {
-            let hash = memories.memory(doc)?.content.commit.unwrap_or_default();
-            let mut is_kept = git::in_folder(&memories.root);
-            is_kept.args(["merge-base", "--is-ancestor", "--end-of-options", &hash, "HEAD"]);
-            if git::text(&mut is_kept).is_err() {
-                ids.push(row.id());
-            }
-        }
+    let mut ranges: Vec<Vec<String>> = Vec::new();
+    for hashes in Vec::from_iter(reverted).chunks(HASHES_AT_ONCE) {
+        ranges.push([&["--no-walk".to_owned()], hashes].concat());
     }
+    if let Some(read_to) = read_to {
+        let kept = ["--not", "HEAD", "--branches"].map(str::to_owned).into_iter().chain(super::trunks());
+        ranges.push([read_to].into_iter().chain(kept).collect());
+    }
+    let mut ids = Vec::new();
+    for range in ranges {
+        read(&memories.root, &range, |commit| {
+            let content = content_of(commit, false, &memories.root);
+            ids.extend(content.map(|content| memories.id_of_note(Scope::Project, &content.text)));
+        })?;
+    }
+    let corpus = memories.corpus();
+    ids.retain(|&id| {
+        corpus
+            .find(id)
+            .map(|doc| corpus.row(doc))
+            .is_some_and(|row| row.is(Flag::Commit) && row.is_current(memories.context.now))
+    });
     Ok(ids)
 }
 

@@ -15,6 +15,7 @@ use crate::memory::branch::TRUNKS;
 use crate::project::{checkout, git};
 use crate::recall::index::Listing;
 use crate::store::Project;
+use commits::Extent;
 
 /// Whether the head has moved since upkeep last looked, in a project that has something to learn from that.
 pub fn is_due(memories: &Memories<'_>) -> bool {
@@ -39,8 +40,8 @@ pub fn follow(context: &Context, project: &Project) -> Result<()> {
     }
     // Noted first, so that a repository which git cannot read is not tried at every start.
     context.store.change_repository(&project.key, |state| state.moved_at = moved_at)?;
-    if let Some(read_to) = read_to {
-        commits::import(&memories, Some(&read_to), false, &|_, _| {})?;
+    if read_to.is_some() {
+        commits::import(&memories, Extent::New, false, &|_, _| {})?;
     }
     // Without git, such lessons only keep their labels.
     let _ = branches::update(&memories);
@@ -62,5 +63,6 @@ fn log(root: &Path) -> Command {
 
 /// Every name that the trunk may have.
 fn trunks() -> impl Iterator<Item = String> {
-    TRUNKS.iter().map(|name| format!("refs/heads/{name}")).chain(["refs/remotes/origin/HEAD".to_owned()])
+    let places = |name| [format!("refs/heads/{name}"), format!("refs/remotes/origin/{name}")];
+    TRUNKS.iter().flat_map(places).chain(["refs/remotes/origin/HEAD".to_owned()])
 }

@@ -33,29 +33,33 @@ impl Conclusion {
 
     /// Whether something was argued and then settled.
     pub fn is_decision(&self) -> bool {
-        self.ending.stands_alone && (self.amends || !self.ending.corrections.is_empty())
+        let Ending { replies, stands_alone, .. } = &self.ending;
+        *stands_alone && (self.amends || !replies.is_empty()) || replies.len() > 1 && self.is_all_talk()
+    }
+
+    fn is_all_talk(&self) -> bool {
+        self.thread[..self.ending.last_word].iter().all(|exchange| exchange.content.edited.is_empty())
     }
 }
 
 /// How a correction in its own session left an exchange. `None` if there was none, or it is no exchange.
 pub fn in_its_session(memories: &Memories<'_>, doc: Doc) -> Result<Option<Conclusion>> {
-    if !memories.corpus().row(doc).is(Flag::Exchange)
-        || !ending::may_have_one(&thread(memories, doc, ending::CORRECTED_WITHIN)?)
-    {
+    if !memories.corpus().row(doc).is(Flag::Exchange) {
         return Ok(None);
     }
-    let thread = thread(memories, doc, ending::FOLLOWED)?;
-    Ok(ending::of(memories.corpus(), &thread).map(|ending| Conclusion { thread, ending, amends: false }))
+    let thread = thread(memories, doc)?;
+    Ok(ending::after_correction(memories.corpus(), &thread).map(|ending| Conclusion {
+        thread,
+        ending,
+        amends: false,
+    }))
 }
 
-/// [`in_its_session`], unless a later session among those ranked took the subject up again.
+/// How the discussion of an exchange ended, in its own session or in a later one among those ranked.
 pub fn of(memories: &Memories<'_>, doc: Doc, ranking: &Ranking) -> Result<Option<Conclusion>> {
-    let (corpus, own) = (memories.corpus(), in_its_session(memories, doc)?);
-    let last_word = match &own {
-        Some(own) => own.last_word().clone(),
-        None if corpus.row(doc).is(Flag::Exchange) => memories.memory(doc)?,
-        None => return Ok(None),
-    };
+    let (corpus, own) = (memories.corpus(), thread(memories, doc)?);
+    let ending = ending::after_correction(corpus, &own).or_else(|| ending::after_discussion(corpus, &own));
+    let last_word = &own[ending.as_ref().map_or(0, |ending| ending.last_word)];
     let is_later = |doc: &Doc| {
         let row = corpus.row(*doc);
         row.is(Flag::Exchange)
@@ -65,8 +69,10 @@ pub fn of(memories: &Memories<'_>, doc: Doc, ranking: &Ranking) -> Result<Option
     };
     let docs: Vec<Doc> = ranking.hits.iter().map(|&(doc, _)| doc).filter(is_later).collect();
     let later = docs.iter().map(|&doc| memories.memory(doc)).collect::<Result<Vec<_>>>()?;
-    let Some(at) = ending::amendment(corpus, &last_word, &later) else { return Ok(own) };
-    let thread = thread(memories, docs[at], ending::FOLLOWED)?;
+    let Some(at) = ending::amendment(corpus, last_word, &later) else {
+        return Ok(ending.map(|ending| Conclusion { thread: own, ending, amends: false }));
+    };
+    let thread = thread(memories, docs[at])?;
     Ok(Some(Conclusion { ending: ending::wherever_it_leads(corpus, &thread), thread, amends: true }))
 }
 
@@ -97,11 +103,11 @@ pub fn repeats_a_falsehood(memories: &Memories<'_>, exchange: &Memory) -> Result
     Ok(false)
 }
 
-/// An exchange, and up to `count` of those that stand after it in its session.
-fn thread(memories: &Memories<'_>, doc: Doc, count: usize) -> Result<Vec<Memory>> {
+/// An exchange, and those that stand after it in its session.
+fn thread(memories: &Memories<'_>, doc: Doc) -> Result<Vec<Memory>> {
     let (mut thread, mut row) = (vec![memories.memory(doc)?], memories.corpus().row(doc));
     for _ in 0..MOST_STEPS {
-        if row.next == NO_SLOT || thread.len() > count {
+        if row.next == NO_SLOT || thread.len() > ending::FOLLOWED {
             break;
         }
         let next = Doc { slot: row.next, ..doc };

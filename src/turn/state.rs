@@ -89,6 +89,9 @@ pub struct ModelContext {
     pub is_owed_briefing: bool,
     /// When it was last given the rules. One that is stored later comes with the next prompt.
     pub ruled_at: Timestamp,
+    /// The rules that held at its last prompt, so that it can be told when one ends.
+    #[serde(skip_serializing_if = "is_default")]
+    pub rules: Vec<MemoryId>,
     /// The notes of its briefing, until a request has asked about them.
     #[serde(skip_serializing_if = "is_default")]
     pub unjudged: Vec<MemoryId>,

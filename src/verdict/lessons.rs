@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::{Recorded, Response, rules};
 use crate::base::id::{MemoryId, SessionId};
+use crate::base::{limits, text};
 use crate::context::Memories;
 use crate::memory::{Content, Entry, Kind, Memory, Outcome, Scope, Source};
 use crate::remember::{checked_text, retire, rule};
@@ -44,6 +45,10 @@ pub fn stage(
         takeaway.came_with = exchange.filter(|_| takeaway.about.is_none());
         takeaway.filed_as = rules::filed_as(response.outcome, recorded.disputed);
         takeaway.disputed = recorded.disputed && wrong.is_empty();
+        let replaces_a_rule = response.rule.is_none() && wrong.iter().any(|old| old.state.is_rule);
+        takeaway.rule = replaces_a_rule
+            && text::length(&takeaway.text) <= limits::RULE_CHARS
+            && rule::is_from_user(memories.context, session, &takeaway.text)?;
         notes.push(takeaway);
     }
     // A correction is the user's word, however the turn went.
@@ -59,16 +64,19 @@ pub fn stage(
 
     let (mut entries, mut successor) = (Vec::new(), None);
     for (number, note) in notes.into_iter().enumerate() {
-        let is_global =
-            number < corrections && !wrong.is_empty() && wrong.iter().all(|old| old.scope == Scope::Global);
-        let scope = if is_global { Scope::Global } else { Scope::Project };
-        if let (id, Some(entry)) =
-            memories.stage(scope, Content { folder: note.folder.filter(|_| !is_global), ..note })
+        let (id, Some(entry)) = memories.stage(Scope::Project, note) else { continue };
+        let known = memories.corpus().find(id).map(|doc| memories.corpus().row(doc));
+        if matches!(entry, Entry::Repeat { .. })
+            && known.is_some_and(|row| row.is_withdrawn(memories.context.now))
         {
-            successor = successor.or((number < corrections).then_some((scope, id)));
-            recorded.stored.push(id);
-            entries.push((scope, entry));
+            recorded
+                .remarks
+                .push(format!("That is the text of [{id}], which stays retired. `remember` brings it back."));
+            continue;
         }
+        successor = successor.or((number < corrections).then_some(id));
+        recorded.stored.push(id);
+        entries.push((Scope::Project, entry));
     }
     entries.extend(overrule(&wrong, successor, recorded));
     Ok(entries)
@@ -92,28 +100,31 @@ fn overruled(memories: &Memories<'_>, response: &Response) -> Result<Vec<Memory>
     Ok(wrong)
 }
 
-fn overrule(
-    wrong: &[Memory],
-    successor: Option<(Scope, MemoryId)>,
-    recorded: &mut Recorded,
-) -> Vec<(Scope, Entry)> {
+fn overrule(wrong: &[Memory], successor: Option<MemoryId>, recorded: &mut Recorded) -> Vec<(Scope, Entry)> {
     let mut entries = Vec::new();
     for old in wrong {
         let memory = old.id();
         match successor {
-            Some((_, by)) if by == memory => {
+            Some(by) if by == memory => {
                 recorded
                     .remarks
                     .push(format!("[{memory}] stays, since what was to replace it has the same text."));
                 continue;
             }
-            Some((scope, by)) => {
+            Some(by) => {
                 entries.push((old.scope, Entry::Replace { memory, by }));
-                entries.extend(old.state.pinned.then_some((scope, Entry::Pin { memory: by, pinned: true })));
+                entries.extend(
+                    old.state.pinned.then_some((Scope::Project, Entry::Pin { memory: by, pinned: true })),
+                );
             }
             None => entries.push((old.scope, Entry::retire(memory))),
         }
         recorded.retired.push(memory);
+        if old.scope == Scope::Global {
+            recorded.remarks.push(format!(
+                "[{memory}] was global, and is now hidden in every project. If it holds elsewhere, `remember` it again."
+            ));
+        }
     }
     entries
 }

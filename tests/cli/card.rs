@@ -76,7 +76,7 @@ fn the_counts_are_made_again_if_their_file_is_lost_or_damaged() {
 fn a_forgotten_line_is_erased_and_not_counted_again() {
     let sandbox = Sandbox::new();
     stumble(&sandbox, "a");
-    let (id, text) = card(&sandbox).remove(0);
+    let (id, text) = (card(&sandbox).remove(0).0, "E402: Module level import not at top of file");
     assert_eq!(sandbox.json(&["forget", &id, "--dry-run"])["memories"][0]["text"], text);
     sandbox.run(&["forget", &id[..6]]).ok();
     assert!(

@@ -81,6 +81,25 @@ fn a_rebase_a_rewording_or_a_second_import_adds_no_duplicate() {
 }
 
 #[test]
+fn a_commit_that_was_undone_is_retired_unless_another_branch_has_it() {
+    for (undoing, stays) in [
+        (&["revert --no-edit HEAD"][..], false),
+        (&["reset -q --hard HEAD~"], false),
+        (&["checkout -q -b trial", "commit -q --amend -m Other"], true),
+    ] {
+        let sandbox = shop();
+        commit(&sandbox, "a.txt", "Start");
+        commit(&sandbox, "retry.py", BACKOFF);
+        import(&sandbox);
+        undoing.iter().for_each(|command| git(&sandbox, command));
+        sandbox.run(&["gc"]).ok();
+        assert_eq!(sandbox.texts(&["list"]).len(), usize::from(stays), "{undoing:?}");
+        import(&sandbox);
+        assert_eq!(sandbox.texts(&["list"]).len(), usize::from(stays), "{undoing:?}");
+    }
+}
+
+#[test]
 fn upkeep_follows_new_commits_once_asked_and_what_is_forgotten_stays_so() {
     let sandbox = shop();
     sandbox.remember("A note");

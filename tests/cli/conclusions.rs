@@ -66,11 +66,33 @@ fn a_turn_that_nobody_corrected_is_shown_as_it_was() {
 }
 
 #[test]
+fn a_proposal_is_never_alone_if_the_talk_went_on_in_any_words() {
+    let sandbox = Sandbox::new();
+    sandbox.turn("a", ASKED, PROPOSED);
+    sandbox.turn("a", "La passerelle répond 429 et 408", SETTLED);
+    let injected = sandbox.prompt("b", REPORT);
+    assert!(
+        injected.contains(&format!("not the last word: {PROPOSED}")) && injected.contains(SETTLED),
+        "{injected}"
+    );
+}
+
+#[test]
+fn praise_is_no_correction() {
+    for reply in ["Perfect. Don't forget to bump the logo size.", "No, that's all. Now enlarge the logo"] {
+        let sandbox = Sandbox::new();
+        sandbox.turn("a", ASKED, PROPOSED);
+        sandbox.turn("a", reply, "The logo is 48px.");
+        assert!(!sandbox.prompt("b", REPORT).contains("48px"), "{reply}");
+    }
+}
+
+#[test]
 fn a_proposal_that_was_only_turned_down_is_marked_for_the_prompt_and_for_a_search() {
     let sandbox = Sandbox::new();
     sandbox.turn("a", ASKED, PROPOSED);
     sandbox.turn("a", "no, leave it", "Left as is.");
-    assert!(sandbox.prompt("b", REPORT).contains(&format!("since corrected: {PROPOSED}")));
+    assert!(sandbox.prompt("b", REPORT).contains(&format!("not the last word: {PROPOSED}")));
     let found = Client::start(&sandbox)
         .request("tools/call", json!({"name": "search", "arguments": {"query": REPORT}}));
     assert!(found.to_string().contains("The user then corrected this: no, leave it"), "{found}");

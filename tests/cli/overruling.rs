@@ -108,6 +108,24 @@ fn retire_hides_even_a_pin_or_a_rule_until_it_is_remembered_again() {
 }
 
 #[test]
+fn a_takeaway_in_place_of_a_rule_is_a_rule_here_and_an_open_session_hears_of_it() {
+    let mut sandbox = Sandbox::new();
+    let old = sandbox.json(&["remember", "--rule", "--global", "Install packages with pnpm"])["id"].take();
+    sandbox.start("open");
+    sandbox.prompt("a", "no, in this repo we install packages with bun");
+    let recorded = sandbox.verdict("a", json!({"wrong": [old], "key_takeaway": "Install packages with bun"}));
+    assert!(recorded["remarks"].to_string().contains("every project"));
+    let told = sandbox.prompt("open", "Add zod");
+    assert!(
+        told.contains("with bun")
+            && told.contains(&format!("No longer in force: [{}]", old.as_str().unwrap()))
+    );
+    sandbox.run(&["pin", old.as_str().unwrap()]).fails_with("is retired or replaced");
+    sandbox.move_to("elsewhere");
+    assert_eq!(sandbox.start("b"), "");
+}
+
+#[test]
 fn the_turn_behind_an_overruled_takeaway_does_not_take_its_place() {
     let sandbox = Sandbox::new();
     sandbox.turn("a", QUESTION, "SQLite, in shop.db.");

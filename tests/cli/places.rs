@@ -26,13 +26,14 @@ fn ask(sandbox: &Sandbox) -> String {
 
 #[test]
 fn a_lesson_from_a_branch_is_labelled_and_not_briefed_until_that_is_merged() {
-    for merge in [&[][..], &["merge -q spike"], &["merge -q --squash spike", "commit -q -m Tune"]] {
+    for merge in [&[][..], &["merge -q spike"], &["merge -q --squash spike", "commit -q -m Tune-the-gateway"]]
+    {
         let sandbox = shop();
         git(&sandbox, "checkout -q -b spike");
         proven(&sandbox, FACT);
         sandbox.write("shop/gateway.toml", "timeout = 30");
         git(&sandbox, "add .");
-        git(&sandbox, "commit -q -m Tune");
+        git(&sandbox, "commit -q -m Tune-the-gateway");
         assert!(sandbox.lessons().contains(FACT) && !ask(&sandbox).contains("spike"));
         git(&sandbox, "checkout -q main");
         merge.iter().for_each(|command| git(&sandbox, command));
@@ -41,6 +42,21 @@ fn a_lesson_from_a_branch_is_labelled_and_not_briefed_until_that_is_merged() {
         assert_eq!(sandbox.lessons().matches(FACT).count(), if merge.is_empty() { 0 } else { 2 });
         assert_eq!(ask(&sandbox).contains("from another branch: spike"), merge.is_empty());
     }
+}
+
+#[test]
+fn a_branch_that_was_worked_on_in_another_worktree_is_merged_too() {
+    let mut sandbox = shop();
+    git(&sandbox, "worktree add -q -b spike ../trial");
+    sandbox.move_to("trial");
+    proven(&sandbox, FACT);
+    git(&sandbox, "commit -q --allow-empty -m wip");
+    sandbox.move_to("shop");
+    git(&sandbox, "commit -q --allow-empty -m Other");
+    git(&sandbox, "commit -q --allow-empty -m wip");
+    assert!(!sandbox.lessons().contains(FACT));
+    git(&sandbox, "merge -q spike -m Done");
+    assert!(sandbox.lessons().contains(FACT));
 }
 
 #[test]

@@ -5,9 +5,9 @@ use crate::card::CardLine;
 use crate::inject::Offer;
 use crate::turn::record::Purpose;
 
-/// A message costs five times as much as a name, so only the most frequent rules get one, and only if their name is a code.
-const EXPLAINED_LINTS: usize = 4;
-const LINTS: usize = 14;
+/// A message costs five times as much as a name, so only a rule whose name is a code gets one.
+const EXPLAINED_LINTS: usize = 5;
+const LINTS: usize = 16;
 const REQUESTS: usize = 4;
 const PATHS: usize = 4;
 const ERRORS: usize = 2;
@@ -50,11 +50,14 @@ impl<'a> Sections<'a> {
 pub fn offers_of(card: &[CardLine]) -> Vec<Offer> {
     let sections = Sections::of(card);
     let mut lints = section(&sections.lints, "lint_rule", LINT_HEADING, ", ", rule_name);
-    for (offer, line) in lints.iter_mut().zip(&sections.lints).take(EXPLAINED_LINTS) {
-        if let Sighting::Lint { rule, line: message } = &line.sighting
+    let mut explained = 0;
+    for (offer, line) in lints.iter_mut().zip(&sections.lints) {
+        if explained < EXPLAINED_LINTS
+            && let Sighting::Lint { rule, line: message } = &line.sighting
             && rule.ends_with(|c: char| c.is_ascii_digit())
         {
             offer.text = format!("{rule} ({message})");
+            explained += 1;
         }
     }
     let (item, asked) =
@@ -63,7 +66,7 @@ pub fn offers_of(card: &[CardLine]) -> Vec<Offer> {
         lints,
         section(&sections.requests, "repeated_request", asked, "\n", item),
         sections.paths(),
-        section(&sections.errors, "recurring_error", "Recurring errors, with no known fix:\n", "\n", item),
+        section(&sections.errors, "recurring_error", "Errors that recur here:\n", "\n", item),
     ]
     .concat()
 }

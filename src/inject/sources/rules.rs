@@ -6,6 +6,7 @@ use crate::base::id::MemoryId;
 use crate::base::text;
 use crate::briefing;
 use crate::briefing::instructions::Instructions;
+use crate::context::Memories;
 use crate::inject::block::Block;
 use crate::inject::{Moment, Occasion, Offer, notes};
 use crate::memory::Memory;
@@ -21,6 +22,9 @@ pub fn offers(occasion: &mut Occasion<'_, '_>) -> Result<Vec<Offer>> {
     let memories = occasion.memories()?;
     let mut rules = briefing::rules(&memories)?;
     let (id, model) = (&occasion.session.state.id, &mut occasion.session.state.context);
+    let current = rules.iter().map(Memory::id).collect();
+    let mut ended = std::mem::replace(&mut model.rules, current);
+    ended.retain(|id| !model.rules.contains(id) && model.holds(*id, false));
     if matches!(occasion.moment, Moment::Prompt { .. }) {
         rules.retain(|rule| {
             let was_said_here =
@@ -31,19 +35,33 @@ pub fn offers(occasion: &mut Occasion<'_, '_>) -> Result<Vec<Offer>> {
     // The rules' own times are used, so that a clock which is wrong neither hides one nor repeats it.
     model.ruled_at = rules.iter().map(|rule| rule.state.updated).fold(model.ruled_at, Ord::max);
     let sent = Instructions::new(occasion.host, &memories.root);
-    Ok(offers_of(&rules, Some(&sent), true))
+    let mut offers = offers_of(&memories, &rules, Some(&sent), true);
+    if !ended.is_empty() {
+        offers.push(Offer::new(
+            Purpose::Rules,
+            "rule_ended",
+            format!("No longer in force: {}", notes::bracketed(&ended)),
+        ));
+    }
+    Ok(offers)
 }
 
 /// Those that the host has not `sent` itself. The newest get room first.
-pub fn offers_of(rules: &[Memory], sent: Option<&Instructions<'_>>, is_for_main_agent: bool) -> Vec<Offer> {
+pub fn offers_of(
+    memories: &Memories<'_>,
+    rules: &[Memory],
+    sent: Option<&Instructions<'_>>,
+    is_for_main_agent: bool,
+) -> Vec<Offer> {
     let mut offers = Vec::new();
     for (number, rule) in rules.iter().enumerate() {
         if !sent.is_some_and(|sent| sent.say(rule.text())) {
-            let offer = Offer::new(
-                Purpose::Rules,
-                "rule",
-                format!("[{}] {}", rule.id(), text::one_line(rule.text())),
-            );
+            let place = memories
+                .other_package(rule)
+                .map(|folder| format!("(given in {folder}) "))
+                .unwrap_or_default();
+            let line = text::one_line(&format!("[{}] {place}{}", rule.id(), rule.text()));
+            let offer = Offer::new(Purpose::Rules, "rule", line);
             offers.push(Offer { priority: rules.len() - number, ..offer.of(rule, is_for_main_agent) });
         }
     }

@@ -18,7 +18,7 @@ pub fn offers(occasion: &mut Occasion<'_, '_>) -> Result<Vec<Offer>> {
     }
     let memories = occasion.memories()?;
     // Some kinds of subagent are not sent the host's instruction files.
-    let mut offers = rules::offers_of(&briefing::rules(&memories)?, None, false);
+    let mut offers = rules::offers_of(&memories, &briefing::rules(&memories)?, None, false);
     let counts = occasion.session.errors.tolerate(briefing::counted(&memories)).unwrap_or_default();
     offers.extend(card::offers_for_subagent(&counts.card));
     Ok(offers)
