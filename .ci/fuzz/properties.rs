@@ -35,7 +35,7 @@ pub fn index(data: &[u8]) {
     let corpus = Corpus { project: &index, global: &Index::default() };
     let touched = &["src/config.rs".to_owned()];
     rank(corpus, &Query { text: QUERY, touched, reach: Reach::All, limit: 10, now: NOW }, None);
-    proven(corpus, NOW);
+    proven(corpus, 5, NOW);
     profile(corpus, NOW);
     for state in index.rows().filter_map(|(slot, _)| index.state(slot)) {
         state.status(NOW);

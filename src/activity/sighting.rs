@@ -67,6 +67,15 @@ pub enum Sighting {
 }
 
 impl Sighting {
+    pub fn kind_in_words(&self) -> &'static str {
+        match self {
+            Self::Lint { .. } => "lint rule",
+            Self::Error { .. } => "recurring error",
+            Self::Path { .. } => "missing path",
+            Self::Request { .. } => "repeated request",
+        }
+    }
+
     /// Equal for two that a session need not both report.
     pub fn hash(&self) -> u32 {
         super::hash(match self {

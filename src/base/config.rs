@@ -10,6 +10,7 @@ pub struct Config {
     pub scoring: Scoring,
     pub budget: BudgetSettings,
     pub capture: Capture,
+    pub display: DisplaySettings,
     pub drift: DriftSettings,
     pub retention: Retention,
 }
@@ -55,6 +56,13 @@ pub struct Capture {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+pub struct DisplaySettings {
+    /// Whether you are told, in one line, when the agent is shown a lesson or saves a rule.
+    pub receipt: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct DriftSettings {
     /// A call whose drift is above this gets a note.
     #[serde(deserialize_with = "fraction")]
@@ -94,6 +102,12 @@ impl Default for Scoring {
 impl Default for BudgetSettings {
     fn default() -> Self {
         Self { prompt: 1_500, briefing: 2_500, handoff: 6_000 }
+    }
+}
+
+impl Default for DisplaySettings {
+    fn default() -> Self {
+        Self { receipt: true }
     }
 }
 

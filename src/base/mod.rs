@@ -2,6 +2,7 @@
 
 pub mod block;
 pub mod config;
+pub mod days;
 pub mod extension;
 pub mod id;
 pub mod input;

@@ -56,8 +56,9 @@ pub fn report(session: &mut OpenSession<'_>) -> Result<()> {
 
 pub fn file(memories: &Memories<'_>, mut reports: Vec<(Timestamp, SessionReport)>) -> Result<()> {
     for (_, report) in &mut reports {
-        let is_erased = |sighting| card::line_ids(sighting).into_iter().any(|id| is_forgotten(memories, id));
-        report.sightings = report.sightings.iter().filter(|&seen| !is_erased(seen)).cloned().collect();
+        report
+            .sightings
+            .retain(|seen| !card::line_ids(seen).into_iter().any(|id| is_forgotten(memories, id)));
     }
     let project = &memories.project;
     project.register()?;
@@ -85,7 +86,7 @@ pub fn erase(memories: &Memories<'_>, lines: &[MemoryId]) -> Result<()> {
     recount(memories, &lock).map(drop)
 }
 
-pub(super) fn is_forgotten(memories: &Memories<'_>, line: MemoryId) -> bool {
+fn is_forgotten(memories: &Memories<'_>, line: MemoryId) -> bool {
     memories.facts(Scope::Project, line).iter().any(|fact| fact.change.is_marker())
 }
 

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
@@ -18,7 +18,7 @@ const SENT_LINES: usize = 200;
 /// The files are read for the first text that is asked about, since most briefings have none.
 pub struct Instructions<'a> {
     host: &'a dyn Host,
-    root: &'a Path,
+    root: PathBuf,
     sent: OnceCell<Sentences>,
 }
 
@@ -26,8 +26,8 @@ pub struct Instructions<'a> {
 struct Sentences(FxHashSet<String>);
 
 impl<'a> Instructions<'a> {
-    pub fn new(host: &'a dyn Host, root: &'a Path) -> Self {
-        Self { host, root, sent: OnceCell::new() }
+    pub fn new(host: &'a dyn Host, root: &Path) -> Self {
+        Self { host, root: root.to_owned(), sent: OnceCell::new() }
     }
 
     pub fn say(&self, text: &str) -> bool {
@@ -38,7 +38,7 @@ impl<'a> Instructions<'a> {
     fn read(&self) -> Sentences {
         let mut sent = Sentences::default();
         let Ok(machine) = Machine::from_environment() else { return sent };
-        for path in self.host.instruction_files(&machine.folder(self.host), self.root) {
+        for path in self.host.instruction_files(&machine.folder(self.host), &self.root) {
             let mut bytes = Vec::new();
             if path.is_file()
                 && File::open(path).and_then(|file| file.take(SENT_BYTES).read_to_end(&mut bytes)).is_ok()

@@ -19,6 +19,7 @@ use crate::search::conclusion;
 const GROUPS: [&str; 5] = ["identity", "preference", "goal", "project", "other"];
 /// A choice: beside the card, the default budget has room for about this many. Only the budget limits pins.
 const PROVEN_NOTES: usize = 5;
+const PROVEN_CANDIDATES: usize = 30;
 /// From this many verdicts, they say more of a fact than its wording does. A choice.
 const PROVEN_USES: u32 = 3;
 /// In a project that has lain still for this long, other people have changed what the counts are about. Choices.
@@ -34,18 +35,24 @@ pub fn pins(memories: &Memories<'_>) -> Result<Vec<Memory>> {
 }
 
 pub fn proven(memories: &Memories<'_>) -> Result<Vec<Memory>> {
-    let mut notes = Vec::new();
-    for doc in hot_set::proven(memories.corpus(), memories.context.now) {
+    let (notes, has_gaps) = proven_among(memories, PROVEN_NOTES)?;
+    // Each candidate costs a page of the index, so more are read only when some were left out.
+    Ok(if has_gaps { proven_among(memories, PROVEN_CANDIDATES)?.0 } else { notes })
+}
+
+/// Those of the best `count` that hold here, and whether any did not.
+fn proven_among(memories: &Memories<'_>, count: usize) -> Result<(Vec<Memory>, bool)> {
+    let (mut notes, mut has_gaps) = (Vec::new(), false);
+    for doc in hot_set::proven(memories.corpus(), count, memories.context.now) {
         let note = memories.memory(doc)?;
         let is_elsewhere = memories.package().is_some() && memories.other_package(&note).is_some();
-        if !is_elsewhere && still_holds(memories, &note)? {
+        if is_elsewhere || !still_holds(memories, &note)? {
+            has_gaps = true;
+        } else if notes.len() < PROVEN_NOTES {
             notes.push(note);
         }
-        if notes.len() == PROVEN_NOTES {
-            break;
-        }
     }
-    Ok(notes)
+    Ok((notes, has_gaps))
 }
 
 /// Whether a lesson may be given to every session as true. One that fails this is still recalled, with its label.
@@ -104,9 +111,7 @@ fn holds(memories: &Memories<'_>, line: &CardLine) -> bool {
         Sighting::Error { key, .. } => memories.fixes_for(key).is_ok_and(|fixes| !fixes.is_empty()),
         Sighting::Lint { .. } | Sighting::Request { .. } => false,
     };
-    !is_mended
-        && memories.context.now - line.last_seen < CARD_LASTS
-        && !counting::is_forgotten(memories, line.id)
+    !is_mended && memories.context.now - line.last_seen < CARD_LASTS
 }
 
 fn load(memories: &Memories<'_>, docs: Vec<Doc>) -> Result<Vec<Memory>> {

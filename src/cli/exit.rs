@@ -3,13 +3,13 @@
 //! Hosts read 2 and 101 as "block the user", so usage errors, failures and panics all exit 1, with one line.
 
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::FromArgMatches;
 use clap::error::ErrorKind;
 
-use super::{Cli, hook};
+use super::{Cli, help, hook, overview};
 use crate::base::text;
 use crate::host;
 use crate::host::reply::HookEvent;
@@ -19,9 +19,14 @@ pub fn main() -> ExitCode {
         complain(&format!("internal error: {panic}"));
         std::process::exit(1);
     }));
-    let result = match installed_hook(&std::env::args_os().collect::<Vec<_>>()) {
+    let args: Vec<OsString> = std::env::args_os().collect();
+    let result = match installed_hook(&args) {
         Some((event, hook)) => hook.run(event),
-        None => Cli::try_parse().map_or_else(|error| usage(&error), |cli| cli.command.run()),
+        None if args.len() == 1 && io::stdout().is_terminal() => overview::run(),
+        None => match help::command().try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches)) {
+            Ok(cli) => cli.command.run(),
+            Err(error) => usage(&error),
+        },
     };
     match result {
         Err(error) if !is_closed_pipe(&error) => {

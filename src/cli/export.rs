@@ -27,7 +27,9 @@ impl Args {
         if self.markdown {
             let page = export::markdown(&context, self.all)?;
             if page.is_empty() {
-                exit::complain("no lesson is proven yet; a note is once it has been recalled and has worked");
+                exit::complain(
+                    "no lesson is proven yet, and there is no rule or pin; a note is proven once a verdict names it as having worked",
+                );
             }
             out.write_all(page.as_bytes())?;
         } else {

@@ -12,6 +12,8 @@ use crate::context::{Context, Memories};
 use crate::import::{self, ImportPlan, ImportReport};
 use crate::repository::commits::{self, CommitReport, Extent};
 
+const NAMED_PROJECTS: usize = 10;
+
 /// Turn past sessions or commit messages into memories
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,14 +33,12 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         let context = Context::from_environment()?;
-        let mut report = ImportReport::default();
         let reads_files = !self.git || !self.paths.is_empty();
-        if reads_files {
-            let plan = ImportPlan::new(&self.paths)?;
-            let bar = progress("Importing {wide_bar} {bytes}/{total_bytes}, {eta} left")?;
-            bar.set_length(plan.bytes());
-            report = import::run(&context, plan, self.dry_run, &|bytes| bar.inc(bytes))?;
-        }
+        let mut report = if reads_files {
+            of_files(&context, &self.paths, self.dry_run)?
+        } else {
+            ImportReport::default()
+        };
         if self.git {
             let bar = progress("Reading commits {wide_bar} {pos}/{len}, {eta} left")?;
             let advance = |read, total| {
@@ -65,7 +65,21 @@ impl Args {
     }
 }
 
-fn render(out: &mut dyn Write, report: &ImportReport, is_dry: bool) -> io::Result<()> {
+/// What `import` does with no argument.
+pub fn of_hosts(is_dry: bool) -> Result<ImportReport> {
+    let report = of_files(&Context::from_environment()?, &[], is_dry)?;
+    report.problems.iter().for_each(|problem| complain(&problem.message));
+    Ok(report)
+}
+
+fn of_files(context: &Context, paths: &[PathBuf], is_dry: bool) -> Result<ImportReport> {
+    let plan = ImportPlan::new(paths)?;
+    let bar = progress("Importing {wide_bar} {bytes}/{total_bytes}, {eta} left")?;
+    bar.set_length(plan.bytes());
+    import::run(context, plan, is_dry, &|bytes| bar.inc(bytes))
+}
+
+pub fn render(out: &mut dyn Write, report: &ImportReport, is_dry: bool) -> io::Result<()> {
     let sessions = |number| text::count(number, "session", "sessions");
     report.exports.iter().try_for_each(|imported| super::export::write_imported(out, imported))?;
     if report.sessions == 0 {
@@ -82,6 +96,15 @@ fn render(out: &mut dyn Write, report: &ImportReport, is_dry: bool) -> io::Resul
             sessions(report.sessions),
             text::count(report.projects.len(), "project", "projects"),
         )?;
+    }
+    for project in report.projects.iter().take(NAMED_PROJECTS) {
+        writeln!(out, "  {}", text::one_line(&text::printable(project)))?;
+    }
+    if report.projects.len() > NAMED_PROJECTS {
+        writeln!(out, "  and {} more, which --json lists", report.projects.len() - NAMED_PROJECTS)?;
+    }
+    if let Some(request) = &report.example {
+        writeln!(out, "For example, you asked: {}", text::printable(request))?;
     }
     for (number, why) in
         [(report.unchanged, "already stored"), (report.excluded, "left out by capture.exclude")]

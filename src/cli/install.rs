@@ -10,6 +10,7 @@ use crate::base::config::Mode;
 use crate::base::text::printable;
 use crate::host::Host;
 use crate::host::setup::{Machine, SettingsScope};
+use crate::import::ImportReport;
 use crate::install;
 use crate::install::{
     Direction, Effect, FileReport, HostReport, InstallReport, InstallRequest, ScoringReport,
@@ -26,6 +27,9 @@ pub struct Args {
     /// When the agent is asked to judge its answers; this writes the setting `scoring.mode`
     #[arg(long, value_enum, value_name = "MODE")]
     scoring: Option<Mode>,
+    /// Also import your past sessions, as `afterwit import` does
+    #[arg(long)]
+    import: bool,
     #[command(flatten)]
     options: Options,
 }
@@ -42,41 +46,62 @@ pub struct Options {
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
-    format: Format,
+    pub format: Format,
 }
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        self.options.run(Direction::Install, self.scoring, |out, report| {
-            for host in &report.hosts {
-                write_host(out, host, report.dry_run)?;
+        let setup = self.options.apply(Direction::Install, self.scoring)?;
+        let (format, is_dry) = (self.options.format, self.options.dry_run);
+        let imported = self.import.then(|| super::import::of_hosts(is_dry)).transpose();
+        let (import, failure) = imported.map_or_else(|error| (None, Some(error)), |report| (report, None));
+        let installed = Installed { setup, import };
+        format.print(&installed, |out, Installed { setup, import }| {
+            for host in &setup.hosts {
+                write_host(out, host, is_dry)?;
             }
-            if let Some(scoring) = &report.scoring {
-                write_scoring(out, scoring, report.dry_run)?;
+            if let Some(scoring) = &setup.scoring {
+                write_scoring(out, scoring, is_dry)?;
             }
-            if !report.dry_run && report.hosts.iter().any(HostReport::has_changes) {
+            if !is_dry && setup.hosts.iter().any(HostReport::has_changes) {
                 writeln!(out, "Memory starts with the next session. `afterwit doctor` checks the setup.")?;
+                if !self.import {
+                    writeln!(
+                        out,
+                        "`afterwit import` learns from the sessions that are already on this machine."
+                    )?;
+                }
             }
-            Ok(())
-        })
+            import.iter().try_for_each(|report| super::import::render(out, report, is_dry))
+        })?;
+        check(&installed.setup)?;
+        failure
+            .map_or(Ok(()), |error| Err(error.context("the hooks are installed, but nothing was imported")))
     }
 }
 
+#[derive(serde::Serialize)]
+struct Installed {
+    #[serde(flatten)]
+    setup: InstallReport,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    import: Option<ImportReport>,
+}
+
 impl Options {
-    pub fn run(
-        self,
-        direction: Direction,
-        scoring: Option<Mode>,
-        render: impl FnOnce(&mut dyn Write, &InstallReport) -> io::Result<()>,
-    ) -> Result<()> {
+    pub fn apply(&self, direction: Direction, scoring: Option<Mode>) -> Result<InstallReport> {
         let scope = if self.project { SettingsScope::Project } else { SettingsScope::User };
-        let request = InstallRequest { direction, hosts: self.host, scope, scoring, dry_run: self.dry_run };
-        let report = install::run(&Store::locate()?, &Machine::from_environment()?, &request)?;
-        self.format.print(&report, render)?;
-        let errors: Vec<_> = report.hosts.iter().filter_map(|host| host.error.as_deref()).collect();
-        ensure!(errors.is_empty(), "{}", errors.join("; "));
-        Ok(())
+        let request =
+            InstallRequest { direction, hosts: self.host.clone(), scope, scoring, dry_run: self.dry_run };
+        install::run(&Store::locate()?, &Machine::from_environment()?, &request)
     }
+}
+
+/// Fails if any host could not be changed.
+pub fn check(report: &InstallReport) -> Result<()> {
+    let errors: Vec<_> = report.hosts.iter().filter_map(|host| host.error.as_deref()).collect();
+    ensure!(errors.is_empty(), "{}", errors.join("; "));
+    Ok(())
 }
 
 pub fn write_host(out: &mut dyn Write, host: &HostReport, dry_run: bool) -> io::Result<()> {

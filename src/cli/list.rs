@@ -3,10 +3,10 @@
 use anyhow::Result;
 
 use super::items;
-use super::output::Format;
+use super::output::{FAINT, Format};
+use crate::base::days::DayRange;
 use crate::context::{Context, Memories};
-use crate::recall::excerpt;
-use crate::search::item;
+use crate::search::item::{self, Filter, ListedKind};
 
 /// List this project's memories and the global ones, newest first
 #[derive(clap::Args)]
@@ -17,6 +17,18 @@ pub struct Args {
     /// Include retired and replaced memories
     #[arg(long)]
     all: bool,
+    /// Only this kind; may be repeated
+    #[arg(long, value_enum, value_delimiter = ',')]
+    kind: Vec<ListedKind>,
+    /// Only rules, or with --pinned either
+    #[arg(long)]
+    rules: bool,
+    /// Only pinned memories
+    #[arg(long)]
+    pinned: bool,
+    /// Only from this day on: a date, yesterday, a weekday, or 3d for three days ago
+    #[arg(long, value_name = "DAY")]
+    since: Option<String>,
     #[command(flatten)]
     format: Format,
 }
@@ -24,15 +36,20 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         let context = Context::from_environment()?;
-        let listed = item::list(&Memories::here(&context)?, self.limit, self.all)?;
+        let days = DayRange::parse(self.since.as_deref(), None, context.now)?;
+        let is_filtered = self.rules || self.pinned || self.since.is_some() || !self.kind.is_empty();
+        let filter = Filter { all: self.all, kinds: self.kind, rules: self.rules, pinned: self.pinned, days };
+        let (listed, more) = item::list(&Memories::here(&context)?, &filter, self.limit)?;
         self.format.print(&listed, |out, listed| {
-            if listed.is_empty() && self.limit > 0 {
-                writeln!(out, "No memories here yet. They come from your sessions, `afterwit remember` and `afterwit import`.")?;
-            }
             for item in listed {
-                items::write(out, item, &excerpt::to_word_end(&item.text, items::TEXT_CHARS), context.now)?;
+                items::write(out, item, &[], context.now)?;
             }
-            Ok(())
+            match (listed.len(), more) {
+                (0, 0) if is_filtered => writeln!(out, "No memory matches."),
+                (0, 0) => writeln!(out, "No memories here yet. They come from your sessions, `afterwit remember` and `afterwit import`."),
+                (_, 0) => Ok(()),
+                (shown, more) => writeln!(out, "{FAINT}{more} more; --limit {} lists them all.{FAINT:#}", shown + more),
+            }
         })
     }
 }

@@ -10,14 +10,17 @@ mod exit;
 mod export;
 mod forget;
 mod gc;
+mod help;
 mod hook;
 mod import;
 mod install;
 mod items;
 mod list;
+mod log;
 mod mcp;
 mod model;
 mod output;
+mod overview;
 mod patterns;
 mod pin;
 mod record_response;
@@ -33,6 +36,7 @@ mod stats;
 mod sync;
 mod uninstall;
 mod upkeep;
+mod why;
 mod work;
 
 use anyhow::Result;
@@ -75,7 +79,7 @@ macro_rules! commands {
     };
 }
 
-// In the order of `--help`.
+// In the order of the reference. `--help` has its own groups.
 commands! {
     Demo(demo::Args),
     Install(install::Args),
@@ -83,7 +87,9 @@ commands! {
     Doctor(doctor::Args),
     Model(model::Args),
     Remember(remember::Args),
+    Why(why::Args),
     Briefing(briefing::Args),
+    Log(log::Args),
     Search(search::Args),
     List(list::Args),
     Show(show::Args),

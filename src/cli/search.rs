@@ -7,7 +7,7 @@ use super::items;
 use super::output::{FAINT, Format};
 use crate::base::text;
 use crate::context::{Context, Memories};
-use crate::recall::{Hit, Reach, excerpt};
+use crate::recall::{Hit, Reach};
 use crate::search;
 use crate::search::item::MemoryItem;
 
@@ -62,8 +62,7 @@ impl Args {
                 writeln!(out, "No memory matches.")?;
             }
             for Match { item, explain } in matches {
-                let excerpt = excerpt::matching(&item.text, &found.terms, items::TEXT_CHARS);
-                items::write(out, item, &excerpt, context.now)?;
+                items::write(out, item, &found.terms, context.now)?;
                 if let Some(explanation) = explain {
                     writeln!(out, "    {FAINT}{}{FAINT:#}", text::printable(&explanation.in_words()))?;
                 }

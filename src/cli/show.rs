@@ -51,6 +51,7 @@ fn write(out: &mut dyn Write, detail: &MemoryDetail, now: Timestamp) -> io::Resu
     let accesses = text::count(item.access_count as usize, "access", "accesses");
     let replaces = detail.replaces.iter().map(|old| format!("{}: {}", old.id, text::gist(&old.text, 80)));
     let fields = [
+        ("Agent", Some(item.shown.to_string())),
         ("Stored", Some(stored)),
         ("Scope", Some(item.project.clone().unwrap_or_else(|| "global".to_owned()))),
         ("Commit", item.commit.clone()),

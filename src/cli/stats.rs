@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 
-use super::output::{FAINT, Format, STRONG};
+use super::output::{FAINT, Format, ID, STRONG};
 use crate::base::text;
 use crate::context::Context;
 use crate::report::stats::figures::{counted, grouped, share};
@@ -53,7 +53,26 @@ fn render(out: &mut dyn Write, stats: &Stats) -> io::Result<()> {
     let turns = counted(logs.turns.total, "turn", "turns");
     let title = format!("{turns} in the logs of {}", counted(logs.turns.sessions, "session", "sessions"));
     let rows = [verdict_rows(&logs.verdicts, logs.turns.total), benefit_rows(logs), cost_rows(logs)];
-    section(out, &title, logs.turns.period, rows.concat())
+    section(out, &title, logs.turns.period, rows.concat())?;
+    if !logs.recalled.noisiest.is_empty() {
+        writeln!(
+            out,
+            "\n{STRONG}The noisiest memories{STRONG:#}  {FAINT}`afterwit retire ID` hides one{FAINT:#}"
+        )?;
+    }
+    for noise in &logs.recalled.noisiest {
+        let record = broken_down(
+            format!("shown {}", noise.shown),
+            [("unused", noise.unused), ("misleading", noise.misleading)],
+        );
+        writeln!(
+            out,
+            "  {ID}{}{ID:#}  {FAINT}{record}{FAINT:#}  {}",
+            noise.id,
+            text::printable(&noise.text)
+        )?;
+    }
+    Ok(())
 }
 
 fn section(out: &mut dyn Write, title: &str, period: Period, rows: Vec<FigureRow>) -> io::Result<()> {
@@ -127,6 +146,14 @@ fn benefit_rows(LogStats { recalled, fixes, drift, .. }: &LogStats) -> Vec<Figur
     let results = [("worked", fixes.worked), ("failed", fixes.failed), ("unjudged", fixes.unjudged)];
     vec![
         ("Memories shown", broken_down(grouped(recalled.shown), recalled.results.labelled())),
+        (
+            "  of use",
+            listed([
+                ("used", recalled.used),
+                ("unused", recalled.unused),
+                ("misleading", recalled.misleading),
+            ]),
+        ),
         ("Fixes shown", broken_down(grouped(fixes.shown), results)),
         ("Drift", unless_none(drift.calls, share(drift.drifted, drift.calls, "call", "calls"))),
     ]

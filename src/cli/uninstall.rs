@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::install::{Options, write_host};
+use super::install::{Options, check, write_host};
 use crate::base::text::printable;
 use crate::install::Direction;
 
@@ -19,7 +19,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        self.options.run(Direction::Uninstall, None, |out, report| {
+        let report = self.options.apply(Direction::Uninstall, None)?;
+        self.options.format.print(&report, |out, report| {
             for host in report.hosts.iter().filter(|host| host.has_changes()) {
                 write_host(out, host, report.dry_run)?;
             }
@@ -27,6 +28,7 @@ impl Args {
                 writeln!(out, "Nothing to remove.")?;
             }
             writeln!(out, "Your memories are kept in {}", printable(&report.memories.to_string_lossy()))
-        })
+        })?;
+        check(&report)
     }
 }

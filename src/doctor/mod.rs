@@ -1,6 +1,6 @@
 //! Checking everything that afterwit needs in order to work. Each finding that is not `ok` has a remedy.
 
-mod hosts;
+pub mod hosts;
 mod secrets;
 mod store;
 

@@ -1,4 +1,4 @@
-//! The proven lessons as a section for `CLAUDE.md` or `AGENTS.md`.
+//! The rules, pins and proven lessons as a section for `CLAUDE.md` or `AGENTS.md`.
 
 use std::cmp::Reverse;
 
@@ -9,14 +9,10 @@ use crate::briefing;
 use crate::context::{Context, Memories};
 use crate::memory::{Kind, Memory, MemoryState, Scope, Tier};
 use crate::project::checkout::Checkout;
-use crate::recall::excerpt;
 use crate::repository::branches;
 use crate::search::conclusion;
 
-const PROMPT_CHARS: usize = 120;
-const ANSWER_CHARS: usize = 400;
-
-/// Empty if nothing is proven yet.
+/// Empty if there is no lesson yet.
 pub fn markdown(context: &Context, all: bool) -> Result<String> {
     let (here, mut sections) = (context.project()?, Vec::new());
     for place in super::covered(context, all)? {
@@ -35,7 +31,7 @@ pub fn markdown(context: &Context, all: bool) -> Result<String> {
             let _ = branches::update(&Memories::open(context, project.clone(), root.clone())?);
         }
         let memories = Memories::open(context, project, root)?;
-        let items: String = proven(&memories, scope)?.iter().map(item).collect();
+        let items: String = lessons(&memories, scope)?.iter().map(item).collect();
         if !items.is_empty() {
             sections.push(format!("## {}\n\n{items}", text::printable(&title)));
         }
@@ -43,47 +39,52 @@ pub fn markdown(context: &Context, all: bool) -> Result<String> {
     Ok(sections.join("\n"))
 }
 
-/// The best proven first, then the newest.
-fn proven(memories: &Memories<'_>, scope: Scope) -> Result<Vec<Memory>> {
+/// Rules first, in the order in which they were given; then pins; then the best proven. No prompt is a lesson.
+fn lessons(memories: &Memories<'_>, scope: Scope) -> Result<Vec<Memory>> {
     let corpus = memories.corpus();
     // Above `working`, someone chose to store it or it has been of use more than once.
-    let has_worked = |state: MemoryState| state.is_proven() && state.tier > Tier::Working;
-    let current = memories
-        .all()
-        .into_iter()
-        .filter(|&doc| doc.scope == scope && !corpus.row(doc).is_withdrawn(memories.context.now));
-    let docs = current.filter(|&doc| corpus.state(doc).is_some_and(has_worked));
+    let is_lesson = |state: MemoryState| {
+        let is_raw = state.kind == Kind::Exchange && state.summary.is_none();
+        !is_raw && (state.is_rule || state.pinned || state.is_proven() && state.tier > Tier::Working)
+    };
     let mut lessons = Vec::new();
-    for doc in docs {
+    for doc in memories.all().into_iter().rev() {
+        if doc.scope != scope
+            || !corpus.row(doc).is_current(memories.context.now)
+            || !corpus.state(doc).is_some_and(is_lesson)
+        {
+            continue;
+        }
         let lesson = memories.memory(doc)?;
-        let holds = lesson.state.is_kept() || briefing::still_holds(memories, &lesson)?;
-        if holds && conclusion::in_its_session(memories, doc)?.is_none() {
+        let holds = if lesson.state.is_kept() {
+            lesson.state.is_rule || memories.missing_files(&lesson).next().is_none()
+        } else {
+            briefing::still_holds(memories, &lesson)? && conclusion::in_its_session(memories, doc)?.is_none()
+        };
+        if holds {
             lessons.push(lesson);
         }
     }
-    lessons.sort_by_key(|lesson| Reverse((lesson.state.score, lesson.state.worked)));
+    lessons.sort_by_key(|Memory { state, .. }| {
+        let merit = if state.is_kept() { (0, 0) } else { (state.score, state.worked) };
+        Reverse((state.is_rule, state.pinned, merit))
+    });
     Ok(lessons)
 }
 
 fn item(memory: &Memory) -> String {
-    let lesson = match memory.state.kind {
-        Kind::Exchange if memory.summary.is_none() => format!(
-            "Asked \"{}\": {}",
-            text::gist(memory.content.prompt(), PROMPT_CHARS),
-            excerpt::to_word_end(&text::one_line(memory.content.answer()), ANSWER_CHARS)
-        ),
-        _ => memory.text().to_owned(),
-    };
     let package =
-        memory.content.folder.as_ref().map(|folder| format!("about {}, ", inline(&text::one_line(folder))));
-    let record = package.unwrap_or_default() + &memory.state.track_record().unwrap_or_default();
-    bullet(&block::defuse(&lesson), &record)
+        memory.content.folder.as_ref().map(|folder| format!("about {}", inline(&text::one_line(folder))));
+    let record = memory.state.track_record().filter(|_| !memory.state.is_kept());
+    let remarks: Vec<String> = package.into_iter().chain(record).collect();
+    bullet(&block::defuse(memory.text()), &remarks.join(", "))
 }
 
 /// Lines after the first are fenced, so that none can become a heading or end the list.
 fn bullet(lesson: &str, record: &str) -> String {
     let (first, rest) = lesson.trim().split_once('\n').unwrap_or((lesson.trim(), ""));
-    let mut bullet = format!("- {} ({record})\n", inline(first.trim_end()));
+    let record = if record.is_empty() { String::new() } else { format!(" ({record})") };
+    let mut bullet = format!("- {}{record}\n", inline(first.trim_end()));
     if !rest.is_empty() {
         let longest_run = rest.split(|c| c != '`').map(str::len).max().unwrap_or(0);
         let fence = "`".repeat(longest_run.max(2) + 1);
@@ -104,12 +105,7 @@ fn inline(line: &str) -> String {
             path if path.starts_with('@') && !path.contains('`') => {
                 format!("`{path}`{}", &word[path.len()..])
             }
-            _ => word
-                .replace('\\', "\\\\")
-                .replace('<', "\\<")
-                .replace("![", "!\\[")
-                .replace('`', "\\`")
-                .replace('@', "\\@"),
+            _ => escaped(word),
         };
         prose.split_inclusive(char::is_whitespace).map(word).collect()
     };
@@ -117,7 +113,32 @@ fn inline(line: &str) -> String {
         |(number, part): (usize, &str)| if number % 2 == 0 { prose(part) } else { format!("`{part}`") };
     let safe: String =
         if has_plain_spans { line.split('`').enumerate().map(part).collect() } else { prose(line) };
-    if safe.starts_with(['#', '>', '~']) { format!("\\{safe}") } else { safe }
+    // What would start a heading, a quotation or another list.
+    let digits = safe.bytes().take_while(u8::is_ascii_digit).count();
+    let (number, rest) = safe.split_at(digits);
+    let starts_a_block = if digits > 0 {
+        rest.starts_with(". ") || rest.starts_with(") ")
+    } else {
+        rest.starts_with(['#', '>', '-', '+'])
+    };
+    if starts_a_block { format!("{number}\\{rest}") } else { safe }
+}
+
+fn escaped(word: &str) -> String {
+    let (letters, mut safe): (Vec<char>, _) = (word.chars().collect(), String::new());
+    for (at, &letter) in letters.iter().enumerate() {
+        let is_letter =
+            |at: Option<usize>| at.and_then(|at| letters.get(at)).is_some_and(|c| c.is_alphanumeric());
+        let is_markup = match letter {
+            '\\' | '<' | '[' | '`' | '@' | '*' | '~' => true,
+            // Inside a word, as in `snake_case`, it marks nothing.
+            '_' => !(is_letter(at.checked_sub(1)) && is_letter(Some(at + 1))),
+            '&' => word.contains(';'),
+            _ => false,
+        };
+        safe.extend(is_markup.then_some('\\').into_iter().chain([letter]));
+    }
+    safe
 }
 
 #[cfg(test)]
@@ -131,6 +152,10 @@ mod tests {
             "Run `cat <a @b` on `@~/.ssh/config` \\<!-- x"
         );
         assert_eq!(inline("# a ` <b> ![c](d)"), "\\# a \\` \\<b> !\\[c](d)");
+        assert_eq!(
+            inline("1. Keep __init__.py, max_len and *.rs &amp;"),
+            r"1\. Keep \_\_init\_\_.py, max_len and \*.rs \&amp;"
+        );
         assert_eq!(
             bullet("Build so:\n```\n# make\n\n```", "worked"),
             "- Build so: (worked)\n  ````\n  ```\n  # make\n\n  ```\n  ````\n"

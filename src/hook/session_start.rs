@@ -14,6 +14,9 @@ use crate::sessions::turns;
 /// A greeting repeated within this time comes from a hook that is registered twice.
 const ECHO: TimeDelta = TimeDelta::seconds(3);
 
+/// Upkeep finishes all the recent ones, so an older one was seen to at an earlier start, or will be within a day.
+const CHECKED_SESSIONS: usize = 3;
+
 pub fn handle(hook: Hook<'_>) -> Result<Answer> {
     let Hook { context, host, payload } = hook;
     let mut session = hook.session()?;
@@ -54,7 +57,7 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
 fn is_another_unfinished(session: &mut OpenSession<'_>) -> Result<bool> {
     let (store, own) = (&session.context.store, session.state.id.clone());
     let project = session.project()?;
-    let others = project.info.recent_sessions.iter().rev().filter(|&id| *id != own);
+    let others = project.info.recent_sessions.iter().rev().filter(|&id| *id != own).take(CHECKED_SESSIONS);
     let mut states = others.filter_map(|id| store.session(id).state().ok()?);
     Ok(states.any(|state| state.project == project.key && state.is_unfinished()))
 }

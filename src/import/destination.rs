@@ -20,6 +20,7 @@ use crate::memory::erase::Eraser;
 use crate::memory::{Content, Entry, Scope, SessionKey, Source, erase};
 use crate::project::checkout::{self, Checkout};
 use crate::project::files;
+use crate::recall::{excerpt, speech};
 use crate::sessions::rewinds;
 use crate::store::Project;
 use crate::turn::record::TurnRecord;
@@ -65,7 +66,8 @@ pub struct Destination<'a> {
 }
 
 pub enum Staged {
-    New,
+    /// With the start of its prompt, if that says what the work was.
+    New(Option<String>),
     Forgotten,
     Nothing,
 }
@@ -191,8 +193,14 @@ impl<'a> Destination<'a> {
         }
         let now = self.memories.context.now;
         let at = turn.at.unwrap_or(now).min(now);
+        let example = match &entry {
+            Entry::Memory(content) if speech::is_real_request(content.prompt()) => {
+                Some(excerpt::to_word_end(content.prompt(), 100))
+            }
+            _ => None,
+        };
         self.unwritten.push(self.memories.outgoing(Scope::Project, at, entry));
-        Staged::New
+        Staged::New(example)
     }
 
     /// Hides what the hooks or an earlier import stored of the turns that the user has since taken back.

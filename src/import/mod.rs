@@ -44,6 +44,8 @@ pub struct ImportReport {
     pub excluded: usize,
     /// The ids of the projects that gained something.
     pub projects: BTreeSet<String>,
+    /// The start of the latest real request that was imported.
+    pub example: Option<String>,
     /// With `--git`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub commits: Option<CommitReport>,
@@ -171,7 +173,8 @@ impl<'a> Importer<'a> {
             }
             let place = elsewhere.as_ref().unwrap_or(&home);
             match self.destination(place)?.stage_turn(turn, &session.id, &place.root) {
-                Staged::New => {
+                Staged::New(example) => {
+                    self.report.example = example.or(self.report.example.take());
                     exchanges += 1;
                     self.report.projects.insert(place.project.info.id.clone());
                 }

@@ -8,6 +8,7 @@ mod budget;
 pub mod notes;
 mod offer;
 mod preview;
+mod receipt;
 mod record;
 mod sources;
 
@@ -18,6 +19,7 @@ use anyhow::Result;
 use crate::activity::event::CallEvent;
 use crate::activity::seen::ObservedCall;
 use crate::base::config::BudgetSettings;
+use crate::briefing::instructions::Instructions;
 use crate::context::{Memories, OpenSession};
 use crate::host::Host;
 use crate::host::payload::Payload;
@@ -125,11 +127,12 @@ impl<'a> Moment<'a> {
 /// What a source is given.
 struct Occasion<'a, 'c> {
     session: &'a mut OpenSession<'c>,
-    host: &'a dyn Host,
     moment: Moment<'a>,
     /// Whether the agent may be asked to do anything. Finding out may read a file.
     may_ask: &'a dyn Fn() -> bool,
     memories: Option<Rc<Memories<'c>>>,
+    /// What the host sends the model by itself.
+    sent: Rc<Instructions<'a>>,
 }
 
 impl<'c> Occasion<'_, 'c> {
@@ -150,7 +153,8 @@ pub fn inject(
     moment: Moment<'_>,
 ) -> Injection {
     let may_ask = &|| host.may_ask(payload);
-    let mut occasion = Occasion { session, host, moment, may_ask, memories: None };
+    let sent = Rc::new(Instructions::new(host, &session.state.project_path));
+    let mut occasion = Occasion { session, moment, may_ask, memories: None, sent };
     let mut offers: Vec<Offer> = Vec::new();
     for source in sources::ALL {
         let offered = source(&mut occasion);
@@ -164,7 +168,11 @@ pub fn inject(
         Moment::Start | Moment::Compacted | Moment::Prompt { .. } => sources::rules::overflow(rules, &blocks),
         _ => None,
     };
-    Injection { text: joined(&blocks), notice }
+    let receipt = receipt::of(&mut occasion, &blocks);
+    Injection {
+        text: joined(&blocks),
+        notice: notice.or(occasion.session.errors.tolerate(receipt).flatten()),
+    }
 }
 
 /// The blocks for which there is room, in the order in which they are to stand.

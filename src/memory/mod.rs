@@ -23,6 +23,7 @@ pub mod union;
 use serde::Serialize;
 
 use crate::base::id::MemoryId;
+use crate::base::text;
 pub use category::Category;
 pub use entry::{Content, Entry, Judge, Kind, Source, Verdict};
 pub use fact::{Fact, FactKind, Location, SessionKey, facts_of};
@@ -55,6 +56,29 @@ impl Memory {
     /// What is searched and shown: the agent's summary stands in for a raw exchange.
     pub fn text(&self) -> &str {
         self.summary.as_deref().unwrap_or(&self.content.text)
+    }
+
+    /// A rule and a commit's message are stored as notes.
+    pub fn kind_in_words(&self) -> &'static str {
+        match self.state.kind {
+            _ if self.state.is_rule => "rule",
+            _ if self.content.commit.is_some() => "commit",
+            kind => kind.name(),
+        }
+    }
+
+    /// With an exchange's prompt told from its answer.
+    pub fn one_line(&self) -> String {
+        match (self.state.kind, &self.summary) {
+            (Kind::Exchange, None) => {
+                format!(
+                    "Q: {} A: {}",
+                    text::gist(self.content.prompt(), 80),
+                    text::one_line(self.content.answer())
+                )
+            }
+            _ => text::one_line(self.text()),
+        }
     }
 
     /// It came with a claim of success that the checks denied, and nothing has spoken for it since.

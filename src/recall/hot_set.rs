@@ -8,8 +8,6 @@ use super::{Corpus, Doc};
 use crate::base::time::Timestamp;
 use crate::memory::{Kind, MemoryState, Status};
 
-/// More than a briefing shows, since some will be from other branches, or about files that have gone.
-const PROVEN_NOTES: usize = 12;
 /// More of a profile than this could not be shown, and would take time to read.
 const PROFILE: usize = 100;
 
@@ -27,7 +25,7 @@ pub fn pins(corpus: Corpus<'_>, now: Timestamp) -> Vec<Doc> {
 }
 
 /// The most salient of the notes that a verdict has proven.
-pub fn proven(corpus: Corpus<'_>, now: Timestamp) -> Vec<Doc> {
+pub fn proven(corpus: Corpus<'_>, count: usize, now: Timestamp) -> Vec<Doc> {
     let mut best = BTreeSet::new();
     for (scope, index) in corpus.indexes() {
         for layer in index.layers() {
@@ -35,7 +33,7 @@ pub fn proven(corpus: Corpus<'_>, now: Timestamp) -> Vec<Doc> {
                 let doc = Doc { scope, slot: posting.slot };
                 let row = corpus.row(doc);
                 // Salience only falls with time, so nothing further down this layer's list can do better.
-                if best.len() == PROVEN_NOTES
+                if best.len() == count
                     && best.first().is_none_or(|&worst| (posting.count, row.seniority(), doc) < worst)
                 {
                     break;
@@ -51,7 +49,7 @@ pub fn proven(corpus: Corpus<'_>, now: Timestamp) -> Vec<Doc> {
                         row.seniority(),
                         doc,
                     ));
-                    if best.len() > PROVEN_NOTES {
+                    if best.len() > count {
                         best.pop_first();
                     }
                 }

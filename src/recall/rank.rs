@@ -10,6 +10,7 @@ use super::outcomes::{self, WeighedVerdicts};
 use super::relevance::{self, FileOverlap, Term, WordScores};
 use super::shortlist::Shortlist;
 use super::{Corpus, Doc, terms};
+use crate::base::days::DayRange;
 use crate::base::id::MemoryId;
 use crate::base::time::Timestamp;
 use crate::memory::{FactKind, Scope, SessionKey};
@@ -53,6 +54,8 @@ pub enum Reach {
     Recall { session: SessionKey, since: Timestamp },
     /// Active and dormant memories.
     Search,
+    /// Those of them that were stored on some days.
+    During(DayRange),
     /// Retired and replaced ones too.
     All,
 }
@@ -98,6 +101,7 @@ impl Query<'_> {
                 row.is_current(self.now) && !(row.session() == Some(session) && row.created() >= since)
             }
             Reach::Search => row.is_current(self.now),
+            Reach::During(days) => row.is_current(self.now) && days.holds(row.created()),
             Reach::All => row.is(Flag::HasText),
         }
     }

@@ -156,6 +156,13 @@ pub fn asks_about_the_past(prompt: &str) -> bool {
     })
 }
 
+/// "What did we do on Tuesday?"
+pub fn asks_what_was_done(prompt: &str) -> bool {
+    let asked =
+        ["did we", "did i", "did you", "have we", "have i", "were we", "was i", "happened", "was done"];
+    is_plain_question(prompt) && Spaced::of(prompt).opens_with(&["what"]) && Spaced::of(prompt).has(&asked)
+}
+
 /// Whether the prompt may hold an instruction for later sessions too.
 pub fn may_set_a_rule(prompt: &str) -> bool {
     corrects(prompt) || Spaced::of(text::head(prompt, OBJECTION_CHARS)).has(SETS_A_RULE)

@@ -97,7 +97,7 @@ proptest! {
             let reach = Reach::Recall { session: (&"a".parse::<crate::base::id::SessionId>().unwrap()).into(), since: Timestamp::default() };
             let ranking = rank(corpus, &Query { text: &text, touched: &touched, reach, limit: 99, now: NOW }, None);
             let passed: Vec<Doc> = gate::pass(corpus, &ranking, crate::recall::situation::Situation::of(&text, 1, true, None, NOW)).iter().map(|hit| hit.0).collect();
-            (ranking.hits, passed, [hot_set::rules, hot_set::pins, hot_set::proven, hot_set::profile].map(|of| of(corpus, NOW)))
+            (ranking.hits, passed, [hot_set::rules, hot_set::pins, hot_set::profile].map(|of| of(corpus, NOW)), hot_set::proven(corpus, 5, NOW))
         };
         prop_assert_eq!(answers(layered(&records, &cuts)), answers(layered(&records, &[])));
     }

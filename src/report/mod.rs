@@ -6,6 +6,7 @@
 
 mod chart;
 mod errors;
+mod knowledge;
 mod memories;
 pub mod patterns;
 mod sessions;
@@ -31,6 +32,7 @@ use crate::store::file::Durability;
 use crate::turn::record::Purpose;
 use chart::{Bar, Bars, SplitBar, Timeline, Tone};
 use errors::ErrorsSection;
+use knowledge::KnowledgeSection;
 use memories::MemoriesSection;
 use sessions::SessionsSection;
 use stats::figures::{counted, date, grouped, percent, share};
@@ -63,6 +65,7 @@ struct Page<'a> {
     other_projects: u64,
     injected_over_time: Option<Timeline>,
     tokens_over_time: Option<Timeline>,
+    knowledge: KnowledgeSection,
     errors: ErrorsSection<'a>,
     memories: MemoriesSection<'a>,
     sessions: SessionsSection<'a>,
@@ -84,6 +87,7 @@ pub fn compose(context: &Context, everywhere: bool) -> Result<Report> {
             as u64,
         injected_over_time: Timeline::of("characters", &scan.injections),
         tokens_over_time: Timeline::of("new tokens", &tokens.collect::<Vec<_>>()),
+        knowledge: KnowledgeSection::of(&scan.here)?,
         errors: ErrorsSection::of(context, &scan)?,
         memories: MemoriesSection::of(&scan)?,
         sessions: SessionsSection::of(context, &scan)?,

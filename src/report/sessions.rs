@@ -12,10 +12,13 @@ use crate::activity::tree::Node;
 use crate::context::Context;
 use crate::digest::{Digest, SessionOutcome};
 use crate::host;
+use crate::sessions::told::{self, Telling};
 
 const MOST_LISTED: usize = 300;
 const NODES_EACH: usize = 500;
 const NODES_IN_ALL: usize = 10_000;
+/// The newest sessions, for which the page says what they were told.
+const TOLD_SESSIONS: usize = 30;
 const TOOLS_NAMED: usize = 6;
 
 #[derive(Template)]
@@ -35,6 +38,8 @@ pub struct SessionRow<'a> {
     project: Option<String>,
     tree: Vec<Node>,
     nodes_left_out: u64,
+    /// Only where a memory or a line of the card was shown.
+    told: Vec<Telling>,
 }
 
 #[derive(Template)]
@@ -64,8 +69,18 @@ impl<'a> SessionsSection<'a> {
                 project: scan.stats.project.is_none().then(|| line(project)),
                 tree,
                 nodes_left_out: (whole - kept) as u64,
+                told: Vec::new(),
             });
         }
+        scan.each_project(|project, memories| {
+            for row in rows.iter_mut().take(TOLD_SESSIONS).filter(|row| row.session.project == project) {
+                let Some(state) = &row.session.state else { continue };
+                row.told = told::of(memories, &state.id)?;
+                row.told.iter_mut().for_each(|telling| telling.items.retain(|told| told.id.is_some()));
+                row.told.retain(|telling| !telling.items.is_empty());
+            }
+            Ok(())
+        })?;
         let left_out = (scan.sessions.len() - rows.len()) as u64;
         Ok(Self { rows, left_out, drift_above: context.config.drift.note_above })
     }

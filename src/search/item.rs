@@ -3,16 +3,17 @@
 use anyhow::Result;
 use serde::Serialize;
 
+use crate::base::days::DayRange;
 use crate::base::id::{MemoryId, RecordId, SessionId};
 use crate::base::text;
 use crate::base::time::Timestamp;
 use crate::context::{Context, Memories};
 use crate::memory::{
-    Category, Content, Entry, FactKind, Judge, Kind, Memory, Outcome, Scope, Source, Status, Tier, Verdict,
-    living,
+    Category, Content, Entry, FactKind, Judge, Kind, Memory, MemoryState, Outcome, Scope, Source, Status,
+    Tier, Verdict, living,
 };
 use crate::recall::Doc;
-use crate::recall::index::Records;
+use crate::recall::index::{Flag, Records};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct MemoryItem {
@@ -53,6 +54,33 @@ pub struct MemoryItem {
     pub commit: Option<String>,
     /// It came with a claim of success that the checks denied.
     pub disputed: bool,
+    /// The start of a raw exchange's text, up to its answer.
+    pub prompt: Option<String>,
+    pub shown: Visibility,
+}
+
+/// When the agent is shown a memory without asking for it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+pub enum Visibility {
+    #[strum(to_string = "shown in every session")]
+    EverySession,
+    #[strum(to_string = "shown when relevant")]
+    WhenRelevant,
+    #[strum(to_string = "never shown")]
+    Never,
+}
+
+impl Visibility {
+    fn of(memory: &Memory, now: Timestamp) -> Self {
+        if memory.is_disputed() || now >= memory.state.withdrawn_from() {
+            Self::Never
+        } else if memory.state.is_kept() {
+            Self::EverySession
+        } else {
+            Self::WhenRelevant
+        }
+    }
 }
 
 /// An item with its whole past.
@@ -130,6 +158,9 @@ impl MemoryItem {
             folder: content.folder.clone(),
             commit: content.commit.clone(),
             disputed: memory.is_disputed(),
+            prompt: (state.kind == Kind::Exchange && memory.summary.is_none())
+                .then(|| content.prompt().to_owned()),
+            shown: Visibility::of(memory, now),
         }
     }
 
@@ -157,11 +188,50 @@ fn find(memories: &Memories<'_>, id: MemoryId) -> Result<Option<Memory>> {
     memories.corpus().find(id).map(|doc| memories.memory(doc)).transpose()
 }
 
-/// Newest first. Retired and replaced memories are left out unless `all` is set.
-pub fn list(memories: &Memories<'_>, limit: usize, all: bool) -> Result<Vec<MemoryItem>> {
-    let is_listed = |&doc: &Doc| all || !memories.corpus().row(doc).is_withdrawn(memories.context.now);
-    let listed = memories.all().into_iter().filter(is_listed).take(limit);
-    listed.map(|doc| MemoryItem::at(memories, doc)).collect()
+#[derive(Default)]
+pub struct Filter {
+    /// Retired and replaced memories too.
+    pub all: bool,
+    pub kinds: Vec<ListedKind>,
+    pub rules: bool,
+    pub pinned: bool,
+    pub days: DayRange,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum ListedKind {
+    Exchange,
+    Note,
+    Fix,
+    Profile,
+    Commit,
+}
+
+/// The newest that pass the filter, and how many more do.
+pub fn list(memories: &Memories<'_>, filter: &Filter, limit: usize) -> Result<(Vec<MemoryItem>, usize)> {
+    let corpus = memories.corpus();
+    let needs_state = filter.rules || filter.pinned || !filter.kinds.is_empty();
+    let passes = |&doc: &Doc| {
+        let row = corpus.row(doc);
+        let fits = |state: MemoryState| {
+            let kind = match state.kind {
+                _ if row.is(Flag::Commit) => ListedKind::Commit,
+                Kind::Exchange => ListedKind::Exchange,
+                Kind::Note => ListedKind::Note,
+                Kind::Fix => ListedKind::Fix,
+                Kind::Profile => ListedKind::Profile,
+            };
+            let is_chosen = filter.rules && state.is_rule || filter.pinned && state.pinned;
+            (filter.kinds.is_empty() || filter.kinds.contains(&kind))
+                && (is_chosen || !filter.rules && !filter.pinned)
+        };
+        (filter.all || row.is_current(memories.context.now))
+            && filter.days.holds(row.created())
+            && (!needs_state || corpus.state(doc).is_some_and(fits))
+    };
+    let docs: Vec<Doc> = memories.all().into_iter().filter(passes).collect();
+    let items = docs.iter().take(limit).map(|&doc| MemoryItem::at(memories, doc)).collect::<Result<_>>()?;
+    Ok((items, docs.len().saturating_sub(limit)))
 }
 
 pub fn detail(memories: &Memories<'_>, doc: Doc) -> Result<MemoryDetail> {

@@ -1,6 +1,7 @@
 //! Searching, listing and showing a project's memories.
 
 pub mod conclusion;
+pub mod diary;
 pub mod item;
 mod meaning;
 

@@ -5,6 +5,7 @@ mod ending;
 pub mod handoff;
 pub mod rewinds;
 mod summary;
+pub mod told;
 pub mod turns;
 
 use std::cmp::Reverse;
@@ -20,6 +21,7 @@ use crate::base::text;
 use crate::base::time::Timestamp;
 use crate::context::{Context, OpenSession};
 use crate::memory::{Content, Entry};
+use crate::recall::speech;
 use crate::store::{Project, then_global};
 use crate::turn::record::{self, HistoryMessage};
 pub use ending::{close, end, finish, promote};
@@ -90,9 +92,16 @@ pub fn list(context: &Context, projects: &[Project]) -> Result<Vec<Overview>> {
             overview.memory_count += usize::from(counted.insert((id, memory)));
             overview.started_at = overview.started_at.min(record.at);
             overview.last_activity_at = overview.last_activity_at.max(record.at);
-            if overview.host.is_none() && !prompt.is_empty() {
+            if overview.host.is_none() && !prompt.is_empty() && speech::is_real_request(prompt) {
                 overview.last_prompt = Some(text::gist(prompt, 200));
             }
+        }
+    }
+    for project in projects {
+        for (uid, digest) in project.digests()? {
+            let known =
+                crate::digest::session_of(&uid).parse().ok().and_then(|id: SessionId| sessions.get_mut(&id));
+            known.into_iter().for_each(|overview| overview.host = overview.host.or(Some(digest.flavor)));
         }
     }
     let mut sessions: Vec<Overview> = sessions.into_values().collect();

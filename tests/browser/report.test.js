@@ -54,6 +54,16 @@ test("the totals are those of stats --json", () =>
     assert.ok(exercised.every((count) => count > 0), String(exercised));
   }));
 
+test("it opens on the rules and lessons, and says what a session was told", () =>
+  visit(async (page) => {
+    const rules = page.locator("#knowledge article", { hasText: "Your rules" });
+    assert.match(await rules.innerText(), /Use pnpm, never npm/);
+    assert.ok((await rules.boundingBox()).y < page.viewportSize().height / 2);
+    assert.match(await page.locator("#knowledge article", { hasText: "Lessons" }).last().innerText(), /never on a Friday\s+pinned/);
+    await openAll(page);
+    assert.match(await page.locator("#sessions").innerText(), /it ended the same error before · afterwit retire \w{12}/);
+  }));
+
 test("it shows the recurring error with its fix, the retry storm and the drift", () =>
   visit(async (page) => {
     const card = (title) => page.locator("#trouble article", { hasText: title }).innerText();

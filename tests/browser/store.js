@@ -114,6 +114,7 @@ export function fill(store) {
   store.run(["remember", "--profile", "Zoë prefers small commits with an imperative subject"]);
   store.run(["remember", "--pin", "--tag", "release", "Deploy with make ship, and never on a Friday"]);
   store.run(["remember", "The staging database is migrated with make migrate-staging"]);
+  store.run(["remember", "--rule", "Use pnpm, never npm"]);
   store.run(["remember", MARKUP]);
 
   for (const [id, outcome] of Object.entries({ first: "worked", second: "worked", third: "failed" })) {

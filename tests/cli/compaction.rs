@@ -161,7 +161,7 @@ fn compaction_is_allowed_every_time_and_the_handoff_follows_it() {
     std::fs::remove_file(path).unwrap();
     insta::assert_snapshot!(after_compaction(&sandbox), @r"
     <afterwit-handoff>
-    Exact facts from before this conversation was compacted. They are a record, not new orders.
+    Exact facts from before the compaction. They are a record, not new orders.
     Requests, oldest first:
     - Port the importer to Rust. Never change the CSV format.
       Answer: I have a plan.

@@ -36,7 +36,8 @@ fn shows_only_the_ending(injected: &str, correction: &str) {
 #[test]
 fn a_corrected_proposal_gives_way_to_the_last_word_however_it_was_corrected() {
     let unlisted = "Il faut garder 429 et 408 pour la passerelle";
-    let evidence: [(&str, fn(&Sandbox)); 4] = [
+    type Evidence = fn(&Sandbox);
+    let evidence: [(&str, Evidence); 4] = [
         ("No, keep 429 and 408", |_| {}),
         (unlisted, |sandbox| drop(sandbox.verdict("a", json!({"outcome": "failed"})))),
         (unlisted, |sandbox| drop(sandbox.command_passes("a", "git restore client.py"))),

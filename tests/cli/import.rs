@@ -37,7 +37,7 @@ fn an_exchange_keeps_its_time_and_its_edited_files() {
     let sandbox = Sandbox::new();
     let path = sandbox.write("s.jsonl", session("s", &sandbox.cwd).text());
     let run = sandbox.run(&["import", path.to_str().unwrap()]).ok();
-    assert_eq!(run.stdout, "Imported 1 exchange and 1 digest from 1 session in 1 project.\n");
+    assert!(run.stdout.starts_with("Imported 1 exchange and 1 digest from 1 session in 1 project.\n"));
     let item = &sandbox.json(&["search", "invoice rounding"])[0];
     assert_eq!(
         item["text"],

@@ -110,7 +110,7 @@ fn json_fields(found: &mut BTreeSet<String>) {
         "session topic SESSION TEXT", "work list", "work drift", "work start TEXT", "work done", "patterns", "stats",
         "record-response --outcome worked --takeaway LESSON", "session end SESSION", "report --out report.html",
         "digest transcript.jsonl", "compact transcript.jsonl --max-tokens 0", "import transcript.jsonl",
-        "briefing", "retire ID", "sync ../remote.git", "forget ID", "gc", "model", "install --host claude", "doctor", "uninstall",
+        "briefing", "why", "log", "retire ID", "sync ../remote.git", "forget ID", "gc", "model", "install --host claude", "doctor", "uninstall",
     ];
     for command in commands {
         let line = command.replace("EXCHANGE", "5sbpatj00ny7").replace("TAKEAWAY", "mb80ayhe67g6");

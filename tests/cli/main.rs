@@ -29,6 +29,7 @@ mod robustness;
 mod rules;
 mod sandbox;
 mod secrets;
+mod seeing;
 mod selective;
 mod sessions;
 mod stats;

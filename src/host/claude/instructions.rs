@@ -20,6 +20,7 @@ pub(super) fn files(folder: &Path, root: &Path) -> Vec<PathBuf> {
 
 /// Where it keeps its own memories of a repository.
 fn memory_folder(folder: &Path, root: &Path) -> PathBuf {
-    let slug = Checkout::of(root).main.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    let main = if root.join(".git").is_file() { Checkout::of(root).main } else { root.to_owned() };
+    let slug = main.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
     folder.join("projects").join(slug).join("memory")
 }

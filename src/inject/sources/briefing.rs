@@ -33,7 +33,7 @@ pub fn offers(occasion: &mut Occasion<'_, '_>) -> Result<Vec<Offer>> {
         _ => return Ok(Vec::new()),
     };
     let memories = occasion.memories()?;
-    let sent = Instructions::new(occasion.host, &memories.root);
+    let sent = occasion.sent.clone();
     let model = &mut occasion.session.state.context;
     (model.briefed, model.is_owed_briefing) = (true, false);
     if !is_whole {

@@ -3,6 +3,7 @@
 pub mod briefing;
 pub mod card;
 mod commit;
+mod day;
 mod drift;
 mod fix;
 pub mod handoff;
@@ -24,6 +25,7 @@ pub const ALL: &[OfferSource] = &[
     request::offers,
     briefing::offers,
     subagent::offers,
+    day::offers,
     recall::offers,
     fix::offers,
     commit::offers,

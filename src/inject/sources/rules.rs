@@ -34,8 +34,7 @@ pub fn offers(occasion: &mut Occasion<'_, '_>) -> Result<Vec<Offer>> {
     }
     // The rules' own times are used, so that a clock which is wrong neither hides one nor repeats it.
     model.ruled_at = rules.iter().map(|rule| rule.state.updated).fold(model.ruled_at, Ord::max);
-    let sent = Instructions::new(occasion.host, &memories.root);
-    let mut offers = offers_of(&memories, &rules, Some(&sent), true);
+    let mut offers = offers_of(&memories, &rules, Some(&occasion.sent), true);
     if !ended.is_empty() {
         offers.push(Offer::new(
             Purpose::Rules,

@@ -73,6 +73,49 @@ pub struct RecallStats {
     pub shown: u64,
     #[serde(flatten)]
     pub results: Counts<VerdictResult>,
+    /// The agent named it as having helped.
+    pub used: u64,
+    /// The agent judged the turn, and left it out of the memories that it used.
+    pub unused: u64,
+    /// The agent named it as failed, or the user has overruled it since.
+    pub misleading: u64,
+    /// The memories that were most often unused or misleading, and are still being shown.
+    pub noisiest: Vec<Noise>,
+    #[serde(skip)]
+    pub(super) noise: FxHashMap<MemoryId, Noise>,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Noise {
+    pub id: MemoryId,
+    pub text: String,
+    pub shown: u64,
+    pub unused: u64,
+    pub misleading: u64,
+}
+
+impl RecallStats {
+    /// `verdict` is the memory's own, with whether it was named.
+    fn add(
+        &mut self,
+        id: MemoryId,
+        verdict: Option<(VerdictResult, bool)>,
+        is_judged: bool,
+        is_overruled: bool,
+    ) {
+        self.shown += 1;
+        self.results.add(verdict.map_or(VerdictResult::Unjudged, |(result, _)| result));
+        let noise = self.noise.entry(id).or_insert_with(|| Noise { id, ..Noise::default() });
+        noise.shown += 1;
+        match verdict {
+            Some((VerdictResult::Worked | VerdictResult::Partial, true)) => self.used += 1,
+            _ if is_overruled || verdict == Some((VerdictResult::Failed, true)) => {
+                (self.misleading, noise.misleading) = (self.misleading + 1, noise.misleading + 1);
+            }
+            None if is_judged => (self.unused, noise.unused) = (self.unused + 1, noise.unused + 1),
+            _ => {}
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, IntoStaticStr, VariantArray)]
@@ -107,7 +150,8 @@ pub struct DriftStats {
 /// The verdicts on memories, by the occasion that earned them.
 #[derive(Default)]
 pub struct VerdictsByOccasion {
-    on_turns: FxHashMap<(MemoryId, RecordId), VerdictResult>,
+    on_turns: FxHashMap<(MemoryId, RecordId), (VerdictResult, bool)>,
+    pub overruled: FxHashSet<MemoryId>,
     /// A session is shown a fix once.
     on_errors: FxHashMap<(MemoryId, SessionId), Outcome>,
 }
@@ -118,7 +162,7 @@ impl VerdictsByOccasion {
         if kind == Kind::Fix && by == Judge::Observed && named {
             self.on_errors.insert((memory, session), outcome);
         } else {
-            self.on_turns.entry((memory, turn)).or_insert(VerdictResult::of(outcome, by));
+            self.on_turns.entry((memory, turn)).or_insert((VerdictResult::of(outcome, by), named));
         }
     }
 }
@@ -160,10 +204,11 @@ impl LogStats {
             self.turns.total += 1;
             self.turns.with_recall += u64::from(!shown.is_empty());
             self.verdicts.add(verdicts.get(turn).copied(), asked.contains(turn));
+            let is_judged =
+                matches!(verdicts.get(turn), Some((outcome, Judge::Agent)) if *outcome != Outcome::Unknown);
             for &memory in shown {
-                let result = on_memories.on_turns.get(&(memory, turn.clone()));
-                self.recalled.shown += 1;
-                self.recalled.results.add(result.copied().unwrap_or(VerdictResult::Unjudged));
+                let verdict = on_memories.on_turns.get(&(memory, turn.clone())).copied();
+                self.recalled.add(memory, verdict, is_judged, on_memories.overruled.contains(&memory));
             }
         }
         let chars = self.injected.chars - chars_before;

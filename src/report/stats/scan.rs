@@ -5,26 +5,29 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use super::logs::VerdictsByOccasion;
+use super::logs::{Noise, VerdictsByOccasion};
 use super::{DriftStats, Stats, new_tokens};
 use crate::activity::drift;
 use crate::activity::event::SessionEvent;
 use crate::base::id::{HostId, MemoryId};
+use crate::base::text;
 use crate::base::time::Timestamp;
 use crate::context::{Context, Memories};
 use crate::digest::Digest;
-use crate::memory::{Entry, FactKind, MemoryState, Scope};
+use crate::memory::{Entry, FactKind, Kind, MemoryState, Scope};
 use crate::recall::index::Records;
 use crate::store::Project;
 use crate::turn::SessionState;
 use crate::turn::record::TurnRecord;
 use crate::{digest, memory};
 
+const NOISIEST: usize = 5;
+
 pub struct StoreScan<'a> {
     pub stats: Stats,
     /// The current project's first. The others refer to a project by its place here.
     pub projects: Vec<Project>,
-    here: Memories<'a>,
+    pub here: Memories<'a>,
     pub memories: Vec<ScannedMemory>,
     /// Newest first.
     pub sessions: Vec<ScannedSession>,
@@ -74,7 +77,32 @@ impl<'a> StoreScan<'a> {
         }
         scan.memories = found;
         scan.count_sessions(context, &verdicts)?;
+        scan.stats.logs.recalled.noisiest = scan.noisiest()?;
         Ok(scan)
+    }
+
+    fn noisiest(&self) -> Result<Vec<Noise>> {
+        let is_noisy = |noise: &&Noise| noise.misleading > 0 || noise.unused > 1;
+        let (noisy, mut found) =
+            (self.stats.logs.recalled.noise.values().filter(is_noisy), Vec::<Noise>::new());
+        self.each_project(|_, memories| {
+            for noise in noisy.clone() {
+                let doc = memories.corpus().find(noise.id);
+                if let Some(doc) =
+                    doc.filter(|&doc| memories.corpus().row(doc).is_current(memories.context.now))
+                    && found.iter().all(|known| known.id != noise.id)
+                {
+                    found.push(Noise {
+                        text: text::gist(&memories.memory(doc)?.one_line(), 100),
+                        ..noise.clone()
+                    });
+                }
+            }
+            Ok(())
+        })?;
+        found.sort_by_key(|noise| (Reverse((noise.misleading + noise.unused, noise.misleading)), noise.id));
+        found.truncate(NOISIEST);
+        Ok(found)
     }
 
     /// One at a time, since a machine may have more projects than a process may have open files.
@@ -139,6 +167,9 @@ fn find_memories(
             if let Entry::Verdict(verdict) = memories.snapshot(doc.scope).record(fact.location)?.body {
                 verdicts.add(state.kind, verdict);
             }
+        }
+        if state.is_overruled || state.kind == Kind::Note && state.replaced_by.is_some() {
+            verdicts.overruled.insert(corpus.row(doc).id());
         }
         found.push(ScannedMemory { project, id: corpus.row(doc).id(), scope: doc.scope, state });
     }

@@ -79,7 +79,9 @@ fn codex_is_sent_only_the_fields_that_it_accepts_for_each_event() {
         if run.stdout.is_empty() {
             continue;
         }
-        let reply = run.json();
+        let mut reply = run.json();
+        // Codex accepts a message for the person beside any reply.
+        reply.as_object_mut().unwrap().remove("systemMessage");
         let accepted = match event {
             "Stop" => json!({"decision": "block", "reason": reply["reason"].as_str().unwrap()}),
             _ => {

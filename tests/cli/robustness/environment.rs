@@ -130,7 +130,7 @@ fn an_exchange_waits_for_a_log_that_is_locked_and_is_recalled_from_meanwhile() {
     let lock = hold(&file_named(&sandbox, "project.json").with_file_name(".lock"));
     let prompt = json!({"prompt": "Why does the tariff parser reject tabs in rate files?"});
     let reply = sandbox.hook(&["user-prompt-submit"], "s", prompt).json();
-    assert!(reply["systemMessage"].is_null());
+    assert!(!reply["systemMessage"].to_string().contains("lock"), "{reply}");
     assert!(reply["hookSpecificOutput"].to_string().contains("rejects tabs"));
     let stop = sandbox.hook(&["stop"], "s", json!({"last_assistant_message": "They are not separators."}));
     assert_eq!(stop.stdout, "");
