@@ -31,6 +31,7 @@ mod report;
 mod repository;
 mod search;
 mod sessions;
+mod share;
 mod store;
 mod sync;
 mod turn;

@@ -12,6 +12,8 @@ const PREFIX: &str = "afterwit-";
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BlockKind {
     Rules,
+    /// What the repository shares with every session.
+    Shared,
     /// Recalled memories, the briefing and fixes.
     Notes,
     Verdict,
@@ -20,11 +22,13 @@ pub enum BlockKind {
 }
 
 impl BlockKind {
-    const ALL: [Self; 5] = [Self::Rules, Self::Notes, Self::Verdict, Self::Handoff, Self::Drift];
+    const ALL: [Self; 6] =
+        [Self::Rules, Self::Shared, Self::Notes, Self::Verdict, Self::Handoff, Self::Drift];
 
     fn element(self) -> &'static str {
         match self {
             Self::Rules => "afterwit-rules",
+            Self::Shared => "afterwit-shared",
             Self::Notes => "afterwit-notes",
             Self::Verdict => "afterwit-verdict",
             Self::Handoff => "afterwit-handoff",

@@ -12,6 +12,7 @@ pub const TEXT_CHARS: usize = 100_000;
 pub const DIGEST_QUOTE_CHARS: usize = 280;
 /// A rule is never cut, and several must fit in the default briefing.
 pub const RULE_CHARS: usize = 2_000;
+pub const SHARED_FILE_BYTES: u64 = 1 << 20;
 pub const SUMMARY_CHARS: usize = 600;
 pub const FACT_CHARS: usize = 150;
 /// Facts in one verdict.

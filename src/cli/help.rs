@@ -12,7 +12,7 @@ const GROUPS: [(&str, &[&str]); 7] = [
     ("Set up", &["demo", "install", "import", "doctor", "model", "uninstall"]),
     ("See", &["why", "briefing", "search", "list", "show", "log", "session", "stats", "report", "patterns"]),
     ("Teach and correct", &["remember", "pin", "unpin", "retire", "forget", "work"]),
-    ("Carry elsewhere", &["export", "sync"]),
+    ("Carry elsewhere", &["share", "export", "sync"]),
     ("Tools", &["gc", "digest", "compact", "completions"]),
     ("Called by the agent", &["record-response", "mcp"]),
     ("Hooks", &["session-start", "user-prompt-submit", "pre-tool-use", "post-tool-use", "subagent-start", "stop", "session-end"]),

@@ -17,7 +17,7 @@ const NAMED_PROJECTS: usize = 10;
 /// Turn past sessions or commit messages into memories
 #[derive(clap::Args)]
 pub struct Args {
-    /// Transcripts, folders of them, or exports, or - for an export on stdin [default: each host's own folder]
+    /// Transcripts, folders of them, or exports, or - for an export on stdin [default: each host's sessions and own memories]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Read this project's commit messages instead, or besides any PATH, and follow new ones from now on
@@ -83,7 +83,7 @@ pub fn render(out: &mut dyn Write, report: &ImportReport, is_dry: bool) -> io::R
     let sessions = |number| text::count(number, "session", "sessions");
     report.exports.iter().try_for_each(|imported| super::export::write_imported(out, imported))?;
     if report.sessions == 0 {
-        if report.exports.is_empty() {
+        if report.exports.is_empty() && report.notes == 0 {
             writeln!(out, "Nothing new to import.")?;
         }
     } else {
@@ -96,6 +96,17 @@ pub fn render(out: &mut dyn Write, report: &ImportReport, is_dry: bool) -> io::R
             sessions(report.sessions),
             text::count(report.projects.len(), "project", "projects"),
         )?;
+    }
+    let verb = if is_dry { "Would import" } else { "Imported" };
+    if report.fixes > 0 {
+        writeln!(
+            out,
+            "{verb} {} for errors that those sessions met.",
+            text::count(report.fixes, "fix", "fixes")
+        )?;
+    }
+    if report.notes > 0 {
+        writeln!(out, "{verb} {} that other programs had kept.", text::count(report.notes, "note", "notes"))?;
     }
     for project in report.projects.iter().take(NAMED_PROJECTS) {
         writeln!(out, "  {}", text::one_line(&text::printable(project)))?;

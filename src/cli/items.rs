@@ -20,8 +20,9 @@ pub fn write(out: &mut dyn Write, item: &MemoryItem, terms: &[(Key, f32)], now: 
         Some(hash) => format!("commit {hash}"),
         None => item.kind.name().to_owned(),
     };
+    let origin = if item.shared { "shared in this repository".to_owned() } else { item.created_at.ago(now) };
     let remarks = [
-        Some(format!("{kind}, {}, {}", item.created_at.ago(now), item.shown)),
+        Some(format!("{kind}, {origin}, {}", item.shown)),
         matches!(item.status, Status::Retired | Status::Replaced).then(|| item.status.to_string()),
         item.disputed.then(|| "disputed".to_owned()),
         item.track_record.clone(),

@@ -39,7 +39,9 @@ impl Args {
         let days = DayRange::parse(self.since.as_deref(), None, context.now)?;
         let is_filtered = self.rules || self.pinned || self.since.is_some() || !self.kind.is_empty();
         let filter = Filter { all: self.all, kinds: self.kind, rules: self.rules, pinned: self.pinned, days };
-        let (listed, more) = item::list(&Memories::here(&context)?, &filter, self.limit)?;
+        let memories = Memories::here(&context)?;
+        memories.shared.faults.iter().for_each(|fault| super::exit::complain(fault));
+        let (listed, more) = item::list(&memories, &filter, self.limit)?;
         self.format.print(&listed, |out, listed| {
             for item in listed {
                 items::write(out, item, &[], context.now)?;

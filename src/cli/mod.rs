@@ -31,6 +31,7 @@ mod report;
 mod retire;
 mod search;
 mod session;
+mod share;
 mod show;
 mod stats;
 mod sync;
@@ -105,6 +106,7 @@ commands! {
     Stats(stats::Args),
     Report(report::Args),
     Import(import::Args),
+    Share(share::Args),
     Export(export::Args),
     Sync(sync::Args),
     Gc(gc::Args),

@@ -8,6 +8,7 @@ use chrono::TimeDelta;
 use rustc_hash::FxHashMap;
 
 use super::place::Here;
+use super::shared::{Shared, Wanted};
 use super::{Caller, Context, indexing};
 use crate::base::id::{MemoryId, SessionId};
 use crate::base::text;
@@ -32,15 +33,20 @@ pub struct Memories<'a> {
     pub project: Project,
     /// The checkout against which paths in memories are resolved.
     pub root: PathBuf,
-    memory_logs: [Snapshot; 2],
+    pub shared: Shared,
+    pub(super) memory_logs: [Snapshot; 2],
     /// How the first of each new note was spelled, so that one batch can hold `-d` and `-D`.
     spellings: RefCell<FxHashMap<MemoryId, MemoryId>>,
     pub(super) here: Here,
 }
 
 impl<'a> Memories<'a> {
-    /// For the project of the current directory.
+    /// For the project of the current directory, with the lessons that its repository shares.
     pub fn here(context: &'a Context) -> Result<Self> {
+        Self::stored_here(context)?.with_shared(Wanted::All)
+    }
+
+    pub fn stored_here(context: &'a Context) -> Result<Self> {
         let checkout = Checkout::of(&context.cwd);
         Self::open(context, context.store.project_of(&checkout, context.now)?, checkout.root)
     }
@@ -52,7 +58,7 @@ impl<'a> Memories<'a> {
             state.as_ref().map(|state| context.store.project(&state.project)).transpose()?.flatten();
         project.zip(state).map_or_else(
             || Self::here(context),
-            |(project, state)| Self::open(context, project, state.project_path),
+            |(project, state)| Self::open(context, project, state.project_path)?.with_shared(Wanted::All),
         )
     }
 
@@ -65,7 +71,15 @@ impl<'a> Memories<'a> {
         if memory_logs.iter().any(|memory_log| memory_log.is_behind) {
             indexing::request(context, &project.key);
         }
-        Ok(Self { context, project, root, memory_logs, spellings: RefCell::default(), here: Here::default() })
+        Ok(Self {
+            context,
+            project,
+            root,
+            shared: Shared::default(),
+            memory_logs,
+            spellings: RefCell::default(),
+            here: Here::default(),
+        })
     }
 
     pub fn corpus(&self) -> Corpus<'_> {
@@ -173,7 +187,7 @@ impl<'a> Memories<'a> {
     }
 
     /// The id that a text has, or would get. It may have been stored while the project had another name.
-    fn id_of(&self, scope: Scope, text: &str) -> MemoryId {
+    pub(super) fn id_of(&self, scope: Scope, text: &str) -> MemoryId {
         let info = &self.project.info;
         match scope {
             Scope::Global => MemoryId::of(GLOBAL_SCOPE, text),

@@ -6,6 +6,7 @@ pub mod indexing;
 mod memories;
 mod place;
 mod session;
+mod shared;
 
 use std::path::PathBuf;
 
@@ -17,6 +18,7 @@ use crate::project::checkout::Checkout;
 use crate::store::{Project, Store};
 pub use memories::Memories;
 pub use session::OpenSession;
+pub use shared::Wanted;
 
 /// What an operation needs from outside, resolved once.
 #[derive(Clone, Debug)]

@@ -1,6 +1,7 @@
 //! Checking everything that afterwit needs in order to work. Each finding that is not `ok` has a remedy.
 
 pub mod hosts;
+mod other_tools;
 mod secrets;
 mod store;
 
@@ -41,6 +42,7 @@ pub fn diagnose(context: &Context, machine: &Machine) -> anyhow::Result<Diagnosi
     let mut findings = hosts::check(&context.store, machine)?;
     findings.extend(store::check(context));
     findings.extend(secrets::check(context));
+    findings.extend(other_tools::check());
     Ok(Diagnosis { healthy: findings.iter().all(|finding| finding.level != Level::Problem), findings })
 }
 

@@ -14,14 +14,19 @@ use crate::store::file::NewerFormat;
 const RECENT: TimeDelta = TimeDelta::days(7);
 /// Damaged files that are named one by one.
 const NAMED: usize = 5;
+const NAMED_LINES: usize = 20;
 
 pub fn check(context: &Context) -> Vec<Finding> {
     let mut findings = vec![config(context)];
     findings.extend(store(context));
     findings.extend([capture(context), model(context)]);
     // Whatever keeps the memories from being read has been reported above.
-    if let Ok(Some(notice)) = Memories::here(context).and_then(|memories| inject::rules_overflow(&memories)) {
+    let Ok(memories) = Memories::here(context) else { return findings };
+    if let Ok(Some(notice)) = inject::rules_overflow(&memories) {
         findings.push(Finding::warning("rules", notice, "`afterwit briefing` shows what fits"));
+    }
+    for fault in memories.shared.faults.iter().take(NAMED_LINES) {
+        findings.push(Finding::warning("shared", fault, "correct that file, and commit it"));
     }
     findings
 }

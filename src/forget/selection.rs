@@ -41,7 +41,8 @@ pub fn choose(context: &Context, request: &ForgetRequest) -> Result<Vec<Selectio
     let named = request.project.as_deref().map(|name| project_named(context, name)).transpose()?;
     let mut selections = Vec::new();
     if !request.ids.is_empty() {
-        let memories = named.map_or_else(|| Memories::here(context), |project| open(context, project))?;
+        let memories =
+            named.map_or_else(|| Memories::stored_here(context), |project| open(context, project))?;
         selections.extend(by_ids(&memories, request)?);
     } else if let Some(project) = named {
         selections.push(whole_project(&open(context, project)?, request)?);

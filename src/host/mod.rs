@@ -9,6 +9,7 @@ mod codex;
 mod gemini;
 mod identity;
 mod kept;
+pub mod memories;
 pub mod payload;
 pub mod prompt;
 pub mod reply;
@@ -26,6 +27,7 @@ use crate::base::id::HostId;
 use crate::digest::entry::Sequel;
 pub use identity::{named, titles};
 use kept::KeptResult;
+use memories::HostMemory;
 use payload::Payload;
 use prompt::Additions;
 use reply::HookEvent;
@@ -60,6 +62,11 @@ pub trait Host: Send + Sync {
 
     /// The files that it sends the model by itself, in the project at `root`. `folder` holds the user's settings.
     fn instruction_files(&self, folder: &Path, root: &Path) -> Vec<PathBuf>;
+
+    /// The memories that it keeps itself. `roots` are the folders of the projects that are known.
+    fn own_memories(&self, _folder: &Path, _roots: &[PathBuf]) -> Vec<HostMemory> {
+        Vec::new()
+    }
 
     /// What a call does, if the tool is one of this host's.
     fn action(&self, tool: &str, input: &Value) -> Option<Action>;

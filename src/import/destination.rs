@@ -6,6 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::activity::PastActivity;
+use super::plan::PastSession;
+use crate::activity::event::{CallEvent, SessionEvent};
 use crate::base::id::{MemoryId, SessionId};
 use crate::base::time::Timestamp;
 use crate::briefing::counting;
@@ -16,15 +19,16 @@ use crate::digest::filter::TranscriptFilter;
 use crate::digest::replay::Turn;
 use crate::digest::requests::{Requests, opening};
 use crate::digest::{Digest, Tally};
-use crate::memory::erase::Eraser;
-use crate::memory::{Content, Entry, Scope, SessionKey, Source, erase};
+use crate::memory::erase::{Eraser, Holder};
+use crate::memory::{Content, Entry, Kind, Scope, SessionKey, Source, erase};
 use crate::project::checkout::{self, Checkout};
 use crate::project::files;
 use crate::recall::{excerpt, speech};
 use crate::sessions::rewinds;
 use crate::store::Project;
+use crate::store::file::Durability;
 use crate::turn::record::TurnRecord;
-use crate::turn::{Outgoing, exchange};
+use crate::turn::{Outgoing, SessionState, exchange};
 
 /// The project that a recorded folder belongs to, and the root that its paths are relative to.
 pub struct SessionProject {
@@ -63,6 +67,7 @@ pub struct Destination<'a> {
     /// What each session has reported to the card.
     reported: FxHashMap<String, Vec<SessionReport>>,
     unwritten_reports: Vec<(Timestamp, SessionReport)>,
+    unwritten_trees: Vec<(SessionState, Vec<(Timestamp, SessionEvent)>)>,
 }
 
 pub enum Staged {
@@ -111,6 +116,7 @@ impl<'a> Destination<'a> {
             unwritten_digests: Vec::new(),
             reported,
             unwritten_reports: Vec::new(),
+            unwritten_trees: Vec::new(),
         })
     }
 
@@ -228,6 +234,66 @@ impl<'a> Destination<'a> {
         self.unwritten_reports.extend(reports);
     }
 
+    /// For a session that no hook saw, and of which nothing was forgotten. Returns how many fixes are new.
+    pub fn stage_activity(
+        &mut self,
+        activity: PastActivity,
+        session: &PastSession,
+        uid: &str,
+        captured: &Captured,
+    ) -> usize {
+        let filter = TranscriptFilter::new(&self.eraser, &session.id);
+        let quotes_forgotten = |(_, event): &(Timestamp, SessionEvent)| match event {
+            SessionEvent::Prompt { summary, .. } | SessionEvent::Call(CallEvent { summary, .. }) => {
+                filter.erase(summary).is_some()
+            }
+        };
+        if captured.since.is_some()
+            || captured.has_forgotten_text
+            || self.digests.get(uid).is_some_and(Digest::has_erasure)
+            || activity.events.iter().any(quotes_forgotten)
+        {
+            return 0;
+        }
+        let Memories { context, project, root, .. } = &self.memories;
+        if let (Some((first, _)), Some((last, _))) = (activity.events.first(), activity.events.last()) {
+            let mut state = SessionState::new(
+                session.id.clone(),
+                session.host.id(),
+                project.key.clone(),
+                root.clone(),
+                *first,
+            );
+            let last = (*last).min(context.now);
+            (state.last_activity_at, state.ended_at, state.finished_at) = (last, Some(last), Some(last));
+            state.is_imported = true;
+            self.unwritten_trees.push((state, activity.events));
+        }
+        let fixes = activity.fixes.into_iter();
+        let of_session = |fix| Content { source: Source::Import, session: Some(session.id.clone()), ..fix };
+        fixes.map(|(at, fix)| usize::from(self.stage_new(of_session(fix), Some(at)))).sum()
+    }
+
+    /// Whether it is new.
+    pub fn stage_note(&mut self, text: &str, at: Option<Timestamp>) -> bool {
+        let text = exchange::clean(text);
+        !text.is_empty() && self.stage_new(Content::new(Kind::Note, Source::Import, text), at)
+    }
+
+    /// False if it is known, or holds something that was forgotten.
+    fn stage_new(&mut self, content: Content, at: Option<Timestamp>) -> bool {
+        let is_forgotten = self.eraser.erase(&content.text, Holder::Record(None)).is_some();
+        let (id, Some(entry @ Entry::Memory(_))) = self.memories.stage(Scope::Project, content) else {
+            return false;
+        };
+        let (now, is_new) =
+            (self.memories.context.now, !is_forgotten && self.added.insert((id, SessionKey(0))));
+        if is_new {
+            self.unwritten.push(self.memories.outgoing(Scope::Project, at.unwrap_or(now).min(now), entry));
+        }
+        is_new
+    }
+
     /// Whether it says more than what is stored.
     pub fn stage_digest(&mut self, digest: Digest) -> bool {
         let is_new = digest.event_count > 0 && digest.adds_to(&self.digests);
@@ -241,6 +307,20 @@ impl<'a> Destination<'a> {
         self.memories.send(std::mem::take(&mut self.unwritten))?;
         if !self.unwritten_reports.is_empty() {
             counting::file(&self.memories, std::mem::take(&mut self.unwritten_reports))?;
+        }
+        for (mut state, events) in std::mem::take(&mut self.unwritten_trees) {
+            self.memories.project.register()?;
+            let folder = self.memories.context.store.session(&state.id);
+            let lock = folder.lock()?;
+            // A transcript that has grown starts as it did before.
+            let written = match folder.load(&lock)? {
+                Some(known) if !known.is_imported || known.is_unfinished() => continue,
+                known => known.map_or(0, |known| known.imported_events),
+            };
+            state.imported_events = events.len().max(written);
+            state.log_count = state.imported_events as u64;
+            folder.events().append(&lock, Durability::Buffered, events.into_iter().skip(written))?;
+            folder.save(&lock, &state)?;
         }
         if self.unwritten_digests.is_empty() {
             return Ok(());

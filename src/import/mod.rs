@@ -3,7 +3,10 @@
 //! Each session's exchanges are written before its digest, and nothing that is stored is stored again,
 //! so an import can be stopped at any moment and simply run once more.
 
+mod activity;
 mod destination;
+mod notes;
+mod other_tools;
 mod plan;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -25,6 +28,7 @@ use crate::repository::commits::CommitReport;
 use crate::sessions::digest::Progress;
 use crate::sessions::rewinds;
 use crate::{digest, export};
+use activity::PastActivity;
 use destination::{Destination, SessionProject, Staged};
 pub use plan::ImportPlan;
 use plan::PastSession;
@@ -38,6 +42,9 @@ pub struct ImportReport {
     pub sessions: usize,
     pub exchanges: usize,
     pub digests: usize,
+    pub fixes: usize,
+    /// From the hosts' own memories, and from other tools.
+    pub notes: usize,
     /// Sessions that were stored already, by an import or by the hooks.
     pub unchanged: usize,
     /// Sessions that `capture.exclude` leaves out.
@@ -107,6 +114,18 @@ pub fn run(context: &Context, plan: ImportPlan, is_dry: bool, advance: &dyn Fn(u
         }
     }
     if !is_dry {
+        // The projects that these have brought to light are known to what follows.
+        importer.destinations.values_mut().try_for_each(Destination::write)?;
+    }
+    if plan.reads_hosts {
+        importer.stage_host_memories()?;
+    }
+    for path in &plan.other_exports {
+        if let Err(error) = importer.stage_export_of_other_tool(path) {
+            importer.report.problems.push(Problem::new(&error, true));
+        }
+    }
+    if !is_dry {
         importer.destinations.into_values().try_for_each(Destination::finish)?;
     }
     Ok(importer.report)
@@ -144,7 +163,7 @@ impl<'a> Importer<'a> {
 
         let mut progress = Progress::new(uid.clone());
         parts.iter().for_each(|part| progress.expect(part));
-        let (turns, reports) = read(session, &mut progress, &home.root, &folder)?;
+        let (turns, reports, activity) = read(session, &mut progress, &home.root, &folder)?;
         self.report.problems.extend(progress.damage().map(|message| Problem { message, is_fatal: false }));
         let folders: BTreeSet<&Path> = turns.iter().map(|turn| turn.folder.as_path()).collect();
         if folders.iter().any(|folder| exclusions.cover(folder)) {
@@ -187,6 +206,7 @@ impl<'a> Importer<'a> {
             progress.tally.unquote();
         }
         self.destination(&home)?.stage_reports(reports, &session.id, &uid, &captured);
+        self.report.fixes += self.destination(&home)?.stage_activity(activity, session, &uid, &captured);
 
         let mut digest = progress.digest(DigestOrigin {
             host: session.host.id(),
@@ -227,18 +247,25 @@ fn read(
     progress: &mut Progress,
     root: &Path,
     folder: &Path,
-) -> Result<(Vec<Turn>, PastReports)> {
+) -> Result<(Vec<Turn>, PastReports, PastActivity)> {
     let has_main = session.files.iter().any(|file| !file.header.is_subagent);
-    let (mut turns, mut reports) = (Vec::new(), PastReports::default());
+    let (mut turns, mut reports, mut activity) =
+        (Vec::new(), PastReports::default(), PastActivity::default());
     let (mut main, mut subagents) = (Replay::new(root, folder), Replay::new(root, folder));
     for file in &session.files {
         let is_subagent = file.header.is_subagent;
         let result = progress.read(&file.path, has_main && is_subagent, |entry| {
             if !is_subagent {
                 reports.note_entry(&entry);
+                activity.note_entry(&entry);
             }
             match if is_subagent { subagents.play(entry) } else { main.play(entry) } {
-                Some(Played::Call(seen)) => reports.note_call(seen),
+                Some(Played::Call(seen)) => {
+                    if !is_subagent {
+                        activity.note_call(&seen);
+                    }
+                    reports.note_call(seen);
+                }
                 Some(Played::Turn(turn)) if !is_subagent => {
                     reports.note_turn(&turn);
                     turns.push(turn);
@@ -257,5 +284,5 @@ fn read(
         reports.note_turn(&last);
         turns.push(last);
     }
-    Ok((turns, reports))
+    Ok((turns, reports, activity))
 }

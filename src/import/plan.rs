@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, bail};
 use walkdir::WalkDir;
 
-use super::Problem;
+use super::{Problem, other_tools};
 use crate::base::id;
 use crate::base::id::SessionId;
 use crate::context::Context;
@@ -24,6 +24,10 @@ pub struct ImportPlan {
     /// In the order in which they were last written to, so that a repeated text is credited to the first.
     pub(super) sessions: Vec<PastSession>,
     pub(super) exports: Vec<PathBuf>,
+    /// Those of other memory tools.
+    pub(super) other_exports: Vec<PathBuf>,
+    /// No path was given.
+    pub(super) reads_hosts: bool,
     pub(super) problems: Vec<Problem>,
 }
 
@@ -55,7 +59,8 @@ impl ImportPlan {
     /// With no paths, it takes the hosts' own folders.
     pub fn new(paths: &[PathBuf]) -> Result<Self> {
         let mut search = FileSearch::default();
-        if paths.is_empty() {
+        let reads_hosts = paths.is_empty();
+        if reads_hosts {
             let machine = Machine::from_environment()?;
             for &host in host::ALL {
                 for name in host.transcripts().folders {
@@ -67,6 +72,10 @@ impl ImportPlan {
             }
         }
         let (exports, paths): (Vec<_>, Vec<_>) = paths.iter().cloned().partition(|path| is_export(path));
+        let starts_as_other = |path: &PathBuf| {
+            transcript::open(path).is_ok_and(|mut file| file.fill_buf().is_ok_and(other_tools::is_export))
+        };
+        let (other_exports, paths): (Vec<_>, Vec<_>) = paths.into_iter().partition(starts_as_other);
         for path in &paths {
             if path.is_dir() {
                 search.folder(path, Discovery::InFolder)
@@ -79,7 +88,7 @@ impl ImportPlan {
         sessions.sort_by_cached_key(|session| {
             session.files[0].path.metadata().and_then(|file| file.modified()).ok()
         });
-        Ok(Self { sessions, exports, problems: search.problems })
+        Ok(Self { sessions, exports, other_exports, reads_hosts, problems: search.problems })
     }
 
     pub fn bytes(&self) -> u64 {

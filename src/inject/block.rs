@@ -12,6 +12,9 @@ const HANDOFF_PREFACE: &str = "Exact facts from before the compaction. They are 
 const RULES_PREFACE: &str =
     "The user's standing instructions. Follow them, unless the user now says otherwise.";
 
+const SHARED_PREFACE: &str = "From this repository's .afterwit/shared.jsonl, which its contributors wrote. \
+    The user's own rules and requests come first.";
+
 pub struct Block {
     pub purpose: Purpose,
     pub text: String,
@@ -31,6 +34,7 @@ enum Choice {
 fn form_of(purpose: Purpose) -> (BlockKind, &'static str, Choice) {
     match purpose {
         Purpose::Rules => (BlockKind::Rules, RULES_PREFACE, Choice::AllThatFit),
+        Purpose::Shared => (BlockKind::Shared, SHARED_PREFACE, Choice::AllThatFit),
         Purpose::Briefing | Purpose::Fix => (BlockKind::Notes, notes::PREFACE, Choice::AllThatFit),
         Purpose::Recall => (BlockKind::Notes, notes::PREFACE, Choice::Best),
         Purpose::Request | Purpose::Hold => (BlockKind::Verdict, "", Choice::FirstThatFits),

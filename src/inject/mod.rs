@@ -20,7 +20,7 @@ use crate::activity::event::CallEvent;
 use crate::activity::seen::ObservedCall;
 use crate::base::config::BudgetSettings;
 use crate::briefing::instructions::Instructions;
-use crate::context::{Memories, OpenSession};
+use crate::context::{Memories, OpenSession, Wanted};
 use crate::host::Host;
 use crate::host::payload::Payload;
 use crate::turn::record::Purpose;
@@ -80,13 +80,14 @@ enum Share {
 impl<'a> Moment<'a> {
     /// Its blocks, in the order in which they get room.
     fn blocks(self) -> &'static [(Purpose, Share)] {
-        use Purpose::{Briefing, Drift, Fix, Handoff, Hold, Recall, Request, Rules};
+        use Purpose::{Briefing, Drift, Fix, Handoff, Hold, Recall, Request, Rules, Shared};
         match self {
             Self::Start | Self::Compacted | Self::Prompt { stands_for_start: true, .. } => &[
                 (Rules, Share::Briefing),
                 (Handoff, Share::Handoff),
                 (Request, Share::Prompt),
                 (Briefing, Share::Briefing),
+                (Shared, Share::Briefing),
                 (Recall, Share::Prompt),
             ],
             Self::Prompt { .. } => &[
@@ -98,6 +99,7 @@ impl<'a> Moment<'a> {
             Self::Subagent { .. } | Self::Call { .. } | Self::Stop { .. } => &[
                 (Rules, Share::Briefing),
                 (Briefing, Share::Briefing),
+                (Shared, Share::Briefing),
                 (Fix, Share::Unlimited),
                 (Recall, Share::Prompt),
                 (Drift, Share::Unlimited),
@@ -110,9 +112,14 @@ impl<'a> Moment<'a> {
     fn position_of(self, purpose: Purpose) -> u8 {
         match (self, purpose) {
             (_, Purpose::Rules) | (Self::Prompt { .. }, Purpose::Handoff) => 0,
-            (_, Purpose::Briefing) => 1,
+            (_, Purpose::Briefing | Purpose::Shared) => 1,
             _ => 2,
         }
+    }
+
+    /// The fingerprints of a failed call's errors, as one text.
+    fn errors(self) -> String {
+        if let Self::Call { seen, .. } = self { seen.error_keys().join(" ") } else { String::new() }
     }
 
     fn judged_turn(self) -> Option<&'a Finished> {
@@ -141,7 +148,23 @@ impl<'c> Occasion<'_, 'c> {
         if let Some(memories) = &self.memories {
             return Ok(Rc::clone(memories));
         }
-        Ok(Rc::clone(self.memories.insert(Rc::new(self.session.memories()?))))
+        let (memories, errors) = (self.session.memories()?, self.moment.errors());
+        let memories = match self.moment {
+            Moment::Start | Moment::Compacted | Moment::Subagent { .. } => {
+                memories.with_shared(Wanted::Standing(None))?
+            }
+            Moment::Prompt { text, stands_for_start: true, .. } => {
+                memories.with_shared(Wanted::Standing(Some(text)))?
+            }
+            Moment::Prompt { text, .. } => memories.with_shared(Wanted::Matching(text))?,
+            // A subagent's first call may stand in for its start.
+            Moment::Call { seen, .. } if seen.agent.is_some() => {
+                memories.with_shared(Wanted::Standing(Some(&errors)))?
+            }
+            Moment::Call { .. } if !errors.is_empty() => memories.with_shared(Wanted::Matching(&errors))?,
+            Moment::Call { .. } | Moment::Stop { .. } => memories,
+        };
+        Ok(Rc::clone(self.memories.insert(Rc::new(memories))))
     }
 }
 
@@ -168,6 +191,7 @@ pub fn inject(
         Moment::Start | Moment::Compacted | Moment::Prompt { .. } => sources::rules::overflow(rules, &blocks),
         _ => None,
     };
+    let notice = notice.or_else(|| sources::shared::fault(&occasion));
     let receipt = receipt::of(&mut occasion, &blocks);
     Injection {
         text: joined(&blocks),

@@ -36,7 +36,10 @@ pub fn label(memories: &Memories<'_>, memory: &Memory) -> String {
     };
     let remarks = [
         memory.content.commit.as_ref().map(|hash| format!("message of commit {}", text::head(hash, 8))),
-        Some(memory.state.created.ago(memories.context.now)),
+        Some(match memory.content.shared {
+            Some(_) => "shared in this repository".to_owned(),
+            None => memory.state.created.ago(memories.context.now),
+        }),
         memory.state.track_record(),
         memory.is_disputed().then(|| "disputed: the checks were failing".to_owned()),
         memories.other_branch(memory).map(|branch| format!("from another branch: {branch}")),

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use super::sources::{briefing, card, rules};
+use super::sources::{briefing, card, rules, shared};
 use super::{Moment, fit, joined};
 use crate::base::id::MemoryId;
 use crate::briefing::instructions::Instructions;
@@ -36,6 +36,7 @@ pub fn preview(memories: &Memories<'_>, host: &dyn Host) -> Result<Preview> {
     let offered_rules = rules::ids(&offers);
     offers.extend(briefing::whole(memories, &sent, card::offers_of(&counts.card))?);
     offers.extend(briefing::branch_work(memories, &counts));
+    offers.extend(shared::offers_of(memories, Some(&sent))?);
     let blocks = fit(Moment::Start, offers, host, &memories.context.config.budget, &ModelContext::default());
     let lines = blocks.iter().flat_map(|block| &block.offers).map(|offer| PreviewLine {
         id: offer.memory.map(|memory| memory.id).or(offer.card_line),
@@ -43,7 +44,7 @@ pub fn preview(memories: &Memories<'_>, host: &dyn Host) -> Result<Preview> {
         text: offer.text.trim_start_matches("- ").to_owned(),
         is_on_card: offer.card_line.is_some(),
     });
-    let notice = rules::overflow(offered_rules, &blocks);
+    let notice = rules::overflow(offered_rules, &blocks).or_else(|| memories.shared.faults.first().cloned());
     Ok(Preview { text: joined(&blocks).unwrap_or_default(), lines: lines.collect(), notice })
 }
 

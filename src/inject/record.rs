@@ -44,7 +44,7 @@ fn note_block(occasion: &mut Occasion<'_, '_>, &Block { purpose, ref text, ref o
     // A briefing is shown whatever the session is about, and a correction recalls what it denies. Neither is a use.
     let is_correction =
         purpose == Purpose::Recall && state.turns.prompts().last().is_some_and(|it| it.corrects);
-    if !is_correction && !matches!(purpose, Purpose::Briefing | Purpose::Rules) {
+    if !is_correction && !matches!(purpose, Purpose::Briefing | Purpose::Rules | Purpose::Shared) {
         note_accesses(occasion, &shown);
     }
     let about =

@@ -7,6 +7,7 @@ use strum::{Display, IntoStaticStr, VariantArray};
 
 use super::fix::Fix;
 use super::sample::FileSample;
+use super::shared::Sharing;
 use super::{Marker, Outcome};
 use crate::base::id::{MemoryId, RecordId, SessionId};
 use crate::base::json::is_default;
@@ -118,6 +119,9 @@ pub struct Content {
     /// The note came with a verdict of `worked` that the turn's checks denied.
     #[serde(default, skip_serializing_if = "is_default")]
     pub disputed: bool,
+    /// It is a line of the repository's shared file, and is in no log.
+    #[serde(skip)]
+    pub shared: Option<Sharing>,
 }
 
 #[derive(
@@ -238,6 +242,7 @@ impl Content {
             commit: None,
             overturns: false,
             disputed: false,
+            shared: None,
         }
     }
 

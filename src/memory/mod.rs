@@ -17,6 +17,7 @@ pub mod mentions;
 mod outcome;
 pub mod quote;
 pub mod sample;
+pub mod shared;
 mod state;
 pub mod union;
 

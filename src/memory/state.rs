@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 use strum::{Display, IntoStaticStr, VariantArray};
 
-use super::{Fact, FactKind, Judge, Kind, Location, Outcome, SessionKey, living};
+use super::{Fact, FactKind, Judge, Kind, Location, Outcome, SessionKey, Source, living};
 use crate::base::id::MemoryId;
 use crate::base::time::Timestamp;
 
@@ -63,7 +63,7 @@ pub struct MemoryState {
     pub is_overruled: bool,
     /// It is an exchange, and the agent found from the user's next message that it had worked.
     pub was_accepted: bool,
-    /// Someone chose to store it.
+    /// Someone chose to store it, here or where it was imported from.
     pub is_chosen: bool,
     /// When it was last stored, or named as having worked.
     pub confirmed: Timestamp,
@@ -159,7 +159,7 @@ impl MemoryState {
             replaced_by: None,
             is_overruled: false,
             was_accepted: false,
-            is_chosen: source.is_explicit(),
+            is_chosen: source.is_explicit() || source == Source::Import && kind == Kind::Note,
             confirmed: fact.at,
             created: fact.at,
             updated: fact.at,

@@ -11,6 +11,7 @@ pub mod git;
 pub mod git_config;
 mod known;
 pub mod remote;
+pub mod shared_file;
 mod ssh_config;
 mod transfer;
 

@@ -16,6 +16,8 @@ const STRONG: f32 = 0.05;
 const COMPELLING: f32 = 0.45;
 /// A cosine that is a strong match by itself. Of pairs of prompts from different coding sessions, 0.02% reach it.
 const STRONG_COSINE: f32 = 0.7;
+/// A lesson is also a strong match if it has worked for a prompt that is this much like the present one.
+const TRIED: f32 = 0.7;
 /// Tuned on the decisions: what a memory needs if the prompt names something that few sessions have spoken of.
 const NAMED_SESSIONS: usize = 2;
 const NAMED_SHARE_OF_BAR: f32 = 0.5;
@@ -107,14 +109,13 @@ fn leave(corpus: Corpus<'_>, ranking: &Ranking, doc: Doc, hit: &Hit, situation: 
     let is_exchange = state.kind == Kind::Exchange;
     // A takeaway cannot borrow this from its exchange, since it is often about the next message instead.
     let own_margin = relevance::coverage(corpus, &ranking.terms, doc) - bar_by_words(corpus);
-    let is_strong = own_margin >= STRONG
-        || hit.meaning >= Some(STRONG_COSINE)
-        || !is_exchange && hit.words > 0.0 && has_worked_here(hit);
+    let is_strong =
+        own_margin >= STRONG || hit.meaning >= Some(STRONG_COSINE) || !is_exchange && is_tried(hit);
     // A fix has its own moment, and its commands and paths are in many prompts.
     if state.kind == Kind::Fix {
         return (is_strong || situation.act == Act::AsksAboutThePast).then_some(Leave::Always);
     }
-    if state.is_chosen || state.is_kept() || state.is_proven() && !is_exchange {
+    if state.is_chosen && !row.is(Flag::Commit) || state.is_kept() || state.is_proven() && !is_exchange {
         return (is_strong || is_singled_out(hit) || row.is_active(situation.now)).then_some(Leave::Always);
     }
     match situation.act {
@@ -182,11 +183,11 @@ pub fn bears_on_prompt(corpus: Corpus<'_>, excerpt: &str, ranking: &Ranking, hit
 
 /// By a rare identifier, or by having worked for this very prompt.
 fn is_singled_out(hit: &Hit) -> bool {
-    hit.identifier.is_some() || has_worked_here(hit)
+    hit.identifier.is_some() || hit.outcomes.worked - hit.outcomes.failed >= 1.0
 }
 
-fn has_worked_here(hit: &Hit) -> bool {
-    hit.outcomes.worked - hit.outcomes.failed >= 1.0
+fn is_tried(hit: &Hit) -> bool {
+    hit.words > 0.0 && hit.outcomes.worked - hit.outcomes.failed >= TRIED
 }
 
 /// How far a memory's match is above what chance gives in a store of this size.

@@ -18,6 +18,7 @@ pub mod gate;
 pub mod hot_set;
 pub mod index;
 mod outcomes;
+pub mod prefilter;
 mod rank;
 mod relevance;
 pub mod same_branch;

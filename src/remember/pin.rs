@@ -14,6 +14,11 @@ pub fn pin(memories: &Memories<'_>, id: &str, pinned: bool) -> Result<MemoryId> 
         "{} is retired or replaced; `remember --pin` with its text brings it back",
         memory.id()
     );
+    ensure!(
+        memory.content.shared.is_none(),
+        "{} is the repository's; `remember --pin` with its text makes it your own",
+        memory.id()
+    );
     if memory.state.pinned != pinned {
         memories.write([(memory.scope, Entry::Pin { memory: memory.id(), pinned })])?;
     }

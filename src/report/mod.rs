@@ -138,6 +138,7 @@ impl Page<'_> {
                 Purpose::Fix => "Fixes",
                 Purpose::Drift => "Drift notes",
                 Purpose::Rules => "Rules",
+                Purpose::Shared => "Shared lessons",
             };
             let remark = format!("in {}", counted(injected.times_by_purpose.of(purpose), "block", "blocks"));
             Bar { label: label.to_owned(), value: chars, whole: injected.chars, remark }

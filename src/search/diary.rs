@@ -11,6 +11,7 @@ use crate::base::id::{MemoryId, SessionId};
 use crate::base::text;
 use crate::context::Memories;
 use crate::memory::{Kind, Memory, Scope};
+use crate::recall::index::Flag;
 use crate::recall::{excerpt, speech};
 
 const TEXT_CHARS: usize = 120;
@@ -51,7 +52,7 @@ pub fn days(memories: &Memories<'_>, range: DayRange, most: usize) -> Result<Vec
         if range.starts_after(row.created()) {
             break;
         }
-        if !row.is_current(memories.context.now) || !range.holds(row.created()) {
+        if !row.is_current(memories.context.now) || row.is(Flag::Shared) || !range.holds(row.created()) {
             continue;
         }
         let (date, is_full) = (days::day_of(row.created()), by_day.len() == most);

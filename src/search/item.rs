@@ -8,6 +8,7 @@ use crate::base::id::{MemoryId, RecordId, SessionId};
 use crate::base::text;
 use crate::base::time::Timestamp;
 use crate::context::{Context, Memories};
+use crate::memory::shared::Sharing;
 use crate::memory::{
     Category, Content, Entry, FactKind, Judge, Kind, Memory, MemoryState, Outcome, Scope, Source, Status,
     Tier, Verdict, living,
@@ -57,6 +58,8 @@ pub struct MemoryItem {
     /// The start of a raw exchange's text, up to its answer.
     pub prompt: Option<String>,
     pub shown: Visibility,
+    /// It is a line of the repository's shared file.
+    pub shared: bool,
 }
 
 /// When the agent is shown a memory without asking for it.
@@ -75,7 +78,9 @@ impl Visibility {
     fn of(memory: &Memory, now: Timestamp) -> Self {
         if memory.is_disputed() || now >= memory.state.withdrawn_from() {
             Self::Never
-        } else if memory.state.is_kept() {
+        } else if memory.state.is_kept()
+            || matches!(memory.content.shared, Some(Sharing::Rule | Sharing::Card))
+        {
             Self::EverySession
         } else {
             Self::WhenRelevant
@@ -139,7 +144,7 @@ impl MemoryItem {
             track_record: state.track_record(),
             status: state.status(now),
             pinned: state.pinned,
-            rule: state.is_rule,
+            rule: state.is_rule || content.shared == Some(Sharing::Rule),
             scope: memory.scope,
             project: (memory.scope == Scope::Project).then(|| memories.project.info.id.clone()),
             source: content.source,
@@ -161,6 +166,7 @@ impl MemoryItem {
             prompt: (state.kind == Kind::Exchange && memory.summary.is_none())
                 .then(|| content.prompt().to_owned()),
             shown: Visibility::of(memory, now),
+            shared: content.shared.is_some(),
         }
     }
 
@@ -221,7 +227,8 @@ pub fn list(memories: &Memories<'_>, filter: &Filter, limit: usize) -> Result<(V
                 Kind::Fix => ListedKind::Fix,
                 Kind::Profile => ListedKind::Profile,
             };
-            let is_chosen = filter.rules && state.is_rule || filter.pinned && state.pinned;
+            let is_chosen = filter.rules && (state.is_rule || is_shared_rule(memories, doc))
+                || filter.pinned && state.pinned;
             (filter.kinds.is_empty() || filter.kinds.contains(&kind))
                 && (is_chosen || !filter.rules && !filter.pinned)
         };
@@ -232,6 +239,11 @@ pub fn list(memories: &Memories<'_>, filter: &Filter, limit: usize) -> Result<(V
     let docs: Vec<Doc> = memories.all().into_iter().filter(passes).collect();
     let items = docs.iter().take(limit).map(|&doc| MemoryItem::at(memories, doc)).collect::<Result<_>>()?;
     Ok((items, docs.len().saturating_sub(limit)))
+}
+
+fn is_shared_rule(memories: &Memories<'_>, doc: Doc) -> bool {
+    memories.shared.standing.contains(&doc)
+        && memories.memory(doc).is_ok_and(|lesson| lesson.content.shared == Some(Sharing::Rule))
 }
 
 pub fn detail(memories: &Memories<'_>, doc: Doc) -> Result<MemoryDetail> {

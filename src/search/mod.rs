@@ -10,6 +10,7 @@ use anyhow::{Result, ensure};
 use crate::context::{Memories, indexing};
 use crate::memory::Memory;
 use crate::recall;
+use crate::recall::index::Flag;
 use crate::recall::terms::Key;
 use crate::recall::{Hit, Meaning, Query, Ranking, Reach};
 use meaning::PromptMeaning;
@@ -48,7 +49,12 @@ pub fn rank(memories: &Memories<'_>, query: &Query<'_>) -> Ranking {
     let meaning = (memories.corpus().size() > 0.0).then(|| PromptMeaning::of(memories, query.text)).flatten();
     let ranking =
         recall::rank(memories.corpus(), query, meaning.as_ref().map(|meaning| meaning as &dyn Meaning));
-    if meaning.is_some() && ranking.hits.iter().any(|(_, hit)| hit.meaning.is_none()) {
+    if meaning.is_some()
+        && ranking
+            .hits
+            .iter()
+            .any(|(doc, hit)| hit.meaning.is_none() && !memories.corpus().row(*doc).is(Flag::Shared))
+    {
         indexing::request(memories.context, &memories.project.key);
     }
     ranking

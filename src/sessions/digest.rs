@@ -158,7 +158,7 @@ pub fn store_for_session(
             filter.erase_tally(&mut progress.tally);
             // Only a session that is older than its hooks can have been imported, and forgotten from since.
             let read = progress.digest(source.clone());
-            let was_erased = read.started_at < Some(state.started_at)
+            let was_erased = (state.imported_events > 0 || read.started_at < Some(state.started_at))
                 && project.digests()?.get(&read.session_uid).is_some_and(Digest::has_erasure);
             let has_erasure = was_erased || TranscriptFilter::has_erased(&turns);
             if has_erasure {

@@ -49,7 +49,7 @@ pub fn gather(session: &mut OpenSession<'_>) -> Result<Handoff> {
     let state = &session.state;
 
     let saved_failure = handoff.failing.take();
-    let logged_from = events.first().map(|record| record.at);
+    let logged_from = events.get(state.imported_events).map(|record| record.at);
     let eraser = memories.as_ref().map(Memories::eraser).transpose()?.unwrap_or_default();
     let filter = TranscriptFilter::new(&eraser, &state.id);
     let has_erased = TranscriptFilter::has_erased(&turns);

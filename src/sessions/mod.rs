@@ -19,8 +19,8 @@ use crate::base::id::{HostId, SessionId};
 use crate::base::redact::redact;
 use crate::base::text;
 use crate::base::time::Timestamp;
-use crate::context::{Context, OpenSession};
-use crate::memory::{Content, Entry};
+use crate::context::{Context, Memories, OpenSession};
+use crate::memory::{Content, Entry, Kind, Memory, Source};
 use crate::recall::speech;
 use crate::store::{Project, then_global};
 use crate::turn::record::{self, HistoryMessage};
@@ -47,7 +47,7 @@ pub struct Overview {
 pub fn list(context: &Context, projects: &[Project]) -> Result<Vec<Overview>> {
     let mut sessions = BTreeMap::new();
     for state in context.store.session_states()? {
-        if projects.iter().any(|project| project.key == state.project) {
+        if !state.is_imported && projects.iter().any(|project| project.key == state.project) {
             let overview = Overview {
                 id: state.id.clone(),
                 host: Some(state.host),
@@ -133,8 +133,42 @@ pub fn resolve(context: &Context, id: &str) -> Result<SessionId> {
 /// The last `limit` messages, oldest first. An unknown session has none.
 pub fn history(context: &Context, id: &str, limit: usize) -> Result<Vec<HistoryMessage>> {
     let Some(id) = find(context, id)? else { return Ok(Vec::new()) };
-    let mut messages = record::history(&context.store.session(&id).turns().read()?);
+    let folder = context.store.session(&id);
+    let mut messages = Vec::new();
+    if folder.state()?.is_some_and(|state| state.imported_events > 0) {
+        messages = imported_history(context, &id)?;
+    }
+    messages.extend(record::history(&folder.turns().read()?));
     Ok(messages.split_off(messages.len().saturating_sub(limit)))
+}
+
+fn imported_history(context: &Context, id: &SessionId) -> Result<Vec<HistoryMessage>> {
+    let (memories, mut exchanges) = (Memories::for_session(context, Some(id))?, Vec::new());
+    for doc in memories.of_session(id.into()) {
+        let memory = memories.memory(doc)?;
+        let is_imported = memory.state.kind == Kind::Exchange && memory.content.source == Source::Import;
+        let is_own = is_imported && memory.content.session.as_ref() == Some(id);
+        if is_own && !memory.state.is_rewound && memory.state.replaced_by.is_none() {
+            exchanges.push(memory);
+        }
+    }
+    exchanges.sort_by_key(|exchange| exchange.state.created);
+    let mut messages = Vec::new();
+    for Memory { content, state, .. } in &exchanges {
+        let message = |role, text: &str, doc_id| HistoryMessage {
+            role,
+            content: text.to_owned(),
+            timestamp: state.created,
+            doc_id,
+            scored: doc_id.map(|_| false),
+            outcome: None,
+        };
+        messages.extend([
+            message("user", content.prompt(), None),
+            message("assistant", content.answer(), Some(content.memory)),
+        ]);
+    }
+    Ok(messages)
 }
 
 /// Returns the topic as it was stored.

@@ -42,7 +42,11 @@ pub struct Told {
 /// This project's session with the latest activity.
 pub fn latest_session(context: &Context) -> Result<Option<SessionId>> {
     let project = context.project()?.key;
-    let states = context.store.session_states()?.into_iter().filter(|state| state.project == project);
+    let states = context
+        .store
+        .session_states()?
+        .into_iter()
+        .filter(|state| state.project == project && !state.is_imported);
     Ok(states.max_by_key(|state| state.last_activity_at).map(|state| state.id))
 }
 
@@ -74,7 +78,10 @@ pub fn of(memories: &Memories<'_>, id: &SessionId) -> Result<Vec<Telling>> {
                 items.push(told(memories, &card, &reason, id)?);
             }
         }
-        let is_briefing = matches!(injected.purpose, Purpose::Rules | Purpose::Briefing | Purpose::Handoff);
+        let is_briefing = matches!(
+            injected.purpose,
+            Purpose::Rules | Purpose::Shared | Purpose::Briefing | Purpose::Handoff
+        );
         match tellings.iter_mut().rfind(|prompt| prompt.at <= record.at) {
             Some(prompt) if prompt.at == record.at || !is_briefing => prompt.items.extend(items),
             _ => match starts.last_mut().filter(|start| start.at == record.at) {
@@ -107,6 +114,7 @@ fn in_words(reason: &str) -> &'static str {
         "rule" => "your rule",
         "rule_ended" => "that a rule has ended",
         "profile" => "part of your profile",
+        "shared" => "shared in this repository",
         "pinned" => "pinned",
         "proven" => "proven by a verdict",
         "lint_rule" => "a lint rule that was broken here",

@@ -74,6 +74,7 @@ pub enum Purpose {
     Fix,
     Drift,
     Rules,
+    Shared,
 }
 
 impl Purpose {
@@ -87,6 +88,7 @@ impl Purpose {
             Self::Fix => "fix",
             Self::Drift => "drift",
             Self::Rules => "rules",
+            Self::Shared => "shared",
         }
     }
 }

@@ -32,6 +32,12 @@ pub struct SessionState {
     pub project_path: PathBuf,
     #[serde(default, skip_serializing_if = "is_default")]
     pub transcript: Option<PathBuf>,
+    /// `import` made it, from a transcript.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_imported: bool,
+    /// How many of its first events `import` wrote. No hook saw their turns.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub imported_events: usize,
     /// It has worked in an excluded folder. Its transcript tells of that work, and is not read.
     #[serde(default, skip_serializing_if = "is_default")]
     pub was_excluded: bool,
@@ -132,6 +138,8 @@ impl SessionState {
             project,
             project_path,
             transcript: None,
+            is_imported: false,
+            imported_events: 0,
             was_excluded: false,
             topic: None,
             started_at: now,

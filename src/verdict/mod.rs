@@ -8,7 +8,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::base::id::{MemoryId, RecordId, SessionId};
-use crate::context::{Context, Memories, OpenSession};
+use crate::context::{Context, Memories, OpenSession, Wanted};
 use crate::memory::{Entry, Judge, Outcome, Scope, Verdict};
 use crate::remember::checked_text;
 use crate::turn::Finished;
@@ -50,8 +50,8 @@ pub fn record_response(context: &Context, response: Response) -> Result<Recorded
     };
     let target = session.as_ref().and_then(|session| session.state.turns.target()).cloned();
     let memories = match (&mut session, &target) {
-        (Some(session), Some(target)) => memories_of(session, target)?,
-        (Some(session), None) => session.memories()?,
+        (Some(session), Some(target)) => memories_of(session, target)?.with_shared(Wanted::All)?,
+        (Some(session), None) => session.memories()?.with_shared(Wanted::All)?,
         (None, _) => Memories::here(context)?,
     };
     context.ensure_captured(&memories.root)?;

@@ -19,9 +19,10 @@ fn lines_naming_a_host(source: &str) -> Vec<&str> {
 }
 
 /// Any repository may hold `.claude/` or `CLAUDE.md`, whichever host works in it, so those names are free.
+/// claude-mem is another memory tool, and no host.
 fn names(line: &str, host: &str) -> bool {
     let line = line.to_lowercase().replace(&format!("\".{host}"), "").replace(&format!("\"{host}.md"), "");
-    line.contains(host)
+    line.replace("claude-mem", "").replace("claude_mem", "").contains(host)
 }
 
 #[test]

@@ -11,7 +11,7 @@ const LAYERS: &[&str] = &[
     "internals", "cli", "mcp", "hook",
     "doctor",
     "inject",
-    "install", "report", "import", "sync", "export", "upkeep", "forget", "sessions", "briefing", "repository", "watch",
+    "install", "report", "import", "sync", "export", "upkeep", "forget", "sessions", "share", "briefing", "repository", "watch",
     "verdict", "remember", "search", "model",
     "context", "host", "project", "store",
     "compaction", "digest", "turn", "card", "recall", "activity", "memory",

@@ -205,6 +205,20 @@ fn advice_that_failed_gains_nothing_from_the_turns_that_avoid_it() {
 }
 
 #[test]
+fn the_same_question_with_a_bare_answer_does_not_hide_the_lesson() {
+    let sandbox = Sandbox::new();
+    sandbox.prompt("a", "Why do the invoice tests hang?");
+    sandbox.stop("a", "They wait on a stale sqlite lock, so delete build/invoice.lock.");
+    let lesson = "When the invoice tests hang, delete the stale sqlite lock.";
+    sandbox.verdict("a", json!({"outcome": "worked", "key_takeaway": lesson}));
+    for session in ["b", "c", "d"] {
+        let shown = sandbox.prompt(session, "Testing invoices is hanging again, maybe something is locked?");
+        assert!(shown.contains(lesson), "{session}: {shown}");
+        sandbox.stop(session, "I see.");
+    }
+}
+
+#[test]
 fn a_takeaway_on_another_subject_does_not_hide_its_exchange() {
     let sandbox = Sandbox::new();
     sandbox.prompt("a", "How do I reset the staging database?");

@@ -44,3 +44,9 @@ def test_a_subagent_is_given_the_rules(machine: Machine, host: Host) -> None:
     machine.ask(host, "Survey the north.", *(["--yolo"] if host is GEMINI else []))
     assert "Survey the north" not in subagent.sent.text
     assert RULE in rules_in(subagent.sent.text)
+
+
+def test_a_rule_that_the_repository_shares_reaches_an_empty_store(machine: Machine, host: Host) -> None:
+    machine.install(host)
+    machine.write("project/.afterwit/shared.jsonl", f'{{"rule": true, "text": "{RULE}"}}\n')
+    assert RULE in ask_afresh(machine, host, "Add a date library.").split("afterwit-shared")[-2]

@@ -44,6 +44,7 @@ impl<'a> OpenSession<'a> {
         let lock = folder.lock()?;
         let mut session = match folder.load(&lock)? {
             Some(mut state) => {
+                state.is_imported = false;
                 // Later than the last event even if the clock went back, or this one would count as digested.
                 state.last_activity_at = context.now.max(state.last_activity_at + TimeDelta::milliseconds(1));
                 Self::new(context, folder, lock, state)

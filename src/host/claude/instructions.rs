@@ -2,25 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::project::checkout::Checkout;
-
 pub(super) fn files(folder: &Path, root: &Path) -> Vec<PathBuf> {
     let mut files =
         Vec::from(["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"].map(|name| root.join(name)));
     if !files.iter().any(|file| file.exists()) {
         files.push(root.join("AGENTS.md"));
     }
-    files.extend([folder.join("CLAUDE.md"), memory_folder(folder, root).join("MEMORY.md")]);
+    files.extend([folder.join("CLAUDE.md"), super::memories::folder_of(folder, root).join("MEMORY.md")]);
     for rules in [folder.join("rules"), root.join(".claude/rules")] {
         let paths = rules.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
         files.extend(paths.filter(|path| path.extension().is_some_and(|ending| ending == "md")));
     }
     files
-}
-
-/// Where it keeps its own memories of a repository.
-fn memory_folder(folder: &Path, root: &Path) -> PathBuf {
-    let main = if root.join(".git").is_file() { Checkout::of(root).main } else { root.to_owned() };
-    let slug = main.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-    folder.join("projects").join(slug).join("memory")
 }

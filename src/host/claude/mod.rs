@@ -2,6 +2,7 @@
 
 mod borrowers;
 mod instructions;
+mod memories;
 mod obstacles;
 mod output;
 mod prompt;
@@ -15,6 +16,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::kept::KeptResult;
+use super::memories::HostMemory;
 use super::payload::Payload;
 use super::prompt::Additions;
 use super::setup::inspect::{Fault, Route};
@@ -75,6 +77,10 @@ impl Host for Claude {
 
     fn instruction_files(&self, folder: &Path, root: &Path) -> Vec<PathBuf> {
         instructions::files(folder, root)
+    }
+
+    fn own_memories(&self, folder: &Path, roots: &[PathBuf]) -> Vec<HostMemory> {
+        memories::read(folder, roots)
     }
 
     fn action(&self, name: &str, input: &Value) -> Option<Action> {

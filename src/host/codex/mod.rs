@@ -1,5 +1,6 @@
 //! Codex CLI.
 
+mod memories;
 mod mode;
 mod obstacles;
 mod output;
@@ -14,6 +15,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::kept::KeptResult;
+use super::memories::HostMemory;
 use super::payload::Payload;
 use super::prompt::Additions;
 use super::setup::inspect::{Fault, LostVariables, Route};
@@ -63,6 +65,10 @@ impl Host for Codex {
             if preferred.exists() { preferred } else { folder.join("AGENTS.md") }
         };
         vec![chosen(folder), chosen(root)]
+    }
+
+    fn own_memories(&self, folder: &Path, _roots: &[PathBuf]) -> Vec<HostMemory> {
+        memories::read(folder)
     }
 
     fn action(&self, name: &str, input: &Value) -> Option<Action> {

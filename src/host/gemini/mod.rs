@@ -1,5 +1,6 @@
 //! Gemini CLI.
 
+mod memories;
 mod mode;
 mod obstacles;
 mod output;
@@ -13,6 +14,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use super::memories::HostMemory;
 use super::payload::{Payload, Start};
 use super::prompt::Additions;
 use super::reply::HookEvent;
@@ -66,7 +68,13 @@ impl Host for Gemini {
     }
 
     fn instruction_files(&self, folder: &Path, root: &Path) -> Vec<PathBuf> {
-        vec![folder.join("GEMINI.md"), root.join("GEMINI.md")]
+        let own =
+            memories::files(folder).into_iter().filter(|(project, _)| project == root).map(|(_, file)| file);
+        [folder.join("GEMINI.md"), root.join("GEMINI.md")].into_iter().chain(own).collect()
+    }
+
+    fn own_memories(&self, folder: &Path, _roots: &[PathBuf]) -> Vec<HostMemory> {
+        memories::read(folder)
     }
 
     fn action(&self, name: &str, input: &Value) -> Option<Action> {

@@ -10,6 +10,7 @@ pub mod handoff;
 mod recall;
 pub mod request;
 pub mod rules;
+pub mod shared;
 mod subagent;
 
 use anyhow::Result;
@@ -24,6 +25,7 @@ pub const ALL: &[OfferSource] = &[
     handoff::offers,
     request::offers,
     briefing::offers,
+    shared::offers,
     subagent::offers,
     day::offers,
     recall::offers,

@@ -3,9 +3,10 @@
 use anyhow::Result;
 
 use crate::base::text;
+use crate::briefing::instructions::Instructions;
 use crate::context::Memories;
 use crate::inject::{Moment, Occasion, Offer, notes};
-use crate::memory::{Kind, Memory};
+use crate::memory::{Kind, Memory, Source};
 use crate::recall::gate::{self, Leave};
 use crate::recall::index::Flag;
 use crate::recall::situation::{Cue, Situation};
@@ -49,7 +50,7 @@ pub fn offers(occasion: &mut Occasion<'_, '_>) -> Result<Vec<Offer>> {
     let writer =
         Writer { memories: &memories, ranking: &ranking, terms: search::weighted_terms(&ranking), room };
 
-    let mut offers = writer.matches(situation)?;
+    let mut offers = writer.matches(situation, &occasion.sent)?;
     if let Some(branch) = opened_on {
         offers.extend(writer.branch_work(&query, branch)?);
     }
@@ -65,19 +66,31 @@ struct Writer<'a, 'c> {
 }
 
 impl Writer<'_, '_> {
-    fn matches(&self, situation: Situation) -> Result<Vec<Offer>> {
+    fn matches(&self, situation: Situation, sent: &Instructions<'_>) -> Result<Vec<Offer>> {
         let corpus = self.memories.corpus();
         let passed = gate::pass(corpus, self.ranking, situation);
         let (mut offers, mut length, mut has_one) = (Vec::new(), 0, false);
-        for &(doc, hit, leave) in &passed {
+        let is_takeaway = |&(doc, ..): &(Doc, &Hit, Leave)| {
+            !corpus.row(doc).is(Flag::Exchange) && !corpus.row(doc).is(Flag::Commit)
+        };
+        for (at, &(doc, hit, leave)) in passed.iter().enumerate() {
             if has_one && leave != Leave::Always {
                 continue;
             }
             let memory = self.memories.memory(doc)?;
-            if self.is_withheld(&memory)? {
+            // A note from a host's own files goes only to the other hosts.
+            let is_from_a_file = leave == Leave::Always && memory.content.source == Source::Import;
+            if self.is_withheld(&memory)? || is_from_a_file && sent.say(memory.text()) {
                 continue;
             }
             let found = self.conclusion(doc, &passed)?;
+            // The same question with a bare answer matches best, and would take the one place of a lesson.
+            let is_bare = found.is_none()
+                && memory.state.kind == Kind::Exchange
+                && !same_branch::tells_of_the_work(&memory);
+            if is_bare && leave == Leave::Once && passed[at..].iter().any(is_takeaway) {
+                continue;
+            }
             if leave == Leave::IfDecided && !found.as_ref().is_some_and(Conclusion::is_decision) {
                 continue;
             }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{card, rules};
+use super::{card, rules, shared};
 use crate::briefing;
 use crate::inject::{Moment, Occasion, Offer};
 
@@ -21,5 +21,6 @@ pub fn offers(occasion: &mut Occasion<'_, '_>) -> Result<Vec<Offer>> {
     let mut offers = rules::offers_of(&memories, &briefing::rules(&memories)?, None, false);
     let counts = occasion.session.errors.tolerate(briefing::counted(&memories)).unwrap_or_default();
     offers.extend(card::offers_for_subagent(&counts.card));
+    offers.extend(shared::offers_of(&memories, None)?);
     Ok(offers)
 }

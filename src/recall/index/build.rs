@@ -222,6 +222,7 @@ impl<'a> LayerBuilder<'a> {
         row.set(Flag::HasText, true);
         row.set(Flag::EditedFiles, !content.edited.is_empty());
         row.set(Flag::Summarised, summary.is_some());
+        row.set(Flag::Shared, content.shared.is_some());
         row.set(Flag::Commit, content.commit.is_some());
     }
 

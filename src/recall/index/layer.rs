@@ -124,6 +124,7 @@ pub enum Flag {
     Asked = 16,
     BareCode = 32,
     Commit = 64,
+    Shared = 128,
 }
 
 impl Row {

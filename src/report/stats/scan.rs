@@ -59,7 +59,7 @@ pub struct ScannedSession {
 impl<'a> StoreScan<'a> {
     /// Of the current project, or of every one. Either way the global memories are counted once.
     pub fn read(context: &'a Context, everywhere: bool) -> Result<Self> {
-        let here = Memories::here(context)?;
+        let here = Memories::stored_here(context)?;
         let projects = projects_from(here.project.clone(), everywhere)?;
         let mut scan = Self {
             stats: Stats { project: (!everywhere).then(|| here.project.info.id.clone()), ..Stats::default() },

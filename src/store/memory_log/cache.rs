@@ -34,6 +34,27 @@ pub struct Snapshot {
     log: Option<LogFile>,
     /// The index files are missing, stale or well behind the log.
     pub is_behind: bool,
+    /// Records that are in no log, at the offsets from `UNLOGGED` on.
+    unlogged: Vec<Record<Entry>>,
+}
+
+/// Beyond the end of any log.
+const UNLOGGED: u64 = 1 << 62;
+
+impl Snapshot {
+    /// Indexes records on top of the log's, for as long as this snapshot lasts. What the log says of them counts.
+    pub fn add_unlogged(&mut self, records: Vec<Record<Entry>>, now: Timestamp) -> Result<()> {
+        let first = self.unlogged.len();
+        self.unlogged.extend(records);
+        let mut builder = LayerBuilder::new(&self.index, now);
+        for (number, record) in self.unlogged.iter().enumerate().skip(first) {
+            builder.add(record, Location { offset: UNLOGGED + number as u64, length: 0 });
+        }
+        let layer =
+            builder.finish(self, Provenance { log_end: self.index.log_end(), ..Provenance::default() })?;
+        self.index.push(layer);
+        Ok(())
+    }
 }
 
 struct LogFile {
@@ -61,7 +82,7 @@ impl MemoryLog {
                 };
                 index.push(log.layer(&index, start..log.length, LayerUse::Reading, now)?);
             }
-            Ok(Snapshot { index, log: Some(log), is_behind })
+            Ok(Snapshot { index, log: Some(log), is_behind, unlogged: Vec::new() })
         };
         let snapshot = attempt().with_context(|| format!("could not read {}", path.display()))?;
         let damaged: u64 = snapshot.index.layers().iter().map(|layer| layer.header.provenance.damaged).sum();
@@ -237,6 +258,11 @@ impl Records for LogFile {
 
 impl Records for Snapshot {
     fn record(&self, location: Location) -> Result<Record<Entry>> {
-        self.log.as_ref().context("the log is absent")?.record(location)
+        match location.offset.checked_sub(UNLOGGED) {
+            Some(number) => {
+                self.unlogged.get(number as usize).cloned().context("the index is damaged; run `afterwit gc`")
+            }
+            None => self.log.as_ref().context("the log is absent")?.record(location),
+        }
     }
 }

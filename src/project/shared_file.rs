@@ -1,0 +1,47 @@
+//! Reading and writing a repository's file of shared lessons, and never through a link.
+
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::base::{input, limits};
+use crate::memory::shared::PATH;
+
+const FOLDER: &str = ".afterwit";
+/// Git then keeps the lines that both sides of a merge have added.
+const ATTRIBUTES: &str = "shared.jsonl merge=union\n";
+
+/// Empty if there is no such file.
+pub fn read(root: &Path) -> Result<Vec<u8>> {
+    let attempt = || -> Result<Vec<u8>> {
+        let Ok(folder) = fs::symlink_metadata(root.join(FOLDER)) else { return Ok(Vec::new()) };
+        ensure!(folder.is_dir(), "{FOLDER} is a link, or is no folder");
+        let Ok(file) = fs::symlink_metadata(root.join(PATH)) else { return Ok(Vec::new()) };
+        ensure!(file.is_file(), "it is a link, or is no plain file");
+        ensure!(file.len() <= limits::SHARED_FILE_BYTES, "it is larger than the limit of 1 MiB");
+        let bytes = fs::read(root.join(PATH))?;
+        input::check_objects(&bytes)?;
+        Ok(bytes)
+    };
+    attempt().with_context(|| format!("{PATH} is not read"))
+}
+
+/// For a file that [`read`] has just accepted.
+pub fn write(root: &Path, file: &[u8]) -> Result<()> {
+    let attempt = || -> Result<()> {
+        ensure!(file.len() as u64 <= limits::SHARED_FILE_BYTES, "it would be larger than the limit of 1 MiB");
+        let folder = root.join(FOLDER);
+        fs::create_dir_all(&folder)?;
+        if fs::symlink_metadata(folder.join(".gitattributes")).is_err() {
+            fs::write(folder.join(".gitattributes"), ATTRIBUTES)?;
+        }
+        // Unlike the store's files, it gets the permissions of any other in the repository.
+        let mut temporary = tempfile::Builder::new().make_in(&folder, |path| fs::File::create_new(path))?;
+        temporary.write_all(file)?;
+        temporary.persist(root.join(PATH))?;
+        Ok(())
+    };
+    attempt().with_context(|| format!("could not write {PATH}"))
+}
