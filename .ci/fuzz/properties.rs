@@ -113,9 +113,14 @@ pub fn payloads(data: &[u8]) {
         let [host, event, json @ ..] = line else { continue };
         let pick = |digit: &u8, count| usize::from(digit.wrapping_sub(b'0')) % count;
         let (host, event) = (HOSTS[pick(host, HOSTS.len())], EVENTS[pick(event, 7)]);
-        let payload = read_object(json).and_then(Payload::parse);
         // A made-up path must not lead the fuzzer to this machine's files.
-        let Some(payload) = payload.ok().filter(|payload| payload.transcript().is_none()) else { continue };
+        if String::from_utf8_lossy(json).contains("transcript") {
+            continue;
+        }
+        let Ok(Some((event, payload))) = read_object(json).and_then(|raw| host.read_payload(event, raw))
+        else {
+            continue;
+        };
         if let Ok(answer) = (Hook { context: &context, host, payload: &payload }).handle(event) {
             answer.trouble.inspect(|trouble| panic!("{trouble:#}"));
             drop(answer.reply.render(host, event, &payload, None));

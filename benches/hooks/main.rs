@@ -49,6 +49,9 @@ struct Options {
     /// The turns to play for each row
     #[arg(long, default_value_t = 300)]
     turns: usize,
+    /// The lessons in the repository's shared file
+    #[arg(long, default_value_t = 0)]
+    shared: usize,
     /// Leave the generated store on disk, for a profiler
     #[arg(long)]
     keep: bool,
@@ -70,6 +73,7 @@ fn main() {
         let mut subjects = Vec::new();
         for (number, binary) in options.binaries.iter().enumerate() {
             let project = Project::generate(std::path::absolute(binary).unwrap(), size, options.keep);
+            project.share(options.shared);
             println!("{}. {} in {}", number + 1, binary.display(), project.home().display());
             subjects.push(Subject { project, meter: Meter::new() });
         }

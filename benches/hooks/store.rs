@@ -54,6 +54,23 @@ impl Project {
         project
     }
 
+    /// Writes a shared file in the words of the memories, with a rule in every hundred lines.
+    pub fn share(&self, lessons: usize) {
+        if lessons == 0 {
+            return;
+        }
+        let line = |number| {
+            let text = Prose::about(self.size + number).question().replacen("Why does", "Mind", 1);
+            format!(
+                "{}\n",
+                if number % 100 == 0 { json!({"text": text, "rule": true}) } else { json!({"text": text}) }
+            )
+        };
+        let folder = self.home().join("project/.afterwit");
+        fs::create_dir_all(&folder).unwrap();
+        fs::write(folder.join("shared.jsonl"), (0..lessons).map(line).collect::<String>()).unwrap();
+    }
+
     pub fn home(&self) -> &Path {
         self.home.path()
     }

@@ -3,6 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use crate::base::extension::{self, ExtensionUse};
+use crate::base::path::{relative, with_slashes};
 use crate::base::redact::redact;
 use crate::base::text;
 
@@ -36,8 +37,7 @@ impl Place<'_> {
     pub fn name(&self, path: &str) -> String {
         // Redacted first, since tidying the path would break up a URL in it.
         let whole = tidy(&self.cwd.join(&*redact(path)));
-        let name = whole.strip_prefix(self.root).unwrap_or(&whole).to_string_lossy();
-        text::clip(&name.replace(std::path::MAIN_SEPARATOR, "/"), PATH_CHARS)
+        text::clip(&with_slashes(relative(&whole, self.root).unwrap_or(&whole)), PATH_CHARS)
     }
 }
 

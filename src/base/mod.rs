@@ -8,6 +8,7 @@ pub mod id;
 pub mod input;
 pub mod json;
 pub mod limits;
+pub mod path;
 pub mod record;
 pub mod redact;
 pub mod text;

@@ -8,6 +8,8 @@ use anyhow::anyhow;
 use chrono::{DateTime, Local, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat, TimeDelta, Utc};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+const END_OF_9999: i64 = 253_402_300_799_999;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Timestamp(i64);
 
@@ -18,6 +20,11 @@ impl Timestamp {
 
     pub const fn from_millis(millis: i64) -> Self {
         Self(millis)
+    }
+
+    /// `None` for a time that could not be written and read back.
+    pub fn checked_from_millis(millis: i64) -> Option<Self> {
+        (0..=END_OF_9999).contains(&millis).then_some(Self(millis))
     }
 
     pub const fn millis(self) -> i64 {
@@ -60,7 +67,6 @@ impl Add<TimeDelta> for Timestamp {
     type Output = Self;
 
     fn add(self, delta: TimeDelta) -> Self {
-        const END_OF_9999: i64 = 253_402_300_799_999;
         Self(self.0.saturating_add(delta.num_milliseconds()).min(END_OF_9999))
     }
 }

@@ -49,15 +49,38 @@ fn spawn(context: &Context, project: &str, with_sessions: bool) -> Result<()> {
     if std::env::current_dir().is_err() {
         command.current_dir(context.store.root());
     }
-    // Its own group, so that Ctrl-C in the host does not reach it.
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    detach(&mut command);
     let mut child = command.spawn()?;
     if context.caller == Caller::Command {
         // The MCP server lives long enough to collect zombies.
         std::thread::Builder::new().spawn(move || child.wait())?;
     }
     Ok(())
+}
+
+/// Gives the child its own group, so that Ctrl-C in the host does not reach it.
+#[cfg(unix)]
+fn detach(command: &mut Command) {
+    std::os::unix::process::CommandExt::process_group(command, 0);
+}
+
+/// A child also inherits the hook's own pipes here, and the host would wait until it had closed them.
+#[cfg(windows)]
+fn detach(command: &mut Command) {
+    use std::io::{stderr, stdin, stdout};
+    use std::os::windows::io::AsRawHandle;
+
+    use windows_sys::Win32::Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation};
+    use windows_sys::Win32::System::Threading::{CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW};
+
+    for handle in [stdin().as_raw_handle(), stdout().as_raw_handle(), stderr().as_raw_handle()] {
+        // SAFETY: it only clears a flag, and fails harmlessly on a handle that is not open.
+        unsafe { SetHandleInformation(handle, HANDLE_FLAG_INHERIT, 0) };
+    }
+    std::os::windows::process::CommandExt::creation_flags(
+        command,
+        CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW,
+    );
 }
 
 /// Indexes and embeds, unless another process is at it.

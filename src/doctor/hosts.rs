@@ -80,6 +80,10 @@ fn explain(host: &dyn Host, fault: Fault) -> Finding {
             let message = format!("hooks are missing from {}: {}", file.display(), events.join(", "));
             Finding::problem("hooks", message, install(scope))
         }
+        Fault::PluginStale { scope, file } => {
+            let message = format!("the plugin {} is missing, changed or out of date", file.display());
+            Finding::problem("hooks", message, install(scope))
+        }
         Fault::HooksRepeated { scope, file } => Finding::warning(
             "registration",
             format!("a hook is registered twice in {}", file.display()),

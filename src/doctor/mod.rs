@@ -1,5 +1,6 @@
 //! Checking everything that afterwit needs in order to work. Each finding that is not `ok` has a remedy.
 
+mod folders;
 pub mod hosts;
 mod other_tools;
 mod secrets;
@@ -41,6 +42,7 @@ pub enum Level {
 pub fn diagnose(context: &Context, machine: &Machine) -> anyhow::Result<Diagnosis> {
     let mut findings = hosts::check(&context.store, machine)?;
     findings.extend(store::check(context));
+    findings.extend(folders::check(&context.store));
     findings.extend(secrets::check(context));
     findings.extend(other_tools::check());
     Ok(Diagnosis { healthy: findings.iter().all(|finding| finding.level != Level::Problem), findings })

@@ -22,7 +22,7 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
     session.errors.tolerate(reported);
     let promoted = sessions::promote(&mut session);
     session.errors.tolerate(promoted);
-    // With no event afterwards, the next prompt has to do what `session-start` would.
+    // With no event afterwards, the next call or prompt has to do what `session-start` would.
     if !hook.host.protocol().restarts_after_compaction {
         session.state.context.compacted(hook.context.now);
     }

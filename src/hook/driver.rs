@@ -9,9 +9,9 @@ use super::{Answer, Hook};
 use crate::base::limits::PATH_BYTES;
 use crate::base::time::Timestamp;
 use crate::context::{Caller, Context, capture};
-use crate::host::Host;
 use crate::host::payload::{self, Payload};
 use crate::host::reply::{HookEvent, Reply};
+use crate::host::{self, Host};
 use crate::store::{Store, health};
 
 /// How long one hook waits for locks that do not change hands. A holder normally needs under a millisecond.
@@ -26,17 +26,28 @@ fn patience(event: HookEvent) -> Duration {
 }
 
 /// `Err` makes the host show the person a line. `Ok(Some(_))` is trouble that they have heard of already.
-pub fn run(event: HookEvent, host: &'static dyn Host) -> Result<Option<anyhow::Error>> {
+pub fn run(event: HookEvent, registered: &'static dyn Host) -> Result<Option<anyhow::Error>> {
     // Read first, or the host would see a broken pipe.
     let input = payload::read_object(io::stdin().lock());
-    // An agent that borrows the hooks would be misread, and could not be answered.
-    if capture::is_disabled() || host.is_borrowed(input.as_deref().unwrap_or_default()) {
-        return Ok(None);
+    let caller = host::caller(registered, input.as_deref().unwrap_or_default());
+    let Some(host) = caller.filter(|_| !capture::is_disabled()) else { return Ok(None) };
+    match respond(event, host, input) {
+        // The failure would refuse the call.
+        Err(error) if event == HookEvent::PreToolUse && host.settings().refuses_on_failure => Ok(Some(error)),
+        result => result,
     }
+}
+
+fn respond(
+    event: HookEvent,
+    host: &'static dyn Host,
+    input: Result<Vec<u8>>,
+) -> Result<Option<anyhow::Error>> {
     let (store, now) = (Store::locate()?, Timestamp::now());
-    let payload = input
-        .and_then(Payload::parse)
+    let read = input
+        .and_then(|raw| host.read_payload(event, raw))
         .inspect_err(|error| _ = store.note_trouble(event.command(), "", error, now))?;
+    let Some((event, payload)) = read else { return Ok(None) };
     if host.is_ephemeral(&payload) {
         if let Some(text) = super::when_left_out(event, &payload).render(host, event, &payload, None)? {
             writeln!(io::stdout(), "{text}")?;

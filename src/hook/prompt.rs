@@ -22,12 +22,13 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
         return Ok(Reply::Silent.into());
     }
     let mut session = hook.session()?;
-    let is_automatic = session.state.turns.background.is_scheduled(message) || hook.host.is_feedback(payload);
+    let is_feedback = hook.host.is_feedback(payload);
+    let is_automatic = is_feedback || session.state.turns.background.is_scheduled(message);
     let Some(typed) = host::prompt::typed(hook.host, message).filter(|_| !is_automatic) else {
         let state = &mut session.state.turns;
         let resumes = match hook.host.sequel(message) {
             Some(Sequel::Report { task, .. }) => state.background.owns(task.as_deref()),
-            _ => false,
+            _ => is_feedback,
         };
         let dropped = state.machine_prompt(payload.host_turn(), resumes);
         turns::cut_short(&mut session, dropped, None);
@@ -68,7 +69,9 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
     session.state.requests += u32::from(speech::says_something(&text));
 
     let follows_compaction = follows_compaction(hook, &mut session);
-    let stands_for_start = follows_compaction || session.state.context.is_owed_briefing;
+    let model = &session.state.context;
+    let has_had_no_start = !model.briefed && !hook.host.protocol().starts_on_resume;
+    let stands_for_start = follows_compaction || model.is_owed_briefing || has_had_no_start;
     let asks_about = asks_about.as_ref();
     let moment =
         Moment::Prompt { text: &text, asks_about, asks_for_lesson, follows_compaction, stands_for_start };

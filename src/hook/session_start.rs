@@ -31,14 +31,16 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
         session.state.context.compacted(context.now);
         Moment::Compacted
     } else {
-        let unanswered = session.state.turns.abandon();
-        turns::lapse(&mut session, unanswered);
+        if !host.protocol().starts_late {
+            let unanswered = session.state.turns.abandon();
+            turns::lapse(&mut session, unanswered);
+        }
         Moment::Start
     };
     // A resumed or forked conversation still holds the briefing that it began with.
     session.state.context.briefed |= payload.source == Start::Fork;
     let has_briefing = matches!(payload.source, Start::Resume | Start::Fork) && session.state.context.briefed;
-    if has_briefing || !host.greeting_reaches_model(payload) {
+    if has_briefing || !host.context_reaches_model(payload) {
         session.state.context.is_owed_briefing |= !has_briefing;
         return save_and_reply(session, Reply::Silent);
     }

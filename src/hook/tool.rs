@@ -50,9 +50,16 @@ pub fn after(hook: Hook<'_>) -> Result<Answer> {
     if let (Some(task), None) = (&seen.started_agent, &seen.agent) {
         session.state.turns.task_started(task, hook.payload.host_turn());
     }
-    let answer = match watch::call_finished(&mut session, &seen) {
-        Some(call) => hook.inject(&mut session, Moment::Call { seen: &seen, call: &call }),
-        None => Reply::Silent.into(),
+    let finished = watch::call_finished(&mut session, &seen);
+    let Some(call) = finished.filter(|_| hook.host.context_reaches_model(hook.payload)) else {
+        return save_and_reply(session, Reply::Silent);
     };
+    let mut answer = hook.inject(&mut session, Moment::Call { seen: &seen, call: &call });
+    // A long turn may be compacted well before the next prompt.
+    let is_owed_handoff =
+        !hook.host.protocol().restarts_after_compaction && session.state.context.is_freshly_compacted();
+    if is_owed_handoff && seen.agent.is_none() && answer.reply == Reply::Silent {
+        answer = hook.inject(&mut session, Moment::Compacted);
+    }
     save_and_reply(session, answer)
 }

@@ -30,7 +30,7 @@ pub struct ToolFields {
 }
 
 /// Another program's tool may take or give JSON that is nested too deeply to be read.
-fn or_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Value, D::Error> {
+pub(super) fn or_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Value, D::Error> {
     Ok(json::from_slice(Box::<RawValue>::deserialize(deserializer)?.get().as_bytes()).unwrap_or_default())
 }
 
@@ -49,7 +49,7 @@ impl ToolFields {
     pub fn change(&self) -> Change {
         let input = self.tool_input.pointer("/edits/0").unwrap_or(&self.tool_input);
         let field = |names: &[&str]| names.iter().find_map(|name| input[name].as_str()).unwrap_or_default();
-        match field(&["command"]) {
+        match field(&["command", "patchText"]) {
             patch if patch.starts_with("*** Begin Patch") => {
                 // Lines of context count on both sides, which tells a change from a new file.
                 let side = |sign| {
@@ -57,7 +57,10 @@ impl ToolFields {
                 };
                 Change::between(&side('-').join("\n"), &side('+').join("\n"))
             }
-            _ => Change::between(field(&["old_string"]), field(&["new_string", "content"])),
+            _ => Change::between(
+                field(&["old_string", "old_str", "oldString"]),
+                field(&["new_string", "new_str", "newString", "content", "file_text"]),
+            ),
         }
     }
 

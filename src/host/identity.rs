@@ -13,6 +13,15 @@ pub fn named(name: &str) -> Option<&'static dyn Host> {
     ALL.iter().copied().find(|host| host.name() == name)
 }
 
+/// The host that is running a hook of `registered`. `None` for an agent that could not be understood.
+pub fn caller(registered: &'static dyn Host, payload: &[u8]) -> Option<&'static dyn Host> {
+    if !registered.settings().is_lent {
+        return Some(registered);
+    }
+    let borrower = ALL.iter().copied().find(|host| host.is_borrowing(payload));
+    borrower.or_else(|| (!registered.is_from_a_stranger(payload)).then_some(registered))
+}
+
 /// Every host, as in "A, B or C".
 pub fn titles(conjunction: &str) -> String {
     let mut titles: Vec<_> = ALL.iter().map(|host| host.title()).collect();

@@ -6,16 +6,20 @@
 pub mod call;
 mod claude;
 mod codex;
+mod copilot;
+mod cursor;
 mod gemini;
 mod identity;
 mod kept;
 pub mod memories;
+mod opencode;
 pub mod payload;
 pub mod prompt;
 pub mod reply;
 pub mod setup;
 pub mod tool;
 pub mod transcript;
+mod translation;
 
 use std::path::{Path, PathBuf};
 
@@ -25,7 +29,7 @@ use serde_json::{Value, json};
 use crate::activity::call::{Action, CallStatus};
 use crate::base::id::HostId;
 use crate::digest::entry::Sequel;
-pub use identity::{named, titles};
+pub use identity::{caller, named, titles};
 use kept::KeptResult;
 use memories::HostMemory;
 use payload::Payload;
@@ -36,7 +40,14 @@ use setup::layers::{Layers, SettingsLayer};
 use setup::{Machine, SettingsLayout};
 use transcript::TranscriptFormat;
 
-pub const ALL: &[&dyn Host] = &[&claude::Claude, &codex::Codex, &gemini::Gemini];
+pub const ALL: &[&dyn Host] = &[
+    &claude::Claude,
+    &codex::Codex,
+    &gemini::Gemini,
+    &copilot::Copilot,
+    &opencode::OpenCode,
+    &cursor::Cursor,
+];
 
 /// The host of a hook line without `--host`, and of a record that names none.
 pub const DEFAULT: &dyn Host = &claude::Claude;
@@ -66,6 +77,11 @@ pub trait Host: Send + Sync {
     /// The memories that it keeps itself. `roots` are the folders of the projects that are known.
     fn own_memories(&self, _folder: &Path, _roots: &[PathBuf]) -> Vec<HostMemory> {
         Vec::new()
+    }
+
+    /// The event that a payload stands for, in the usual form. `None` if it tells nothing.
+    fn read_payload(&self, event: HookEvent, raw: Vec<u8>) -> Result<Option<(HookEvent, Payload)>> {
+        Ok(Some((event, Payload::parse(raw)?)))
     }
 
     /// What a call does, if the tool is one of this host's.
@@ -111,8 +127,8 @@ pub trait Host: Send + Sync {
         false
     }
 
-    /// Whether the model gets the context of this session's start.
-    fn greeting_reaches_model(&self, _payload: &Payload) -> bool {
+    /// Whether the model gets the context that a session's start or a call's end is answered with.
+    fn context_reaches_model(&self, _payload: &Payload) -> bool {
         true
     }
 
@@ -128,8 +144,8 @@ pub trait Host: Send + Sync {
     }
 
     /// The reply that adds to the model's context.
-    fn context_reply(&self, event_name: &str, text: &str) -> Value {
-        json!({"hookSpecificOutput": {"hookEventName": event_name, "additionalContext": text}})
+    fn context_reply(&self, event_name: &str, _payload: &Payload, text: &str) -> Result<Value> {
+        Ok(json!({"hookSpecificOutput": {"hookEventName": event_name, "additionalContext": text}}))
     }
 
     /// The reply that holds a stop or refuses a call.
@@ -148,8 +164,13 @@ pub trait Host: Send + Sync {
         Ok(None)
     }
 
-    /// Whether another agent is running this host's hooks, with this payload.
-    fn is_borrowed(&self, _payload: &[u8]) -> bool {
+    /// Whether it sent this payload to a hook that was registered for another host.
+    fn is_borrowing(&self, _payload: &[u8]) -> bool {
+        false
+    }
+
+    /// Whether an agent that is none of the hosts sent this payload to this host's hook.
+    fn is_from_a_stranger(&self, _payload: &[u8]) -> bool {
         false
     }
 
@@ -181,7 +202,13 @@ pub struct Protocol {
     pub measure: fn(&str) -> usize,
     /// Whether the person sees the stderr of a hook that succeeded.
     pub shows_stderr: bool,
-    /// Whether a session's start follows a compaction. If not, the next prompt carries the handoff.
+    /// Whether the person sees a reply's `systemMessage`.
+    pub shows_notices: bool,
+    /// Whether a session's start may be announced after its first prompt.
+    pub starts_late: bool,
+    /// Whether a session that is resumed has a start.
+    pub starts_on_resume: bool,
+    /// Whether a session's start follows a compaction. If not, the next call or prompt carries the handoff.
     pub restarts_after_compaction: bool,
     /// Whether a stop's `prompt` is the one that it answers.
     pub names_prompt_at_stop: bool,
@@ -191,6 +218,8 @@ pub struct Protocol {
     session_variable: Option<&'static str>,
     /// The variable that names the folder in which it was started.
     folder_variable: Option<&'static str>,
+    /// The variable that lists its projects for an MCP server, which it starts in none of them.
+    workspace_variable: Option<&'static str>,
     /// Words by which a call that was refused differs from one that failed.
     refusals: &'static [&'static str],
 }
@@ -200,11 +229,15 @@ impl Protocol {
         context_cap: 9_800,
         measure: |text| text.encode_utf16().count(),
         shows_stderr: false,
+        shows_notices: true,
+        starts_late: false,
+        starts_on_resume: true,
         restarts_after_compaction: true,
         names_prompt_at_stop: false,
         announces_subagents: true,
         session_variable: None,
         folder_variable: None,
+        workspace_variable: None,
         refusals: &[],
     };
 }

@@ -1,15 +1,19 @@
 //! What a host sends a hook. One type reads every host's fields, because scripts relay one host's
 //! payloads to another's hook.
 
+use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 
 use crate::base::id::SessionId;
 use crate::base::{json, limits};
+
+pub(super) const UNEXPECTED: &str = "the hook's payload is not the JSON expected";
 
 #[derive(Debug, Deserialize)]
 pub struct Payload {
@@ -74,7 +78,7 @@ pub fn read_object(input: impl Read) -> Result<Vec<u8>> {
 
 impl Payload {
     pub fn parse(raw: Vec<u8>) -> Result<Self> {
-        let payload: Self = json::from_slice(&raw).context("the hook's payload is not the JSON expected")?;
+        let payload: Self = json::from_slice(&raw).context(UNEXPECTED)?;
         Ok(Self { raw, ..payload })
     }
 
@@ -111,12 +115,20 @@ impl Payload {
         self.transcript_path == Some(None)
     }
 
-    pub(super) fn tool_input(&self) -> Result<Map<String, Value>> {
+    fn tool_input(&self) -> Result<Map<String, Value>> {
         #[derive(Deserialize)]
         struct Fields {
             tool_input: Option<Map<String, Value>>,
         }
         Ok(json::from_slice::<Fields>(&self.raw)?.tool_input.unwrap_or_default())
+    }
+
+    /// The input of a call that starts a subagent, with a text added to its task.
+    pub(super) fn input_with_task(&self, text: &str) -> Result<Option<Map<String, Value>>> {
+        let mut input = self.tool_input()?;
+        let Some(Value::String(task)) = input.get_mut("prompt") else { return Ok(None) };
+        *task += &format!("\n\n{text}");
+        Ok(Some(input))
     }
 
     /// The input of the call, with the session's id added.
@@ -127,6 +139,12 @@ impl Payload {
     }
 }
 
+pub(super) fn has_field(payload: &[u8], key: &str) -> bool {
+    // The search spares the usual payload a second parse.
+    memchr::memmem::find(payload, key.as_bytes()).is_some()
+        && json::from_slice::<BTreeMap<String, IgnoredAny>>(payload).is_ok_and(|it| it.contains_key(key))
+}
+
 fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Option<PathBuf>>, D::Error> {
     Option::deserialize(deserializer).map(Some)
 }
@@ -134,6 +152,13 @@ fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Option<P
 /// The folder that the host was started in, which stays put when the agent changes directory.
 pub fn starting_folder() -> Option<PathBuf> {
     super::ALL.iter().find_map(|host| std::env::var_os(host.protocol().folder_variable?)).map(PathBuf::from)
+}
+
+/// The project of an MCP server whose host starts it elsewhere.
+pub fn workspace_of_server() -> Option<PathBuf> {
+    let folders =
+        super::ALL.iter().find_map(|host| std::env::var(host.protocol().workspace_variable?).ok())?;
+    folders.split(',').map(PathBuf::from).next().filter(|folder| folder.is_dir())
 }
 
 /// The session whose shell tool is running this command.

@@ -77,14 +77,14 @@ impl Reply {
         let name = payload.hook_event_name.as_deref().filter(is_failure).unwrap_or(host.event_name(event));
         let reply = match self {
             Self::Silent => None,
-            Self::Empty => Some(serde_json::json!({})),
-            Self::Context(text) => Some(host.context_reply(name, &text)),
+            Self::Empty => host.protocol().shows_notices.then(|| serde_json::json!({})),
+            Self::Context(text) => Some(host.context_reply(name, payload, &text)?),
             Self::Task(text) => host.task_reply(name, payload, &text)?,
             Self::Hold(reason) => Some(host.hold_reply(&reason)),
             Self::SupplySession => host.session_reply(name, payload)?,
         };
         let Some(mut reply) = reply else { return Ok(None) };
-        if let Some(notice) = notice {
+        if let Some(notice) = notice.filter(|_| host.protocol().shows_notices) {
             reply["systemMessage"] = notice.into();
         }
         Ok(Some(reply.to_string()))

@@ -1,11 +1,12 @@
-//! What a tool does. Every host is asked, because scripts relay one host's calls to another's hook, and their
-//! tools' names do not collide. The hosts name the tools, and read their inputs with the functions here.
+//! What a tool does. Every host is asked, because scripts relay one host's calls to another's hook, and a
+//! name means the same in all that have it. The hosts name the tools, and read their inputs with the functions here.
 
 use serde_json::Value;
 
 use crate::activity::call::{Action, TaskChange};
 
-const PATH_FIELDS: [&str; 5] = ["file_path", "path", "filepath", "notebook_path", "absolute_path"];
+const PATH_FIELDS: [&str; 6] =
+    ["file_path", "path", "filepath", "filePath", "notebook_path", "absolute_path"];
 
 pub fn action(tool: &str, input: &Value) -> Action {
     let known = super::ALL.iter().find_map(|host| host.action(tool, input));

@@ -10,6 +10,7 @@ use super::activity::PastActivity;
 use super::plan::PastSession;
 use crate::activity::event::{CallEvent, SessionEvent};
 use crate::base::id::{MemoryId, SessionId};
+use crate::base::path::{relative, with_slashes};
 use crate::base::time::Timestamp;
 use crate::briefing::counting;
 use crate::briefing::past::PastReports;
@@ -161,15 +162,11 @@ impl<'a> Destination<'a> {
 
     pub fn stage_turn(&mut self, turn: &Turn, session: &SessionId, root: &Path) -> Staged {
         let Some(answer) = &turn.answer else { return Staged::Nothing };
-        let inside = |path: &String| {
-            Path::new(path)
-                .strip_prefix(root)
-                .map_or(path.clone(), |path| path.to_string_lossy().into_owned())
-        };
+        let inside = |path: &String| relative(Path::new(path), root).map_or(path.clone(), with_slashes);
         let edited: Vec<String> = turn.edited.iter().map(inside).collect();
         let (prompt, answer) = (exchange::clean(&turn.prompt), exchange::clean(answer));
         let content = exchange::content(&prompt, &answer, &edited, session, Source::Import);
-        let package = turn.folder.strip_prefix(root).ok().and_then(|folder| files::package(root, folder));
+        let package = relative(&turn.folder, root).and_then(|folder| files::package(root, folder));
         let content = Content {
             branch: turn.branch.clone(),
             folder: package.or_else(|| files::common_package(root, &edited)),

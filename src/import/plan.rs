@@ -16,7 +16,7 @@ use crate::host::setup::Machine;
 use crate::host::transcript;
 use crate::host::transcript::files::TranscriptFile;
 use crate::host::transcript::rewinds::{self, TranscriptPart};
-use crate::host::transcript::{NoMessages, files};
+use crate::host::transcript::{NoMessages, database, files};
 use crate::host::{self, Host};
 
 #[derive(Default)]
@@ -63,6 +63,9 @@ impl ImportPlan {
         if reads_hosts {
             let machine = Machine::from_environment()?;
             for &host in host::ALL {
+                for file in host.transcripts().database.map(|database| database.files()).unwrap_or_default() {
+                    search.file(&file, Discovery::AtHost);
+                }
                 for name in host.transcripts().folders {
                     let folder = machine.folder(host).join(name);
                     if folder.is_dir() {
@@ -85,9 +88,8 @@ impl ImportPlan {
         }
         let mut sessions: Vec<PastSession> =
             search.sessions.into_values().flat_map(PastSession::arranged).collect();
-        sessions.sort_by_cached_key(|session| {
-            session.files[0].path.metadata().and_then(|file| file.modified()).ok()
-        });
+        sessions
+            .sort_by_cached_key(|session| files::facts(&session.files[0].path).and_then(|it| it.modified));
         Ok(Self { sessions, exports, other_exports, reads_hosts, problems: search.problems })
     }
 
@@ -129,7 +131,7 @@ impl FileSearch {
 
     /// False for what was reached before by another link, or before it was compressed.
     fn is_new(&mut self, path: &Path) -> bool {
-        self.seen.insert(files::unpacked(&path.canonicalize().unwrap_or_else(|_| path.to_owned())))
+        self.seen.insert(files::unpacked(&dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned())))
     }
 
     fn file(&mut self, path: &Path, found: Discovery) {
@@ -144,6 +146,12 @@ impl FileSearch {
     }
 
     fn add(&mut self, path: &Path, found: Discovery) -> Result<()> {
+        if let Some(database) = database::of(path) {
+            for session in database.sessions(path).with_context(|| transcript::could_not_read(path))? {
+                self.file(&path.join(session), Discovery::AtHost);
+            }
+            return Ok(());
+        }
         let file = files::identify(path)?;
         let id: SessionId =
             file.session.parse().with_context(|| format!("could not read {}", path.display()))?;
@@ -179,13 +187,13 @@ impl PastSession {
     }
 
     pub fn bytes(&self) -> u64 {
-        self.files.iter().filter_map(|file| file.path.metadata().ok()).map(|file| file.len()).sum()
+        self.files.iter().map(|file| files::bytes(&file.path)).sum()
     }
 
     /// Changes when any of its files does.
     pub fn stamp(&self) -> String {
         let of = |file: &TranscriptFile| {
-            let facts = file.path.metadata().ok().map(|facts| (facts.len(), facts.modified().ok()));
+            let facts = files::facts(&file.path).map(|facts| (facts.bytes, facts.modified));
             format!("{:?} {facts:?}", file.path.file_name())
         };
         id::short_hash(&[&self.files.iter().map(of).collect::<String>()])
@@ -201,7 +209,7 @@ impl PastSession {
         self.files[0].header.remote.as_deref()
     }
 
-    /// The folder that it started in. Older Gemini CLI sessions give only a hash, which may be of a known one.
+    /// The folder that it started in. Some transcripts give only a hash, which may be of a known one.
     pub fn folder(&self, context: &Context) -> Result<PathBuf> {
         let TranscriptFile { path, header, .. } = &self.files[0];
         if let Some(folder) = &header.folder {

@@ -87,7 +87,7 @@ impl FileChange {
         }
         temporary.as_file().sync_data()?;
         ensure!(read_text(destination)? == self.before, "another program changed it meanwhile; try again");
-        temporary.persist(destination).map_err(|failure| failure.error)?;
+        file::persist(temporary, destination)?;
         Ok(file::sync_folder_of(destination)?)
     }
 }

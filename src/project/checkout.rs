@@ -83,7 +83,7 @@ pub fn branch(root: &Path) -> Option<String> {
     let Worktree { git, own_git, .. } = Worktree::at(root)?;
     match read(&own_git.join("HEAD"))?.strip_prefix("ref: refs/heads/") {
         Some(name) => branch_name(name),
-        None if own_git.canonicalize().ok()? == git => None,
+        None if dunce::canonicalize(&own_git).ok()? == git => None,
         None => branch_name(&format!("(detached in {})", own_git.file_name()?.to_string_lossy())),
     }
 }
@@ -131,7 +131,11 @@ impl Worktree {
         }
         let own_git = root.join(read(&dot_git)?.strip_prefix("gitdir:")?.trim());
         let common = read(&own_git.join("commondir")).unwrap_or_default();
-        Some(Self { root: root.to_owned(), git: own_git.join(common.trim()).canonicalize().ok()?, own_git })
+        Some(Self {
+            root: root.to_owned(),
+            git: dunce::canonicalize(own_git.join(common.trim())).ok()?,
+            own_git,
+        })
     }
 
     pub fn main(&self) -> PathBuf {

@@ -12,6 +12,7 @@ use super::checkout::Worktree;
 use super::git_config::GitConfig;
 use super::remote::{self, Shorthands, canonical};
 use super::{locate, resolve};
+use crate::base::path::{IGNORES_CASE, with_slashes};
 use crate::base::text;
 
 const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
@@ -105,7 +106,7 @@ impl Exclusions {
         );
         // `work/**` is meant to cover `work` itself.
         let entry = entry.strip_suffix("/**").or(entry.strip_suffix("/**/")).unwrap_or(entry);
-        let entry = expand(entry.strip_prefix("file://").unwrap_or(entry))?;
+        let entry = expand(entry.strip_prefix("file://").or(entry.strip_prefix(r"\\?\")).unwrap_or(entry))?;
         let path = locate(if entry.is_empty() { "/" } else { &entry }, Path::new(""));
         let mut folder: PathBuf = path.components().collect();
         // So is `work/*`: an agent at the top of `work` reads all that is in it.
@@ -223,6 +224,14 @@ fn is_glob(pattern: &Path) -> bool {
 
 /// A pattern covers all that is under it. As in `.gitignore`, a relative one matches at any depth.
 fn matches(pattern: &Path, places: &[PathBuf]) -> bool {
+    if !IGNORES_CASE {
+        return matches_exactly(pattern, places);
+    }
+    let folded = |path: &Path| PathBuf::from(with_slashes(dunce::simplified(path)).to_lowercase());
+    matches_exactly(&folded(pattern), &places.iter().map(|place| folded(place)).collect::<Vec<_>>())
+}
+
+fn matches_exactly(pattern: &Path, places: &[PathBuf]) -> bool {
     let names = || places.iter().flat_map(|place| place.ancestors());
     if names().any(|name| name.ends_with(pattern)) {
         return true;
@@ -233,8 +242,9 @@ fn matches(pattern: &Path, places: &[PathBuf]) -> bool {
     let text = pattern.to_string_lossy();
     // Compiling a glob costs more than the rest of a hook, so the usual kinds are spared it.
     if !text.contains(['[', '{', '\\']) && !text.contains("**") {
-        let anywhere = if pattern.is_absolute() { "" } else { "*/" };
-        let glob = wildmatch::WildMatch::new(&format!("/{anywhere}{text}"));
+        let anywhere = if pattern.has_root() { "" } else { "*/" };
+        let root = if pattern.has_root() && !text.starts_with('/') { "/" } else { "" };
+        let glob = wildmatch::WildMatch::new(&format!("/{root}{anywhere}{text}"));
         return names().any(|name| {
             let name = name.to_string_lossy();
             glob.matches(&format!("/{}{name}", if name.starts_with('/') { "" } else { "/" }))

@@ -68,7 +68,7 @@ pub fn text(git: &mut Command) -> Result<String> {
 /// The folder that `git rev-parse` gives for `option`. `None` outside a repository.
 pub fn locate(folder: &Path, option: &str) -> Option<PathBuf> {
     let answer = text(in_folder(folder).args(["rev-parse", option])).ok()?;
-    folder.join(answer.trim_end_matches('\n')).canonicalize().ok()
+    dunce::canonicalize(folder.join(answer.trim_end_matches('\n'))).ok()
 }
 
 /// The first paragraph of what git `said` names the cause; the rest is advice.

@@ -30,7 +30,7 @@ const MOST_INCLUDES: usize = 64;
 pub fn resolve(path: &Path) -> PathBuf {
     let resolved = path
         .ancestors()
-        .find_map(|known| Some(known.canonicalize().ok()?.join(path.strip_prefix(known).ok()?)));
+        .find_map(|known| Some(dunce::canonicalize(known).ok()?.join(path.strip_prefix(known).ok()?)));
     resolved.as_deref().unwrap_or(path).components().collect()
 }
 

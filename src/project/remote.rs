@@ -117,7 +117,7 @@ pub fn id_as_written(url: &str, main: &Path) -> Option<String> {
         return None;
     }
     let joined = main.join(path);
-    let path = joined.canonicalize().unwrap_or(joined);
+    let path = dunce::canonicalize(&joined).unwrap_or(joined);
     let repository = if path.ends_with(".git") { path.parent()? } else { &path };
     Some(repository.to_string_lossy().into_owned())
 }

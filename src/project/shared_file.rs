@@ -40,7 +40,7 @@ pub fn write(root: &Path, file: &[u8]) -> Result<()> {
         // Unlike the store's files, it gets the permissions of any other in the repository.
         let mut temporary = tempfile::Builder::new().make_in(&folder, |path| fs::File::create_new(path))?;
         temporary.write_all(file)?;
-        temporary.persist(root.join(PATH))?;
+        crate::store::file::persist(temporary, &root.join(PATH))?;
         Ok(())
     };
     attempt().with_context(|| format!("could not write {PATH}"))

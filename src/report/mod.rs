@@ -111,7 +111,7 @@ impl Report {
             let stream = OpenOptions::new().write(true).open(path);
             return stream.and_then(|mut stream| stream.write_all(self.html.as_bytes())).with_context(failed);
         }
-        let target = path.canonicalize().or_else(|_| std::path::absolute(path)).with_context(failed)?;
+        let target = dunce::canonicalize(path).or_else(|_| std::path::absolute(path)).with_context(failed)?;
         file::replace(&target, Durability::Buffered, |out| Ok(out.write_all(self.html.as_bytes())?))
     }
 }

@@ -127,8 +127,7 @@ pub fn store_for_session(
     let turns = store.session(id).turns().read()?;
     let memories = Memories::open(context, project.clone(), state.project_path.clone())?;
 
-    let is_wanted =
-        |path: &&Path| path.metadata().is_ok_and(|file| file.len() > 0) && !memories.has_forgotten(id);
+    let is_wanted = |path: &&Path| files::bytes(path) > 0 && !memories.has_forgotten(id);
     let (mut replay, mut past) =
         (Replay::new(&state.project_path, &state.project_path), PastReports::default());
     let mut note = |entry: TranscriptEntry| {

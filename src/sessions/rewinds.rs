@@ -27,7 +27,7 @@ pub fn settle(context: &Context, state: &SessionState, deadline: Option<Instant>
     // A transcript that cannot be read is for the digest to report.
     let Some(Ok(main)) = state.transcript.as_deref().map(files::identify) else { return Ok(true) };
     let paths = rewinds::paths(&main);
-    let bytes: u64 = paths.iter().flat_map(|path| path.metadata()).map(|file| file.len()).sum();
+    let bytes: u64 = paths.iter().map(|path| files::bytes(path)).sum();
     if deadline.is_some_and(|deadline| bytes > HOOK_BYTES || Instant::now() >= deadline) {
         return Ok(false);
     }

@@ -3,6 +3,7 @@
 use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
@@ -95,13 +96,42 @@ pub fn replace(
         if durability == Durability::Synced {
             temporary.as_file().sync_data()?;
         }
-        temporary.persist(path).map_err(|failure| failure.error)?;
+        persist(temporary, path)?;
         if durability == Durability::Synced {
             sync_folder_of(path)?;
         }
         Ok(())
     };
     attempt().with_context(|| format!("could not write {}", path.display()))
+}
+
+/// Gives a temporary file its name, in place of any file that has it.
+pub fn persist(temporary: tempfile::NamedTempFile, path: &Path) -> io::Result<()> {
+    let (_, new) = temporary.keep()?;
+    let renamed = if cfg!(windows) { rename_past_readers(&new, path) } else { fs::rename(&new, path) };
+    renamed.inspect_err(|_| _ = fs::remove_file(&new))
+}
+
+/// Windows renames over an open file only on NTFS, and not at all while a program such as a virus scanner has it.
+fn rename_past_readers(new: &Path, path: &Path) -> io::Result<()> {
+    const SHARING_VIOLATION: i32 = 32;
+    let is_held = |error: &io::Error| {
+        error.kind() == ErrorKind::PermissionDenied || error.raw_os_error() == Some(SHARING_VIOLATION)
+    };
+    for pause in [1, 5, 25, 100, 250, 500] {
+        match fs::rename(new, path) {
+            Err(error) if is_held(&error) && path.is_file() => {}
+            result => return result,
+        }
+        // A file that afterwit has open can still be moved, and goes when its last reader does.
+        let aside = path.with_added_extension(format!("replaced-{:08x}", fastrand::u32(..)));
+        if fs::rename(path, &aside).is_ok() {
+            fs::rename(new, path).inspect_err(|_| _ = fs::rename(&aside, path))?;
+            return fs::remove_file(&aside).or(Ok(()));
+        }
+        std::thread::sleep(Duration::from_millis(pause));
+    }
+    fs::rename(new, path)
 }
 
 /// Makes a new or renamed file's name durable.

@@ -148,7 +148,7 @@ mod tests {
     #[cfg(target_os = "linux")]
     fn a_lock_still_excludes_when_its_folder_was_deleted_during_the_wait() {
         let root = tempfile::tempdir().unwrap();
-        let folder = root.path().canonicalize().unwrap().join("session");
+        let folder = dunce::canonicalize(root.path()).unwrap().join("session");
         let times_open = || {
             let files = fs::read_dir("/proc/self/fd").unwrap().flatten();
             files.filter(|file| fs::read_link(file.path()).is_ok_and(|path| path == path_in(&folder))).count()

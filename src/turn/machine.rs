@@ -185,7 +185,7 @@ impl Turns {
     }
 
     /// A host's own prompt arrives. Returns the turn that it shows to have ended without an answer.
-    /// `resumes` says that it reports on a task of the newest turn.
+    /// `resumes` says that it carries the newest turn on.
     pub fn machine_prompt(&mut self, host_turn: Option<&str>, resumes: bool) -> Option<Prompt> {
         let is_in_open = self.open.as_ref().is_some_and(|open| open.is_in(host_turn));
         if is_in_open || (self.is_last(host_turn) && !resumes) {

@@ -31,7 +31,7 @@ pub struct SessionTree {
 /// Where the session's call runs. The root is spelled as the agent spells it, which may be through a link.
 pub fn place<'a>(session: &'a OpenSession<'_>) -> Place<'a> {
     let (root, cwd) = (session.state.project_path.as_path(), session.context.cwd.as_path());
-    let is_root = |folder: &&Path| folder.canonicalize().is_ok_and(|real| real == root);
+    let is_root = |folder: &&Path| dunce::canonicalize(folder).is_ok_and(|real| real == root);
     Place {
         root: if cwd.starts_with(root) { root } else { cwd.ancestors().find(is_root).unwrap_or(root) },
         cwd,

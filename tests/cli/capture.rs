@@ -1,6 +1,6 @@
 //! What is left out, and what happens while the settings are wrong.
-#![cfg(unix)]
 
+#[cfg(unix)]
 use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 
@@ -72,6 +72,7 @@ fn config_finding(sandbox: &Sandbox) -> Value {
 fn a_folder_is_excluded_in_every_spelling() {
     let mut sandbox = Sandbox::new();
     sandbox.env.push(("WORK".into(), sandbox.cwd.to_str().unwrap().into()));
+    #[cfg(unix)]
     symlink(&sandbox.cwd, sandbox.home().join("link")).unwrap();
     let root = sandbox.move_to("project/src").to_str().unwrap().to_owned();
     #[rustfmt::skip]
@@ -262,6 +263,7 @@ fn wrong_settings_pause_capture_and_the_cause_is_told_once() {
 fn settings_behind_a_broken_link_are_not_taken_for_none() {
     let sandbox = Sandbox::new();
     std::fs::create_dir(sandbox.data()).unwrap();
+    #[cfg(unix)]
     symlink(sandbox.home().join("gone.toml"), sandbox.data().join("config.toml")).unwrap();
     assert_nothing_gets_in(&sandbox, "link");
 }

@@ -1,9 +1,8 @@
 //! Each of `doctor`'s findings, caused and then mended.
-#![cfg(unix)]
 
 use std::fs::{self, File};
-use std::os::unix::fs::MetadataExt;
-use std::os::unix::process::CommandExt;
+#[cfg(unix)]
+use std::os::unix::{fs::MetadataExt, process::CommandExt};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
@@ -380,6 +379,7 @@ fn a_damaged_model_is_a_warning() {
 }
 
 #[test]
+#[cfg(unix)]
 fn with_a_read_only_store_the_turn_goes_on_the_user_is_told_and_doctor_has_the_cause() {
     const NOBODY: u32 = 65_534;
     let sandbox = installed("claude");
@@ -425,4 +425,51 @@ fn a_host_that_would_hide_the_variables_is_pointed_out_with_a_way_round() {
     let mut sandbox = trusted_codex();
     sandbox.env.push(("AFTERWIT_DISABLE".into(), "1".into()));
     assert!(finds(&sandbox, "warning", "environment", "daemon").contains("--no-daemon"));
+}
+
+#[test]
+fn settings_in_a_folder_that_is_not_read_are_pointed_out() {
+    for folder in
+        [".config/afterwit", "Library/Application Support/afterwit", "AppData/Roaming/afterwit/config"]
+    {
+        let sandbox = installed("claude");
+        let stray = sandbox.write(format!("{folder}/config.toml"), "capture.exclude = ['work']");
+        let remedy = finds(&sandbox, "warning", "folders", stray.to_str().unwrap());
+        assert!(remedy.ends_with(sandbox.data().join("config.toml").to_str().unwrap()), "{remedy}");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_store_that_a_terminals_own_variables_hide_is_pointed_out() {
+    let mut sandbox = Sandbox::new();
+    sandbox.env.push(("AFTERWIT_HOME".into(), String::new()));
+    sandbox.remember("The linter is ruff.");
+    assert!(findings(&sandbox).iter().all(|finding| finding["check"] != "folders"));
+    sandbox.env.push(("XDG_DATA_HOME".into(), sandbox.home().join("snap").display().to_string()));
+    finds(&sandbox, "warning", "folders", ".local/share/afterwit");
+}
+
+#[test]
+fn the_newer_hosts_faults_are_found() {
+    let sandbox = installed("opencode");
+    let plugin = ".config/opencode/plugins/afterwit.js";
+    sandbox.write(plugin, sandbox.text(plugin).replace("chat.message", "chat.older"));
+    finds_and_mends(&sandbox, "problem", "hooks", "out of date");
+    fs::remove_file(sandbox.home().join(plugin)).unwrap();
+    finds_and_mends(&sandbox, "problem", "hooks", "is missing");
+    sandbox.edit_settings(".config/opencode/opencode.json", |it| {
+        it["mcp"]["afterwit"]["enabled"] = false.into()
+    });
+    finds(&sandbox, "problem", "settings", "mcp.afterwit.enabled");
+
+    let sandbox = installed("copilot");
+    sandbox.edit_settings(".copilot/hooks/afterwit.json", |it| it["hooks"]["Stop"] = json!([]));
+    finds_and_mends(&sandbox, "problem", "hooks", "Stop");
+    sandbox.write(".copilot/settings.json", r#"{"disableAllHooks": true}"#);
+    finds(&sandbox, "problem", "settings", "disableAllHooks");
+
+    let sandbox = installed("cursor");
+    sandbox.write(".cursor/mcp.json", "{}");
+    finds_and_mends(&sandbox, "problem", "server", "mcp.json");
 }

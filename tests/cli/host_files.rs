@@ -1,5 +1,6 @@
 //! The hosts' files as they are today: compressed, linked, with more counts of tokens and newer task tools.
 
+#[cfg(unix)]
 use std::os::unix::fs::symlink;
 
 use ruzstd::encoding::{CompressionLevel, compress_to_vec};
@@ -41,6 +42,7 @@ fn a_compressed_rollout_reads_like_the_plain_one() {
 }
 
 #[test]
+#[cfg(unix)]
 fn links_are_followed_once_and_a_broken_one_is_named() {
     let sandbox = Sandbox::new();
     let projects = sandbox.home().join(".claude/projects");

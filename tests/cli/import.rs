@@ -222,7 +222,7 @@ fn each_bad_file_is_named_with_its_cause_and_the_rest_is_imported() {
     assert_eq!((run.code, texts(&sandbox).len()), (1, 1));
     insta::assert_snapshot!(run.stderr, @r"
     afterwit: could not read ../old/a-empty.jsonl: it is empty
-    afterwit: could not read ../old/b-foreign.json: it is not a transcript of Claude Code, Codex CLI or Gemini CLI
+    afterwit: could not read ../old/b-foreign.json: it is not a transcript of Claude Code, Codex CLI, Gemini CLI, Copilot CLI, OpenCode or Cursor
     afterwit: ../old/c-cut.jsonl: skipped the last line, which is cut short
     afterwit: could not read ../absent.jsonl: No such file or directory (os error 2)
     ");

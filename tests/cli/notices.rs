@@ -13,7 +13,6 @@ pub const HOOKS: [&str; 7] = [
     "compact",
     "session-end",
 ];
-const EMAIL: &str = "dana@example.com";
 
 fn event(own: Value) -> String {
     let mut fields = json!({
@@ -25,25 +24,17 @@ fn event(own: Value) -> String {
 }
 
 #[test]
-fn an_agent_that_borrows_the_hooks_gets_silence_and_leaves_nothing() {
-    for (own, variable) in [
-        (json!({"conversation_id": "c", "cursor_version": "2.5", "user_email": EMAIL}), None),
-        (json!({"session_id": "c", "cursor_version": "3.20", "user_email": EMAIL, "cwd": ""}), None),
-        (json!({"sessionId": "g"}), None),
-        (json!({"session_id": "p"}), Some("COPILOT_PROJECT_DIR")),
-    ] {
-        let mut sandbox = Sandbox::new();
-        sandbox.run(&["install", "--host", "claude"]).ok();
-        sandbox.remember("The pelican queue is sharded by region");
-        sandbox.env.extend(variable.map(|name| (name.to_owned(), "/project".to_owned())));
-        for hook in HOOKS.repeat(2) {
-            let run = sandbox.pipe(&[hook], event(own.clone())).ok();
-            assert_eq!(run.stdout + &run.stderr, "", "{hook} {own}");
-        }
-        assert!(sandbox.files_holding(EMAIL).is_empty() && sandbox.files_holding("Explain").is_empty());
-        let findings = sandbox.json(&["doctor"])["findings"].clone();
-        assert!(findings.as_array().unwrap().iter().all(|finding| finding["level"] == "ok"), "{findings}");
+fn an_unknown_agent_that_borrows_the_hooks_gets_silence_and_leaves_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["install", "--host", "claude"]).ok();
+    sandbox.remember("The pelican queue is sharded by region");
+    for hook in HOOKS.repeat(2) {
+        let run = sandbox.pipe(&[hook], event(json!({"sessionId": "g"}))).ok();
+        assert_eq!(run.stdout + &run.stderr, "", "{hook}");
     }
+    assert!(sandbox.files_holding("Explain").is_empty());
+    let findings = sandbox.json(&["doctor"])["findings"].clone();
+    assert!(findings.as_array().unwrap().iter().all(|finding| finding["level"] == "ok"), "{findings}");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! `report`: the file that it writes. `tests/browser` checks how the page behaves.
 
 use std::fs;
+#[cfg(unix)]
 use std::os::unix::fs::{FileTypeExt, PermissionsExt};
 use std::path::Path;
 
@@ -26,6 +27,7 @@ fn an_empty_project_says_what_to_do_next_and_that_there_are_others() {
 }
 
 #[test]
+#[cfg(unix)]
 fn only_its_owner_can_read_the_file_even_if_others_could_before() {
     let sandbox = Sandbox::new();
     let file = sandbox.write("old.html", "old");
@@ -39,6 +41,7 @@ fn only_its_owner_can_read_the_file_even_if_others_could_before() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_pipe_is_written_to_and_not_replaced() {
     let sandbox = Sandbox::new();
     let pipe = sandbox.cwd.join("pipe");

@@ -35,24 +35,24 @@ pub fn fixture(path: &str) -> PathBuf {
 impl Sandbox {
     pub fn new() -> Self {
         let folder = TempDir::new().unwrap();
-        let cwd = folder.path().canonicalize().unwrap().join("home/project");
+        let cwd = dunce::canonicalize(folder.path()).unwrap().join("home").join("project");
         std::fs::create_dir_all(&cwd).unwrap();
         std::fs::create_dir(folder.path().join("tmp")).unwrap();
         Self { folder, cwd, env: Vec::new() }
     }
 
     pub fn home(&self) -> PathBuf {
-        self.folder.path().canonicalize().unwrap().join("home")
+        dunce::canonicalize(self.folder.path()).unwrap().join("home")
     }
 
     /// The data directory.
     pub fn data(&self) -> PathBuf {
-        self.folder.path().canonicalize().unwrap().join("data")
+        dunce::canonicalize(self.folder.path()).unwrap().join("data")
     }
 
     /// Writes a file, by an absolute path or one under the home directory, and returns its path.
     pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
-        let path = self.home().join(path);
+        let path: PathBuf = self.home().join(path).components().collect();
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(&path, content).unwrap();
         path
@@ -70,6 +70,11 @@ impl Sandbox {
         let mut command = Command::new(program);
         command.args(args).current_dir(&self.cwd).env_clear().env("PATH", "/usr/bin:/bin").env("TZ", "UTC");
         command.env("HOME", self.home()).env("AFTERWIT_HOME", self.data());
+        if cfg!(windows) {
+            let kept = ["PATH", "SystemRoot"].map(|name| (name, std::env::var_os(name).unwrap_or_default()));
+            command.envs(kept).env("USERPROFILE", self.home()).env("TMP", self.folder.path().join("tmp"));
+        }
+        command.env("GIT_ALLOW_PROTOCOL", "file");
         // An administrator's settings on this machine are none of the test's.
         command.env("CLAUDE_CODE_MANAGED_SETTINGS_PATH", self.home().join("etc/claude"));
         command.env("GEMINI_CLI_SYSTEM_SETTINGS_PATH", self.home().join("etc/gemini/settings.json"));

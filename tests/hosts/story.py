@@ -50,3 +50,12 @@ def outcome_of(machine: Machine, answer: str) -> str | None:
     """The verdict on the one stored exchange that has this answer."""
     (record,) = (record for record in answers(machine) if record["content"] == answer)
     return record.get("outcome")
+
+
+def shape(node: dict[str, Any]) -> tuple[str, list[Any]]:
+    return node["summary"].removeprefix(node["tool"] + ": "), [shape(child) for child in node["children"]]
+
+
+def tree(machine: Machine) -> list[tuple[str, list[Any]]]:
+    (session,) = machine.afterwit("session", "list")
+    return [shape(node) for node in machine.afterwit("session", "show", session["id"])["tree"]]

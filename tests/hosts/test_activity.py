@@ -3,18 +3,10 @@
 from typing import Any
 
 from rig import CLAUDE, CODEX, Host, Machine
+from story import tree
 
 CHECK = "python3 -m unittest"
 FIX = "cp settings.example.py settings.py"
-
-
-def shape(node: dict[str, Any]) -> tuple[str, list[Any]]:
-    return node["summary"].removeprefix(node["tool"] + ": "), [shape(child) for child in node["children"]]
-
-
-def tree(machine: Machine) -> list[tuple[str, list[Any]]]:
-    (session,) = machine.afterwit("session", "list")
-    return [shape(node) for node in machine.afterwit("session", "show", session["id"])["tree"]]
 
 
 def test_a_fix_is_sent_with_the_error_when_it_returns_in_a_new_session(machine: Machine, host: Host) -> None:

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from rig import CLAUDE, CODEX, GEMINI, Host, Machine, Reply, until
+from rig import CLAUDE, CODEX, COPILOT, GEMINI, OPENCODE, Host, Machine, Reply, until
 from story import RULE, answers, rules_in
 
 REQUEST = "Port the importer to the new schema, and never touch legacy/billing.sql."
@@ -51,6 +51,39 @@ def test_the_handoff_follows_a_manual_compaction_in_codex(machine: Machine) -> N
         terminal.submit("Carry on.", lambda: after.request)
         until(lambda: len(answers(machine)) == 2, "the second exchange")
     assert REQUEST in handoff_in(after)
+
+
+@pytest.mark.parametrize("host", [COPILOT, OPENCODE], ids=lambda host: host.name)
+def test_the_handoff_comes_with_the_prompt_after_a_manual_compaction(machine: Machine, host: Host) -> None:
+    machine.install(host)
+    first = machine.model.say("The first half is ported.")
+    summary = machine.model.say(f"<overview>{SUMMARY}</overview>", when="(?i)summar", side=host is OPENCODE)
+    after = machine.model.say("Carrying on.", when="Carry on")
+    with machine.terminal(host) as terminal:
+        terminal.submit(REQUEST, lambda: first.request)
+        until(lambda: answers(machine), "the first exchange")
+        terminal.submit("/compact", lambda: summary.request)
+        if host is COPILOT:
+            (transcript,) = machine.home.glob(".copilot/session-state/*/events.jsonl")
+            until(lambda: "compaction_complete" in transcript.read_text(), "the end of the compaction")
+        else:
+            terminal.wait_for(SUMMARY)
+        terminal.submit("Carry on.", lambda: after.request)
+        until(lambda: len(answers(machine)) == 2, "the second exchange")
+    assert SUMMARY in after.sent.text
+    assert REQUEST in handoff_in(after)
+    assert answers(machine)[1]["content"] == "Carrying on."
+
+
+def test_the_handoff_comes_with_the_next_call_when_opencode_compacts_in_a_turn(machine: Machine) -> None:
+    machine.install(OPENCODE)
+    machine.model.call([OPENCODE.shell("echo filling")]).input_tokens = 975_000
+    machine.model.say(SUMMARY, when="(?i)summar", side=True)
+    machine.model.call([OPENCODE.shell("echo again")])
+    after = machine.model.say("The importer is ported.", when="again")
+    machine.ask(OPENCODE, REQUEST)
+    assert REQUEST in handoff_in(after)
+    assert [answer["content"] for answer in answers(machine)] == ["The importer is ported."]
 
 
 @pytest.mark.parametrize("is_manual", [True, False], ids=["manual", "automatic"])

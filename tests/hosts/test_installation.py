@@ -4,9 +4,11 @@ import json
 import shutil
 from pathlib import Path
 
-from rig import CLAUDE, CODEX, Host, Machine
+import pytest
+
+from rig import CLAUDE, CODEX, COPILOT, Host, Machine
 from rig.hosts import Claude
-from story import LESSON, answers, ask_afresh, learn
+from story import ANSWER, LESSON, QUESTION, answers, ask_afresh, learn, tree
 
 REPOSITORY = Path(__file__).parents[2]
 
@@ -61,6 +63,8 @@ def test_the_loop_runs_with_the_hosts_folder_and_the_data_directory_moved(
         "claude": ("CLAUDE_CONFIG_DIR", ".claude.json", ".claude.json"),
         "codex": ("CODEX_HOME", ".codex/config.toml", "config.toml"),
         "gemini": ("GEMINI_CLI_HOME", ".gemini", ".gemini"),
+        "copilot": ("COPILOT_HOME", ".copilot/config.json", "config.json"),
+        "opencode": ("XDG_CONFIG_HOME", ".config/opencode", "opencode"),
     }[host.name]
     moved.mkdir()
     (machine.home / old).rename(moved / new)
@@ -104,9 +108,14 @@ def test_uninstall_after_a_session_leaves_no_trace_in_the_settings(machine: Mach
     machine.afterwit("uninstall")
     assert "afterwit-" not in ask_afresh(machine, host)
     assert len(answers(machine)) == 1
-    for name in (".claude/settings.json", ".codex/hooks.json"):
+    for name in (".claude/settings.json", ".codex/hooks.json", ".copilot/hooks", ".config/opencode/plugins"):
         assert not (machine.home / name).exists()
-    for name in (".claude.json", ".codex/config.toml", ".gemini/settings.json"):
+    for name in (
+        ".claude.json",
+        ".codex/config.toml",
+        ".gemini/settings.json",
+        ".config/opencode/opencode.json",
+    ):
         text = (machine.home / name).read_text()
         assert "afterwit" not in text
         assert "hooks" not in text
@@ -118,3 +127,65 @@ def test_deleting_the_binary_blocks_no_prompt(machine: Machine, host: Host) -> N
     machine.binary.unlink()
     machine.model.say("Still here.")
     assert machine.ask(host, "Are you there?").endswith("Still here.")
+
+
+@pytest.mark.parametrize("has_its_own", [False, True], ids=["borrowed", "borrowed and its own"])
+def test_copilot_runs_the_loop_once_from_claude_codes_project_settings(
+    machine: Machine, has_its_own: bool
+) -> None:
+    put_on_path(machine)
+    machine.install(CLAUDE, "--project")
+    if has_its_own:
+        machine.install(COPILOT)
+    machine.afterwit("remember", "--profile", "Prefers answers in Portuguese.")
+    machine.model.call([COPILOT.shell("echo one")])
+    machine.model.say("Done.")
+    machine.ask(COPILOT, "Say one.", *COPILOT.allow_shell)
+    assert tree(machine) == [("Say one.", [("echo one", [])])]
+    learn(machine, COPILOT)
+    sent = ask_afresh(machine, COPILOT)
+    assert (sent.count(LESSON), sent.count("Prefers answers in Portuguese.")) == (1, 1)
+    assert {session["host"] for session in machine.afterwit("session", "list")} == {"copilot"}
+    assert len(answers(machine)) == 4
+
+
+@pytest.mark.parametrize("host", [CLAUDE, COPILOT], ids=lambda host: host.name)
+def test_a_projects_settings_refuse_no_call_in_copilot_without_the_binary(
+    machine: Machine, host: Host
+) -> None:
+    move_binary(machine, "doomed")
+    put_on_path(machine)
+    machine.install(host, "--project")
+    machine.binary.unlink()
+    task = {
+        "name": "survey",
+        "description": "Survey",
+        "prompt": "Look north.",
+        "agent_type": "general-purpose",
+    }
+    machine.model.call([{"name": "task", "input": task | {"mode": "sync"}}])
+    machine.model.say("Nothing to report.", when="Look north")
+    machine.model.say("It is clear.", when="Nothing to report")
+    assert machine.ask(COPILOT, "Survey the north.").endswith("It is clear.")
+
+
+def test_claude_code_runs_hooks_in_the_form_that_windows_gets(machine: Machine) -> None:
+    machine.install(CLAUDE)
+    path = machine.home / ".claude/settings.json"
+    settings = json.loads(path.read_text())
+    for (group,) in settings["hooks"].values():
+        (hook,) = group["hooks"]
+        hook["command"], *hook["args"] = hook["command"].split()
+    path.write_text(json.dumps(settings))
+    learn(machine, CLAUDE)
+    assert complaints(machine, CLAUDE) == []
+
+
+def test_a_session_from_before_the_installation_is_imported(machine: Machine, host: Host) -> None:
+    machine.model.say(ANSWER).input_tokens = 4_321
+    machine.ask(host, QUESTION)
+    assert machine.afterwit("import")["problems"] == []
+    (session,) = machine.afterwit("session", "list")
+    history = machine.afterwit("session", "history", session["id"])
+    assert (session["host"], [record["content"] for record in history]) == (host.name, [QUESTION, ANSWER])
+    assert machine.afterwit("import")["sessions"] == 0

@@ -3,7 +3,9 @@
 import os
 import time
 
-from rig import CLAUDE, GEMINI, Host, Machine, until
+import pytest
+
+from rig import CLAUDE, CODEX, GEMINI, Host, Machine, until
 from rig.terminal import Terminal
 from story import answers
 
@@ -35,6 +37,7 @@ def take_back_last_turn(terminal: Terminal, host: Host) -> None:
     keys(terminal, CLEAR_LINE)
 
 
+@pytest.mark.parametrize("host", [CLAUDE, CODEX, GEMINI], ids=lambda host: host.name)
 def test_a_rewound_turn_is_not_remembered(machine: Machine, host: Host) -> None:
     def remembered() -> list[str]:
         return sorted(item["text"].splitlines()[-1] for item in machine.afterwit("list"))

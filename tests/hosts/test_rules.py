@@ -1,7 +1,9 @@
 """A rule that is given in one session reaches the model in the next, and in its subagents."""
 
-from rig import CLAUDE, CODEX, GEMINI, Host, Machine
-from story import RULE, ask_afresh, rules_in
+import json
+
+from rig import CLAUDE, CODEX, COPILOT, GEMINI, OPENCODE, Host, Machine
+from story import RULE, answers, ask_afresh, rules_in, tree
 
 
 def test_a_rule_that_the_agent_saves_leads_the_next_session(machine: Machine, host: Host) -> None:
@@ -16,7 +18,9 @@ def test_a_rule_in_the_hosts_own_file_is_sent_once(machine: Machine, host: Host)
     machine.install(host)
     machine.afterwit("remember", "--rule", RULE)
     machine.write("project/GEMINI.md" if host is GEMINI else "project/AGENTS.md", f"- {RULE}\n")
-    assert ask_afresh(machine, host, "Add a date library.").count(RULE) == 1
+    reply = machine.model.say("I see.")
+    machine.ask(host, "Add a date library.")
+    assert json.dumps(reply.sent.body).count(RULE) == 1
 
 
 def test_a_subagent_is_given_the_rules(machine: Machine, host: Host) -> None:
@@ -35,15 +39,25 @@ def test_a_subagent_is_given_the_rules(machine: Machine, host: Host) -> None:
         machine.model.call(
             [{"name": "wait_agent", "namespace": "collaboration", "input": {}}], when="/root/survey"
         )
+    elif host in (COPILOT, OPENCODE):
+        own = {"name": "survey", "agent_type": "general-purpose", "mode": "sync"}
+        task = {"description": "Survey", "prompt": "Look north."}
+        task |= own if host is COPILOT else {"subagent_type": "general"}
+        machine.model.call([{"name": "task", "input": task}], when="Survey the")
+        subagent = machine.model.call([host.shell("echo saw-north")], when="Look north")
+        machine.model.say("Nothing to report.", when="saw-north")
     else:
         task = {"agent_name": "generalist", "prompt": "Look north."}
         machine.model.call([{"name": "invoke_agent", "input": task}], when="Survey the")
         done = {"name": "complete_task", "input": {"result": {"response": "Nothing to report."}}}
         subagent = machine.model.call([done], when="Look north")
     machine.model.say("It is clear.")
-    machine.ask(host, "Survey the north.", *(["--yolo"] if host is GEMINI else []))
+    machine.ask(host, "Survey the north.", *(["--yolo"] if host in (GEMINI, COPILOT) else []))
     assert "Survey the north" not in subagent.sent.text
     assert RULE in rules_in(subagent.sent.text)
+    assert [answer["content"] for answer in answers(machine)] == ["It is clear."]
+    if host in (COPILOT, OPENCODE):
+        assert tree(machine) == [("Survey the north.", [("Survey", [("echo saw-north", [])])])]
 
 
 def test_a_rule_that_the_repository_shares_reaches_an_empty_store(machine: Machine, host: Host) -> None:

@@ -4,18 +4,19 @@ import re
 
 import pytest
 
-from rig import CLAUDE, CODEX, GEMINI, HOSTS, Host, Machine, Request, until
+from rig import CLAUDE, CODEX, COPILOT, GEMINI, HOSTS, OPENCODE, Host, Machine, Request, until
 from rig.apis import Json
 from story import ANSWER, LESSON, QUESTION, THANKS, VERDICT_REQUEST, answers, ask_afresh, learn, outcome_of
 
 ATTENDED = pytest.mark.parametrize("host", [CLAUDE, CODEX], ids=lambda host: host.name)
 
 
-def test_a_lesson_learned_in_one_host_is_sent_to_a_new_session_of_each(machine: Machine, host: Host) -> None:
-    for each in HOSTS:
+def test_a_lesson_learned_in_one_host_is_sent_to_new_sessions_of_others(machine: Machine, host: Host) -> None:
+    others = HOSTS if host is CLAUDE else (host, CLAUDE)
+    for each in others:
         machine.install(each)
     learn(machine, host)
-    for each in HOSTS:
+    for each in others:
         assert LESSON in ask_afresh(machine, each), each.name
 
 
@@ -65,10 +66,11 @@ def test_a_missing_verdict_holds_the_stop_once(machine: Machine, host: Host, giv
     assert outcome_of(machine, "The export runs at midnight.") == "partial"
 
 
-def test_gemini_is_never_held(machine: Machine) -> None:
-    machine.install(GEMINI)
+@pytest.mark.parametrize("host", [GEMINI, COPILOT, OPENCODE], ids=lambda host: host.name)
+def test_the_other_hosts_are_asked_and_never_held(machine: Machine, host: Host) -> None:
+    machine.install(host)
     first, second = machine.model.say(ANSWER), machine.model.say("The export runs at midnight.")
-    with machine.terminal(GEMINI) as terminal:
+    with machine.terminal(host) as terminal:
         terminal.submit(QUESTION, lambda: first.request)
         until(lambda: len(answers(machine)) == 1, "the first exchange")
         terminal.submit("When does the export run?", lambda: second.request)

@@ -3,7 +3,9 @@
 import json
 from typing import Any
 
-from rig import CLAUDE, CODEX, GEMINI, Host, Machine, until
+import pytest
+
+from rig import CLAUDE, CODEX, COPILOT, GEMINI, OPENCODE, Host, Machine, until
 from story import ANSWER, QUESTION, THANKS, VERDICT_REQUEST, answers, outcome_of
 from test_capture import CodexWithDaemon
 
@@ -40,6 +42,7 @@ def test_the_answer_after_a_background_agent_is_the_one_kept(machine: Machine) -
     assert exchanges(machine) == imported(machine) == [f"{QUESTION}\n{ANSWER}"]
 
 
+@pytest.mark.parametrize("host", [CLAUDE, CODEX, GEMINI, COPILOT], ids=lambda host: host.name)
 def test_the_answer_after_another_hook_sent_it_back_is_the_one_kept(machine: Machine, host: Host) -> None:
     once = machine.folder / "once"
     block = json.dumps({"decision": "block", "reason": "The tests must pass."})
@@ -48,12 +51,13 @@ def test_the_answer_after_another_hook_sent_it_back_is_the_one_kept(machine: Mac
         "claude": ".claude/settings.json",
         "codex": ".codex/hooks.json",
         "gemini": ".gemini/settings.json",
+        "copilot": ".copilot/hooks/gate.json",
     }
     path = machine.home / name[host.name]
     settings: dict[str, Any] = json.loads(path.read_text()) if path.exists() else {}
     gate = {"hooks": [{"type": "command", "command": f"sh {script}"}]}
     settings["hooks"] = {"AfterAgent" if host is GEMINI else "Stop": [gate]}
-    machine.write(name[host.name], settings)
+    machine.write(name[host.name], settings | ({"version": 1} if host is COPILOT else {}))
     machine.install(host)
     first = machine.model.say("They do not hang.")
     second = machine.model.say(ANSWER, when="must pass")
@@ -77,13 +81,19 @@ def test_a_scheduled_prompt_is_no_turn(machine: Machine) -> None:
     assert exchanges(machine) == imported(machine) == [f"{QUESTION}\n{ANSWER}"]
 
 
+@pytest.mark.parametrize("host", [CLAUDE, CODEX, GEMINI, OPENCODE], ids=lambda host: host.name)
 def test_nothing_is_asked_in_plan_mode(machine: Machine, host: Host) -> None:
     machine.install(host)
     first, second = (
         machine.model.say(ANSWER, when="invoice"),
         machine.model.say("At midnight.", when="export"),
     )
-    flags = {"claude": ["--permission-mode", "plan"], "codex": [], "gemini": ["--approval-mode", "plan"]}
+    flags = {
+        "claude": ["--permission-mode", "plan"],
+        "codex": [],
+        "gemini": ["--approval-mode", "plan"],
+        "opencode": ["--agent", "plan"],
+    }
     ready = "plan mode on" if host is CLAUDE else host.ready
     with machine.terminal(host, *flags[host.name], ready=ready) as terminal:
         terminal.submit(QUESTION, lambda: first.request)

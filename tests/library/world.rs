@@ -16,7 +16,7 @@ pub struct World {
 impl World {
     pub fn new() -> Self {
         let folder = TempDir::new().unwrap();
-        let cwd = folder.path().canonicalize().unwrap().join("project");
+        let cwd = dunce::canonicalize(folder.path()).unwrap().join("project");
         // Ids break ties, and come from the project's, which must therefore be the same in every run.
         std::fs::create_dir_all(cwd.join(".git")).unwrap();
         std::fs::write(cwd.join(".git/config"), "[remote \"origin\"]\nurl = git@example.com:a/b").unwrap();

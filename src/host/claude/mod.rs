@@ -1,6 +1,5 @@
 //! Claude Code.
 
-mod borrowers;
 mod instructions;
 mod memories;
 mod obstacles;
@@ -17,7 +16,7 @@ use serde_json::{Value, json};
 
 use super::kept::KeptResult;
 use super::memories::HostMemory;
-use super::payload::Payload;
+use super::payload::{Payload, has_field};
 use super::prompt::Additions;
 use super::setup::inspect::{Fault, Route};
 use super::setup::layers::{Layers, SettingsLayer};
@@ -107,8 +106,10 @@ impl Host for Claude {
             && !variable("CLAUDE_CODE_ENTRYPOINT").starts_with("sdk-")
     }
 
-    fn is_borrowed(&self, payload: &[u8]) -> bool {
-        borrowers::is_calling(payload)
+    /// Such as Grok Build, which names the session otherwise.
+    fn is_from_a_stranger(&self, payload: &[u8]) -> bool {
+        ["sessionId", "conversation_id"].iter().any(|key| has_field(payload, key))
+            && !has_field(payload, "session_id")
     }
 
     fn kept_result(&self, _payload: &Payload, _call_id: Option<&str>, response: &Value) -> KeptResult {

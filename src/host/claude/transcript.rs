@@ -21,6 +21,7 @@ pub(super) const INTERRUPT: &str = "[Request interrupted by user";
 
 pub(super) const FORMAT: TranscriptFormat = TranscriptFormat {
     folders: &["projects"],
+    database: None,
     recognises,
     message_types: &["user", "assistant"],
     reader: restore::<Reader>,

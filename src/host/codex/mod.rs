@@ -125,8 +125,10 @@ impl Host for Codex {
 
 fn patched_files(input: &Value) -> Vec<String> {
     const HEADERS: [&str; 4] = ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
-    let patch =
-        input.as_str().map(str::to_owned).or_else(|| tool::field(input, &["command", "input", "patch"]));
+    let patch = input
+        .as_str()
+        .map(str::to_owned)
+        .or_else(|| tool::field(input, &["command", "input", "patch", "patchText"]));
     let path_in =
         |line: &str| Some(HEADERS.iter().find_map(|header| line.strip_prefix(header))?.trim().to_owned());
     patch.unwrap_or_default().lines().filter_map(path_in).collect()

@@ -3,14 +3,11 @@
 use std::io::BufReader;
 use std::path::Path;
 
-use memchr::{memchr, memmem, memrchr};
+use memchr::memmem;
 use serde_json::Value;
 
 use crate::base::json::Lines;
 use crate::host::transcript::latest;
-
-/// How far back a turn's start is looked for. At a prompt it is near the end.
-const TAILS: [u64; 3] = [16 << 10, 256 << 10, 8 << 20];
 
 /// A session may be resumed in another way than it began, so the turn's own record comes first.
 pub(super) fn may_ask(rollout: &Path) -> bool {
@@ -26,21 +23,11 @@ pub(super) fn may_ask(rollout: &Path) -> bool {
 }
 
 fn latest_start(rollout: &Path) -> Option<Value> {
-    for bytes in TAILS {
-        let tail = latest::tail(rollout, bytes)?;
-        for at in memmem::rfind_iter(&tail, br#""task_started""#) {
-            let start = memrchr(b'\n', &tail[..at]).map_or(0, |newline| newline + 1);
-            let end = memchr(b'\n', &tail[at..]).map_or(tail.len(), |newline| at + newline);
-            let mut record: Value = serde_json::from_slice(&tail[start..end]).unwrap_or_default();
-            if record["payload"]["type"] == "task_started" {
-                return Some(record["payload"].take());
-            }
-        }
-        if (tail.len() as u64) < bytes {
-            break;
-        }
-    }
-    None
+    latest::last_line(rollout, |line| {
+        memmem::find(line, br#""task_started""#)?;
+        let mut record: Value = serde_json::from_slice(line).ok()?;
+        (record["payload"]["type"] == "task_started").then(|| record["payload"].take())
+    })
 }
 
 fn source(rollout: &Path) -> Option<String> {

@@ -1,6 +1,5 @@
 //! Where Codex CLI keeps its settings, and what they must hold.
 
-use crate::host::setup::command::Syntax;
 use crate::host::setup::layout::{File, FilePlace, Literal, Part, SettingsLayout};
 
 const FILES: &[File] = &[
@@ -9,21 +8,15 @@ const FILES: &[File] = &[
 ];
 
 pub(super) const LAYOUT: SettingsLayout = SettingsLayout {
-    variable: "CODEX_HOME",
-    variable_names_folder: true,
+    variable: Some(("CODEX_HOME", ".codex")),
     folder: ".codex",
+    project_folder: ".codex",
     user_files: FILES,
     project_files: FILES,
-    replacement: None,
-    reads_comments: false,
     watched_tools: "^(mcp__afterwit__.*|(collaboration)?spawn_agent)$",
-    failure_event: None,
-    timeout_units_per_second: 1,
-    shows_hook_names: false,
-    windows_shell: Syntax::PowerShell,
-    blocks_on_any_failure: false,
     servers: "mcp_servers",
     approval: Some(("default_tools_approval_mode", Literal::Text("approve"))),
     forwarded: &["AFTERWIT_HOME", "AFTERWIT_DISABLE", "XDG_DATA_HOME", "XDG_CONFIG_HOME"],
     hook_trust: Some(super::trust::HOOK_TRUST),
+    ..SettingsLayout::USUAL
 };

@@ -23,6 +23,7 @@ use crate::host::transcript::{
 
 pub(super) const FORMAT: TranscriptFormat = TranscriptFormat {
     folders: &["sessions", "archived_sessions"],
+    database: None,
     recognises,
     message_types: &["response_item"],
     reader: restore::<Reader>,

@@ -122,7 +122,7 @@ impl Host for Gemini {
     }
 
     /// It drops the context of the session that `/clear` starts.
-    fn greeting_reaches_model(&self, payload: &Payload) -> bool {
+    fn context_reaches_model(&self, payload: &Payload) -> bool {
         payload.source != Start::Clear
     }
 
@@ -141,9 +141,7 @@ impl Host for Gemini {
     }
 
     fn task_reply(&self, event_name: &str, payload: &Payload, text: &str) -> Result<Option<Value>> {
-        let mut input = payload.tool_input()?;
-        let Some(Value::String(task)) = input.get_mut("prompt") else { return Ok(None) };
-        *task += &format!("\n\n{text}");
+        let Some(input) = payload.input_with_task(text)? else { return Ok(None) };
         Ok(Some(json!({"hookSpecificOutput": {"hookEventName": event_name, "tool_input": input}})))
     }
 

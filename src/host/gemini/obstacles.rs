@@ -132,7 +132,7 @@ fn distrust(machine: &Machine, folder: &Path, settings: &Layers) -> Option<&'sta
 fn is_trusted(folder: &Path, rules: &Value) -> bool {
     let covers = |(path, level): &(&String, &Value)| {
         let top = Path::new(path).ancestors().nth(usize::from(*level == "TRUST_PARENT"));
-        top.and_then(|top| top.canonicalize().ok()).is_some_and(|top| folder.starts_with(top))
+        top.and_then(|top| dunce::canonicalize(top).ok()).is_some_and(|top| folder.starts_with(top))
     };
     let rule = rules.as_object().into_iter().flatten().filter(covers).max_by_key(|(path, _)| path.len());
     rule.is_some_and(|(_, level)| level != "DO_NOT_TRUST")

@@ -24,6 +24,7 @@ const NUDGE: &str = "Please continue.";
 
 pub(super) const FORMAT: TranscriptFormat = TranscriptFormat {
     folders: &["tmp"],
+    database: None,
     recognises,
     message_types: &["user", "gemini"],
     reader: restore::<Reader>,

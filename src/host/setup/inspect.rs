@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::layers::{Layers, Origin, SettingsLayer};
 use super::layout::{self, NAME, Part};
-use super::{Machine, SettingsFile, SettingsScope, elements, pointer};
+use super::{BOM, Machine, SettingsFile, SettingsScope, elements, plugin, pointer};
 use crate::host::Host;
 use crate::store::file;
 
@@ -33,6 +33,11 @@ pub enum Fault {
         scope: SettingsScope,
         file: PathBuf,
         events: Vec<&'static str>,
+    },
+    /// The script that stands in for hooks is missing, or is not this release's.
+    PluginStale {
+        scope: SettingsScope,
+        file: PathBuf,
     },
     HooksRepeated {
         scope: SettingsScope,
@@ -181,7 +186,13 @@ impl Loaded {
 
     fn programs(&self) -> impl Iterator<Item = String> {
         let hooks = self.target.installed(&self.document).into_iter().map(|hook| hook.invocation.program);
-        hooks.chain(self.server()["command"].as_str().map(str::to_owned))
+        let script = self.target.plugin().and_then(|_| plugin::program(&self.text));
+        hooks.chain(script).chain(self.server_program().map(str::to_owned))
+    }
+
+    fn server_program(&self) -> Option<&str> {
+        let command = &self.server()["command"];
+        command.as_str().or(command[0].as_str())
     }
 
     fn enables_plugin(&self) -> Option<bool> {
@@ -192,6 +203,12 @@ impl Loaded {
     fn hook_faults(&self, machine: &Machine, scope: SettingsScope) -> Result<Vec<Fault>> {
         let Self { target, text, document } = self;
         let mut faults = Vec::new();
+        if let Some(script) = target.plugin() {
+            let current = plugin::program(text).and_then(|program| plugin::write(script, &program, "").ok());
+            if current.is_none_or(|current| !current.lines().eq(text.trim_start_matches(BOM).lines())) {
+                faults.push(Fault::PluginStale { scope, file: target.path.clone() });
+            }
+        }
         if !target.has(Part::Hooks) {
             return Ok(faults);
         }
@@ -226,7 +243,8 @@ impl Loaded {
         let mut is_allowed =
             self.target.allowances().all(|(keys, item)| self.items(keys).any(|found| found == item));
         if self.target.has(Part::Server) {
-            if server["command"].is_string() && server["args"] == self.target.server()["args"] {
+            let expected = self.server_program().map(layout.server);
+            if expected.is_some_and(|it| server["command"] == it["command"] && server["args"] == it["args"]) {
                 let is_hidden = |name: &&str| !elements(&server["env_vars"]).any(|listed| listed == name);
                 let variables: Vec<_> = layout.forwarded.iter().copied().filter(is_hidden).collect();
                 if !variables.is_empty() {

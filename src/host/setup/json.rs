@@ -6,8 +6,8 @@ use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode
 use jsonc_parser::errors::ParseError;
 use serde_json::Value;
 
-use super::layout::{self, HookEntry, NAME, Part};
-use super::{Containers, SettingsFile, pointer};
+use super::layout::{self, HookEntry, NAME, Part, SettingsLayout};
+use super::{Containers, SettingsFile, VERSION, pointer};
 
 /// JSON with comments and trailing commas, as editors allow in settings. Anything looser is a mistake.
 const WITH_COMMENTS: ParseOptions = ParseOptions {
@@ -31,8 +31,9 @@ fn parse(text: &str) -> Result<CstRootNode> {
     }
 }
 
-pub fn parse_strictly(text: &str, allow_comments: bool) -> Result<()> {
-    let options = ParseOptions { allow_comments, allow_trailing_commas: false, ..WITH_COMMENTS };
+pub fn parse_strictly(text: &str, layout: &SettingsLayout) -> Result<()> {
+    let (allow_comments, allow_trailing_commas) = (layout.reads_comments, layout.reads_trailing_commas);
+    let options = ParseOptions { allow_comments, allow_trailing_commas, ..WITH_COMMENTS };
     jsonc_parser::parse_to_value(text, &options).map(drop).map_err(syntax_fault)
 }
 
@@ -43,6 +44,9 @@ pub fn read(text: &str) -> Result<Value> {
 pub fn add(target: &SettingsFile, text: &str) -> Result<String> {
     let document = parse(text)?;
     let root = document.object_value_or_set();
+    if target.has(Part::Version) && member(&root, VERSION)?.is_none() {
+        set(&root, VERSION, &1.into());
+    }
     if target.has(Part::Hooks) {
         add_hooks(target, &object_at(&root, &["hooks"])?)?;
     }
@@ -65,7 +69,7 @@ pub fn add(target: &SettingsFile, text: &str) -> Result<String> {
 fn add_hooks(target: &SettingsFile, events: &CstObject) -> Result<()> {
     let mut missing = layout::hooks(target.host);
     for (event, group, handler) in own_handlers(target, events) {
-        let is_alone = group.array_value("hooks").is_some_and(|handlers| handlers.elements().len() == 1);
+        let is_alone = group.array_value("hooks").is_none_or(|handlers| handlers.elements().len() == 1);
         let matcher = group.to_serde_value().unwrap_or_default()["matcher"].take();
         let has_matcher =
             |hook: &HookEntry| matcher.as_str().unwrap_or_default() == hook.matcher.unwrap_or_default();
@@ -76,7 +80,13 @@ fn add_hooks(target: &SettingsFile, events: &CstObject) -> Result<()> {
             continue;
         };
         let hook = missing.remove(index);
-        set(&handler, "command", &target.line(&hook).into());
+        let command = target.command(&hook);
+        for key in ["command", "args", "shell"] {
+            match command.get(key) {
+                Some(value) => set(&handler, key, value),
+                None => handler.get(key).into_iter().for_each(|stale| stale.remove()),
+            }
+        }
         if !has_matcher(&hook) {
             set(&group, "matcher", &hook.matcher.unwrap_or_default().into());
         }
@@ -95,6 +105,13 @@ pub fn remove(target: &SettingsFile, text: &str, kept: &Containers) -> Result<St
         for (event, group, handler) in own_handlers(target, &events) {
             remove_handler(group, handler);
             prune(&["hooks", &event]);
+            let is_ours = target.has(Part::Version) && !kept.contains(&pointer(&[VERSION]));
+            // Hooks that came after ours may need it.
+            let is_needless = root.get("hooks").is_none() || kept.contains(&pointer(&["hooks"]));
+            if let Some(version) = root.get(VERSION).filter(|_| is_ours && is_needless) {
+                version.remove();
+                prune(&[]);
+            }
         }
     }
     let servers = root.object_value(target.layout().servers).filter(|_| target.has(Part::Server));
@@ -112,7 +129,7 @@ pub fn remove(target: &SettingsFile, text: &str, kept: &Containers) -> Result<St
     Ok(document.to_string())
 }
 
-/// Each handler of ours, after its event and its group.
+/// Each handler of ours, after its event and its group. One that is in no group stands for its own.
 fn own_handlers(target: &SettingsFile, events: &CstObject) -> Vec<(String, CstObject, CstObject)> {
     let objects = |list: Option<CstArray>| -> Vec<CstObject> {
         list.iter().flat_map(CstArray::elements).filter_map(|element| element.as_object()).collect()
@@ -120,7 +137,8 @@ fn own_handlers(target: &SettingsFile, events: &CstObject) -> Vec<(String, CstOb
     let mut found = Vec::new();
     for event in events.properties() {
         for group in objects(event.array_value()) {
-            for handler in objects(group.array_value("hooks")) {
+            let alone = group.get("hooks").is_none().then(|| group.clone());
+            for handler in objects(group.array_value("hooks")).into_iter().chain(alone) {
                 if target.invocation(&handler.to_serde_value().unwrap_or_default()).is_some() {
                     found.push((event.decoded_name().unwrap_or_default(), group.clone(), handler));
                 }
@@ -131,8 +149,9 @@ fn own_handlers(target: &SettingsFile, events: &CstObject) -> Vec<(String, CstOb
 }
 
 fn remove_handler(group: CstObject, handler: CstObject) {
+    let handlers = group.array_value("hooks");
     handler.remove();
-    if group.array_value("hooks").is_some_and(|handlers| handlers.elements().is_empty()) {
+    if handlers.is_some_and(|handlers| handlers.elements().is_empty()) {
         group.remove();
     }
 }

@@ -49,7 +49,7 @@ impl Machine {
 
     pub fn targets(&self, host: &'static dyn Host, scope: SettingsScope) -> Result<Vec<SettingsFile>> {
         let program = self.program(scope)?;
-        let target = |(path, parts)| SettingsFile { host, path, program: program.clone(), parts };
+        let target = |(path, parts)| SettingsFile { host, scope, path, program: program.clone(), parts };
         let read = |(path, parts): (PathBuf, _)| (self.replacement(host, &path).unwrap_or(path), parts);
         Ok(self.files(host, scope).map(read).map(target).collect())
     }
@@ -63,7 +63,7 @@ impl Machine {
         let program = self.program(scope)?;
         let replaced = self.files(host, scope).filter(|(path, _)| self.replacement(host, path).is_some());
         Ok(replaced
-            .map(|(path, parts)| SettingsFile { host, path, program: program.clone(), parts })
+            .map(|(path, parts)| SettingsFile { host, scope, path, program: program.clone(), parts })
             .collect())
     }
 
@@ -80,7 +80,7 @@ impl Machine {
 
     /// Whether the project's settings are the user's own, as in the home directory.
     pub fn scopes_coincide(&self, host: &dyn Host) -> bool {
-        is_same_file(&self.folder(host), &self.project.join(host.settings().folder))
+        is_same_file(&self.folder(host), &self.project.join(host.settings().project_folder))
             || is_same_file(&self.home, &self.project)
     }
 
@@ -106,13 +106,18 @@ impl Machine {
         self.folders(host, SettingsScope::User).0
     }
 
-    /// A link on the `PATH` is preferred to the file behind it, which a package manager replaces at each
-    /// upgrade. A repository's settings may be shared, so they name no path if they can help it.
+    /// A link is preferred to the file behind it, and the bare name to a folder of one version, since an upgrade
+    /// takes those away. A repository's settings may be shared, so they name no path if they can help it.
     fn program(&self, scope: SettingsScope) -> Result<String> {
-        let path = match (Self::find_program(NAME).filter(|path| self.is_this_binary(path)), scope) {
-            (Some(_), SettingsScope::Project) => NAME.into(),
-            (Some(path), SettingsScope::User) => path,
-            (None, _) => self.binary.clone(),
+        let on_path = Self::find_program(NAME).filter(|path| self.is_this_binary(path));
+        let as_started = env::args_os().next().and_then(|word| std::path::absolute(word).ok());
+        let has_version = |path: &Path| path.to_string_lossy().contains(env!("CARGO_PKG_VERSION"));
+        let path = match on_path {
+            Some(path) if scope == SettingsScope::Project || has_version(&path) => NAME.into(),
+            Some(path) => path,
+            None => {
+                as_started.filter(|path| self.is_this_binary(path)).unwrap_or_else(|| self.binary.clone())
+            }
         };
         let program = path.to_str().with_context(|| format!("the path {} is not UTF-8", path.display()))?;
         Ok(program.to_owned())
@@ -127,7 +132,7 @@ impl Machine {
         let (inside, beside) = self.folders(host, scope);
         let files = if scope == SettingsScope::User { layout.user_files } else { layout.project_files };
         files.iter().map(move |file| match file.place {
-            FilePlace::Inside(name) => (inside.join(name), file.parts),
+            FilePlace::Inside(name) => (inside.join(name).components().collect(), file.parts),
             FilePlace::Beside(name) => (beside.join(name), file.parts),
         })
     }
@@ -135,20 +140,16 @@ impl Machine {
     /// What [`FilePlace::Inside`] and [`FilePlace::Beside`] stand for.
     fn folders(&self, host: &dyn Host, scope: SettingsScope) -> (PathBuf, PathBuf) {
         let layout = host.settings();
-        let moved = env::var_os(layout.variable).and_then(|value| std::path::absolute(value).ok());
-        let base = match (scope, moved) {
-            (SettingsScope::Project, _) => self.project.clone(),
-            (SettingsScope::User, Some(folder)) if layout.variable_names_folder => {
-                return (folder.clone(), folder);
-            }
-            (SettingsScope::User, moved) => moved.unwrap_or_else(|| self.home.clone()),
-        };
-        (base.join(layout.folder), base)
+        if scope == SettingsScope::Project {
+            return (self.project.join(layout.project_folder), self.project.clone());
+        }
+        (layout.user_folder(&self.home), layout.moved_to().unwrap_or_else(|| self.home.clone()))
     }
 }
 
 pub fn is_same_file(one: &Path, other: &Path) -> bool {
-    one == other || matches!((one.canonicalize(), other.canonicalize()), (Ok(one), Ok(other)) if one == other)
+    one == other
+        || matches!((dunce::canonicalize(one), dunce::canonicalize(other)), (Ok(one), Ok(other)) if one == other)
 }
 
 fn is_executable(path: &Path) -> bool {

@@ -10,6 +10,7 @@ pub(super) mod json;
 pub(super) mod layers;
 pub(super) mod layout;
 mod machine;
+mod plugin;
 pub(super) mod toml;
 
 use std::collections::BTreeSet;
@@ -19,11 +20,10 @@ use anyhow::Result;
 use serde_json::{Map, Value, json};
 
 use crate::host::Host;
-use command::{Invocation, Syntax};
+use command::Invocation;
 use layout::{HookEntry, HookTrust, Literal, Part};
 pub use layout::{NAME, SettingsLayout};
-pub(super) use machine::is_same_file;
-pub use machine::{Machine, SettingsScope};
+pub use machine::{Machine, SettingsScope, is_same_file};
 
 /// JSON pointers of objects and lists, `""` being the document itself.
 pub type Containers = BTreeSet<String>;
@@ -31,6 +31,7 @@ pub type Containers = BTreeSet<String>;
 #[derive(Clone, Debug)]
 pub struct SettingsFile {
     pub host: &'static dyn Host,
+    pub scope: SettingsScope,
     pub path: PathBuf,
     /// The binary, as the entries name it.
     pub program: String,
@@ -55,20 +56,28 @@ impl SettingsFile {
 
     /// The text with our entries, each once and up to date.
     pub fn add(&self, text: &str) -> Result<String> {
-        keeping_bom(text, |text| if self.is_toml() { toml::add(self, text) } else { json::add(self, text) })
+        keeping_bom(text, |text| match self.plugin() {
+            Some(script) => plugin::write(script, &self.program, text),
+            None if self.is_toml() => toml::add(self, text),
+            None => json::add(self, text),
+        })
     }
 
     /// The text without our entries, nor the containers that this leaves empty, except those in `kept`.
     pub fn remove(&self, text: &str, kept: &Containers) -> Result<String> {
-        keeping_bom(text, |text| {
-            if self.is_toml() { toml::remove(self, text) } else { json::remove(self, text, kept) }
-        })
+        match self.plugin() {
+            Some(script) if plugin::is_ours(script, text) => Ok(String::new()),
+            Some(_) => Ok(text.to_owned()),
+            None if self.is_toml() => keeping_bom(text, |text| toml::remove(self, text)),
+            None => keeping_bom(text, |text| json::remove(self, text, kept)),
+        }
     }
 
     /// Which of the containers that [`Self::add`] needs are in the text.
     pub fn containers(&self, text: &str) -> Result<Containers> {
         let document = self.read(text)?;
         let mut paths = vec![vec![self.layout().servers]];
+        paths.extend(self.has(Part::Version).then(|| vec![VERSION]));
         paths.extend(layout::hooks(self.host).iter().map(|hook| vec!["hooks", hook.event]));
         paths.extend(self.allowances().map(|(keys, _)| keys.to_vec()));
         let pointers = paths.iter().flat_map(|keys| (0..=keys.len()).map(|depth| pointer(&keys[..depth])));
@@ -80,8 +89,8 @@ impl SettingsFile {
     /// Why the host will ignore a file that afterwit can read: it has comments or trailing commas.
     pub fn objection(&self, text: &str) -> Option<String> {
         let text = text.trim_start_matches(BOM);
-        let error =
-            json::parse_strictly(text, self.layout().reads_comments).err().filter(|_| !self.is_toml())?;
+        let is_json = !self.is_toml() && self.plugin().is_none();
+        let error = json::parse_strictly(text, self.layout()).err().filter(|_| is_json)?;
         Some(format!("{} ignores {}: {error}", self.host.title(), self.path.display()))
     }
 
@@ -94,7 +103,15 @@ impl SettingsFile {
     /// The file's values; null if it has none.
     pub(super) fn read(&self, text: &str) -> Result<Value> {
         let text = text.trim_start_matches(BOM);
-        if self.is_toml() { toml::read(text) } else { json::read(text) }
+        match self.plugin() {
+            Some(_) => Ok(Value::Null),
+            None if self.is_toml() => toml::read(text),
+            None => json::read(text),
+        }
+    }
+
+    fn plugin(&self) -> Option<&'static str> {
+        self.parts.iter().find_map(|part| if let Part::Plugin(script) = *part { Some(script) } else { None })
     }
 
     fn layout(&self) -> &'static SettingsLayout {
@@ -116,34 +133,40 @@ impl SettingsFile {
         })
     }
 
-    fn line(&self, hook: &HookEntry) -> String {
+    /// The fields of a hook that say what to run.
+    fn command(&self, hook: &HookEntry) -> Map<String, Value> {
         let invocation =
             Invocation { program: self.program.clone(), command: hook.command.to_owned(), host: self.host };
-        invocation.line(Syntax::of(self.host))
+        invocation.fields(self.scope, cfg!(windows))
     }
 
     /// The element that `hook` adds to its event's list.
     fn group(&self, hook: &HookEntry) -> Value {
+        let mut handler = Map::from_iter([("type".to_owned(), "command".into())]);
+        handler.extend(self.command(hook));
         let timeout = hook.timeout_seconds * self.layout().timeout_units_per_second;
-        let mut handlers = json!([{"type": "command", "command": self.line(hook), "timeout": timeout}]);
+        handler.insert("timeout".to_owned(), timeout.into());
         if self.layout().shows_hook_names {
-            handlers[0]["name"] = NAME.into();
+            handler.insert("name".to_owned(), NAME.into());
         }
-        match hook.matcher {
-            Some(matcher) => json!({"matcher": matcher, "hooks": handlers}),
-            None => json!({"hooks": handlers}),
+        let mut group = Map::from_iter(hook.matcher.map(|matcher| ("matcher".to_owned(), matcher.into())));
+        if self.layout().groups_hooks {
+            group.insert("hooks".to_owned(), json!([handler]));
+        } else {
+            group.extend(handler);
         }
+        group.into()
     }
 
     /// The fields of the server's entry that are ours to set. A person may add others.
     fn server(&self) -> Map<String, Value> {
-        let mut fields = vec![("command", json!(self.program)), ("args", json!(["mcp"]))];
-        fields.extend(self.layout().approval.map(|(key, value)| (key, value.into())));
-        fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
+        let mut fields = (self.layout().server)(&self.program).as_object().cloned().unwrap_or_default();
+        fields.extend(self.layout().approval.map(|(key, value)| (key.to_owned(), value.into())));
+        fields
     }
 
     fn invocation(&self, handler: &Value) -> Option<Invocation> {
-        Invocation::parse(handler["command"].as_str()?, &self.program)
+        Invocation::of(handler, &self.program)
     }
 
     pub(super) fn installed<'a>(&self, document: &'a Value) -> Vec<Installed<'a>> {
@@ -151,7 +174,8 @@ impl SettingsFile {
         for (event, groups) in document["hooks"].as_object().into_iter().flatten() {
             for (group_index, group) in elements(groups).enumerate() {
                 let matcher = group["matcher"].as_str();
-                for (index, handler) in elements(&group["hooks"]).enumerate() {
+                let alone = group.get("hooks").is_none().then_some(group);
+                for (index, handler) in elements(&group["hooks"]).chain(alone).enumerate() {
                     if let Some(invocation) = self.invocation(handler) {
                         found.push(Installed {
                             event,
@@ -177,6 +201,7 @@ impl From<Literal> for Value {
     }
 }
 
+const VERSION: &str = "version";
 const BOM: char = '\u{feff}';
 
 pub(super) fn keeping_bom(text: &str, edit: impl FnOnce(&str) -> Result<String>) -> Result<String> {
@@ -192,7 +217,7 @@ pub(super) fn elements(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use std::path::Path;
 
@@ -211,13 +236,13 @@ mod tests {
     }
 
     fn target(host: &'static dyn Host, name: &str, parts: &'static [Part]) -> SettingsFile {
-        SettingsFile { host, path: name.into(), program: NAME.to_owned(), parts }
+        SettingsFile { host, scope: SettingsScope::User, path: name.into(), program: NAME.to_owned(), parts }
     }
 
     #[test]
     fn the_hooks_folder_holds_what_install_writes() {
         for &host in crate::host::ALL {
-            for file in host.settings().user_files {
+            for file in host.settings().user_files.iter().filter(|file| !file.parts.is_empty()) {
                 let (layout::FilePlace::Inside(name) | layout::FilePlace::Beside(name)) = file.place;
                 let path = format!("hooks/{}/{}", host.name(), name.trim_start_matches('.'));
                 assert_current(&path, &target(host, name, file.parts).add("").unwrap());

@@ -3,12 +3,13 @@
 use std::ffi::OsStr;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::Result;
 use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
-use super::{Counted, ForkedHistory, NoMessages, SessionHeader, Transcript, TranscriptEvent, zstd};
+use super::{Counted, ForkedHistory, NoMessages, SessionHeader, Transcript, TranscriptEvent, database, zstd};
 use crate::host::Host;
 
 /// A transcript, by what its first records say.
@@ -19,6 +20,24 @@ pub struct TranscriptFile {
     /// For a subagent's file, the session that it worked for.
     pub session: String,
     pub header: SessionHeader,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct FileFacts {
+    pub bytes: u64,
+    pub modified: Option<SystemTime>,
+}
+
+/// `None` if the transcript is not there.
+pub fn facts(path: &Path) -> Option<FileFacts> {
+    match database::session_at(path) {
+        Some(session) => session.facts().ok(),
+        None => path.metadata().ok().map(|it| FileFacts { bytes: it.len(), modified: it.modified().ok() }),
+    }
+}
+
+pub fn bytes(path: &Path) -> u64 {
+    facts(path).map_or(0, |facts| facts.bytes)
 }
 
 /// Whether a file is named as a transcript may be. In their own folders, the hosts keep much other JSON.
@@ -70,9 +89,12 @@ pub fn walk(folder: &Path, depth: usize) -> Vec<PathBuf> {
     files.map(walkdir::DirEntry::into_path).filter(|path| is_candidate(path, true)).collect()
 }
 
-/// Whether `folder` is the one that a host recorded by its hash.
+/// Whether `folder` is the one that a host recorded by its SHA-256, or by its letters and digits alone.
 pub fn has_hash(folder: &Path, hash: &str) -> bool {
-    data_encoding::HEXLOWER.encode(&Sha256::digest(folder.to_string_lossy().as_bytes())) == hash
+    let folder = folder.to_string_lossy();
+    let letters = |text: &str| text.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "");
+    data_encoding::HEXLOWER.encode(&Sha256::digest(folder.as_bytes())) == hash
+        || !letters(hash).is_empty() && letters(&folder) == letters(hash)
 }
 
 /// The files in which the host keeps the subagents of the session in `main`.

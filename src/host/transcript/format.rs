@@ -9,6 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
 use super::Output;
+use super::database::Database;
 use super::files::TranscriptFile;
 use super::rewinds::Rewinds;
 use crate::base::json;
@@ -17,6 +18,7 @@ use crate::host::{self, Host};
 pub struct TranscriptFormat {
     /// Where they are, within the host's folder.
     pub folders: &'static [&'static str],
+    pub database: Option<&'static dyn Database>,
     /// Whether a record gives this host away.
     pub recognises: fn(&Outline) -> bool,
     /// The types of the records that hold the conversation.

@@ -22,6 +22,18 @@ pub fn tail(path: &Path, bytes: u64) -> Option<Vec<u8>> {
     Some(tail)
 }
 
+/// What `pick` makes of the last line for which it has an answer. Only the end of the file is searched.
+pub fn last_line<T>(path: &Path, mut pick: impl FnMut(&[u8]) -> Option<T>) -> Option<T> {
+    for bytes in [16 << 10, 256 << 10, 8 << 20] {
+        let tail = tail(path, bytes)?;
+        let found = tail.rsplit(|&byte| byte == b'\n').find_map(&mut pick);
+        if found.is_some() || (tail.len() as u64) < bytes {
+            return found;
+        }
+    }
+    None
+}
+
 /// Whether the user stopped the last turn, or the host failed. `None` if the transcript shows neither.
 /// It may hold `next_prompt` already.
 pub fn was_interrupted(path: &Path, next_prompt: Option<&str>) -> Option<bool> {

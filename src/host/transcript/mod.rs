@@ -6,6 +6,7 @@
 
 pub mod conversation;
 pub(super) mod counted;
+pub mod database;
 pub mod files;
 mod format;
 pub mod latest;
@@ -46,7 +47,7 @@ pub struct SessionHeader {
     pub is_subagent: bool,
     /// The session that a subagent worked for. Claude Code gives that as `id`, and Gemini CLI not at all.
     pub parent: Option<String>,
-    /// The folder in which the session started. Gemini CLI gives only `folder_hash`, its SHA-256.
+    /// The folder in which the session started. Some hosts give only `folder_hash`.
     pub folder: Option<PathBuf>,
     pub folder_hash: Option<String>,
     /// The git remote, which only Codex CLI records.
@@ -106,6 +107,8 @@ pub fn open(path: &Path) -> Result<impl BufRead> {
 fn open_at(path: &Path, offset: u64) -> Result<impl BufRead + use<>> {
     let stream: Box<dyn Read> = if path == "-" {
         Box::new(std::io::stdin())
+    } else if let Some(session) = database::session_at(path) {
+        Box::new(std::io::Cursor::new(session.lines()?))
     } else if zstd::is_named(path) {
         let mut unpacked = zstd::Decoder::new(BufReader::new(File::open(path)?))?;
         std::io::copy(&mut unpacked.by_ref().take(offset), &mut std::io::sink())?;
@@ -166,6 +169,11 @@ impl Transcript {
         visit: impl FnMut(TranscriptEntry) -> ControlFlow<()>,
     ) -> Result<ControlFlow<()>> {
         let attempt = || {
+            if database::session_at(path).is_some() {
+                // Its records change where they stand, so it is read afresh, and `counted` drops what is not new.
+                self.restart();
+                return self.read_stream(open(path)?, counted, visit);
+            }
             // Opening a named pipe would wait for ever.
             ensure!(path.metadata()?.is_file(), "it is not a regular file");
             // A compressed file does not grow.
@@ -174,7 +182,7 @@ impl Transcript {
             }
             let mut file = File::open(path)?;
             if anchor(&mut file, self.offset)? != self.anchor {
-                *self = Self { withdrawn: std::mem::take(&mut self.withdrawn), ..Self::default() };
+                self.restart();
                 file.rewind()?;
             }
             let flow = self.read_stream(BufReader::with_capacity(BUFFER_BYTES, &file), counted, visit);
@@ -184,8 +192,15 @@ impl Transcript {
         attempt().with_context(|| could_not_read(path))
     }
 
+    fn restart(&mut self) {
+        *self = Self { withdrawn: std::mem::take(&mut self.withdrawn), ..Self::default() };
+    }
+
     /// Passes over all but the last `bytes` of the file. The line in which that lands counts as broken.
     pub fn skip_to_last(&mut self, path: &Path, bytes: u64) -> Result<()> {
+        if database::session_at(path).is_some() {
+            return Ok(());
+        }
         let mut file = File::open(path)?;
         self.offset = self.offset.max(rewinds::tail_start(path, bytes)?);
         self.anchor = anchor(&mut file, self.offset)?;

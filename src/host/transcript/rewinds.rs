@@ -32,6 +32,15 @@ pub trait Rewinds: Sync {
     fn cut(&self, _parts: &mut [TranscriptPart]) {}
 }
 
+/// For a host that deletes what is taken back.
+pub(in crate::host) struct Unmarked;
+
+impl Rewinds for Unmarked {
+    fn spans(&self, _lines: &mut Lines<&mut dyn BufRead>) -> io::Result<Vec<Range<u64>>> {
+        Ok(Vec::new())
+    }
+}
+
 /// One file of the main agent's conversation.
 #[derive(Debug)]
 pub struct TranscriptPart {
@@ -71,7 +80,8 @@ pub fn any(parts: &[TranscriptPart]) -> bool {
     parts.iter().any(|part| !part.withdrawn.is_empty())
 }
 
-/// A compressed file can only be read from its start.
+/// A compressed file, or a session in a database, can only be read from its start.
 pub(super) fn tail_start(path: &Path, tail: u64) -> io::Result<u64> {
-    Ok(if super::zstd::is_named(path) { 0 } else { path.metadata()?.len().saturating_sub(tail) })
+    let is_packed = super::zstd::is_named(path) || super::database::session_at(path).is_some();
+    Ok(if is_packed { 0 } else { path.metadata()?.len().saturating_sub(tail) })
 }

@@ -29,7 +29,7 @@ impl RemoteUrl {
             (Some(rest), Some(home)) => home.join(rest),
             _ => base.join(path),
         };
-        let url = path.canonicalize().unwrap_or(path).to_string_lossy().into_owned();
+        let url = dunce::canonicalize(&path).unwrap_or(path).to_string_lossy().into_owned();
         Ok(Self { public: url.clone(), url })
     }
 

@@ -1,11 +1,13 @@
 //! `install`, `uninstall` and `completions`.
-#![cfg(unix)]
 
 mod generated;
+mod hosts;
+#[cfg(unix)]
 mod session;
 
 use std::collections::BTreeMap;
-use std::fs::{self, Permissions};
+use std::fs;
+#[cfg(unix)]
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
@@ -50,8 +52,12 @@ impl Sandbox {
     /// Links the binary into `~/bin`, and puts that on the `PATH`.
     pub fn put_on_path(&mut self) {
         fs::create_dir(self.home().join("bin")).unwrap();
+        #[cfg(unix)]
         symlink(BINARY, self.home().join("bin/afterwit")).unwrap();
-        self.env.push(("PATH".into(), format!("{}/bin:/usr/bin:/bin", self.home().display())));
+        // Windows lets few users make a link.
+        let folder = if cfg!(unix) { self.home().join("bin") } else { Path::new(BINARY).with_file_name("") };
+        let path = std::env::join_paths([folder, "/usr/bin".into(), "/bin".into()]).unwrap();
+        self.env.push(("PATH".into(), path.into_string().unwrap()));
     }
 
     /// Installs for Codex in the project, where the commands name no path, and trusts the hooks as Codex does.
@@ -64,10 +70,15 @@ impl Sandbox {
 
     /// Runs a second binary, kept at `path` under the home directory.
     pub fn run_copy(&self, path: &str, args: &[&str]) -> Run {
-        let copy = self.home().join(path);
+        let copy: PathBuf =
+            self.home().join(format!("{path}{}", std::env::consts::EXE_SUFFIX)).components().collect();
         fs::create_dir_all(copy.parent().unwrap()).unwrap();
         // By a child process: a file that this one had open for writing could be "busy" in another test's fork.
-        Run::of(self.command_of(Path::new("cp"), &[BINARY, copy.to_str().unwrap()]), b"").ok();
+        if cfg!(unix) {
+            Run::of(self.command_of(Path::new("cp"), &[BINARY, copy.to_str().unwrap()]), b"").ok();
+        } else {
+            fs::copy(BINARY, &copy).unwrap();
+        }
         Run::of(self.command_of(&copy, args), b"")
     }
 
@@ -80,7 +91,12 @@ impl Sandbox {
     fn hook_commands(&self, path: &str, event: &str) -> Vec<String> {
         let groups = self.settings(path)["hooks"][event].as_array().unwrap().clone();
         let handlers = groups.iter().flat_map(|group| group["hooks"].as_array().unwrap());
-        handlers.map(|handler| handler["command"].as_str().unwrap().to_owned()).collect()
+        let line = |handler: &Value| {
+            let words =
+                std::iter::once(&handler["command"]).chain(handler["args"].as_array().into_iter().flatten());
+            words.map(|word| word.as_str().unwrap()).collect::<Vec<_>>().join(" ")
+        };
+        handlers.map(line).collect()
     }
 }
 
@@ -196,6 +212,7 @@ fn entries_follow_a_binary_that_moved_and_keep_what_a_person_tuned() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_link_on_the_path_is_written_rather_than_the_file_behind_it() {
     let mut sandbox = Sandbox::new();
     sandbox.put_on_path();
@@ -205,6 +222,7 @@ fn a_link_on_the_path_is_written_rather_than_the_file_behind_it() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_deleted_binary_does_not_block_a_gemini_prompt() {
     let sandbox = Sandbox::new();
     sandbox.run_copy("gone/afterwit", &["install", "--host", "gemini"]).ok();
@@ -214,10 +232,11 @@ fn a_deleted_binary_does_not_block_a_gemini_prompt() {
 }
 
 #[test]
+#[cfg(unix)]
 fn links_and_permissions_survive() {
     let sandbox = Sandbox::new();
     let real = sandbox.write("dotfiles/claude.json", OTHER_TOOL);
-    fs::set_permissions(&real, Permissions::from_mode(0o640)).unwrap();
+    fs::set_permissions(&real, fs::Permissions::from_mode(0o640)).unwrap();
     fs::create_dir(sandbox.home().join(".claude")).unwrap();
     symlink("../dotfiles/claude.json", sandbox.home().join(CLAUDE)).unwrap();
     symlink("dotfiles/not-yet.json", sandbox.home().join(CLAUDE_STATE)).unwrap();
@@ -235,7 +254,10 @@ fn links_and_permissions_survive() {
 #[test]
 fn a_read_only_file_is_left_alone() {
     let sandbox = Sandbox::new();
-    fs::set_permissions(sandbox.write(CLAUDE_STATE, "{}"), Permissions::from_mode(0o444)).unwrap();
+    let file = sandbox.write(CLAUDE_STATE, "{}");
+    let mut permissions = file.metadata().unwrap().permissions();
+    permissions.set_readonly(true);
+    fs::set_permissions(file, permissions).unwrap();
     let before = sandbox.tree();
     sandbox.run(&["install"]).fails_with(".claude.json is read-only");
     assert_eq!(sandbox.tree(), before);
@@ -293,12 +315,13 @@ fn a_dry_run_shows_the_diff_and_writes_nothing() {
 }
 
 #[test]
+#[cfg(unix)]
 fn hosts_are_found_by_their_folder_or_on_the_path() {
     let mut sandbox = Sandbox::new();
     sandbox.env.push(("PATH".into(), sandbox.home().join("bin").display().to_string()));
     sandbox.run(&["install"]).fails_with("name one with --host");
     fs::create_dir(sandbox.home().join(".gemini")).unwrap();
-    fs::set_permissions(sandbox.write("bin/codex", ""), Permissions::from_mode(0o755)).unwrap();
+    fs::set_permissions(sandbox.write("bin/codex", ""), fs::Permissions::from_mode(0o755)).unwrap();
     let report = sandbox.json(&["install"]);
     let hosts: Vec<_> = report["hosts"].as_array().unwrap().iter().map(|host| &host["host"]).collect();
     assert_eq!(hosts, ["codex", "gemini"]);
@@ -368,6 +391,7 @@ fn uninstall_takes_the_trust_in_our_hooks_away_and_no_other() {
 }
 
 #[test]
+#[cfg(unix)]
 fn bash_completes_the_commands() {
     let sandbox = Sandbox::new();
     let script = sandbox.run(&["completions", "bash"]).ok().stdout

@@ -5,6 +5,10 @@ use super::*;
 /// An `ssh` that runs the remote command on this machine.
 const SSH: &str = "for command; do :; done\nexec sh -c \"$command\"";
 
+fn allow_the_stand_in_for_ssh(machine: &mut Sandbox) {
+    machine.env.push(("GIT_ALLOW_PROTOCOL".into(), "file:ssh".into()));
+}
+
 #[test]
 fn a_mirror_is_named_and_sent_nothing() {
     for push in [&[][..], &["--push"]] {
@@ -92,10 +96,12 @@ fn a_url_is_rewritten_once_by_the_repositorys_rules() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs a POSIX shell")]
 fn the_ssh_command_may_come_from_the_repository_or_a_conditional_include() {
     for is_included in [false, true] {
         let hub = Hub::new();
         let mut machine = repository_with(&format!("code.invalid:{}", hub.url));
+        allow_the_stand_in_for_ssh(&mut machine);
         script(&machine, "project/tunnel", SSH);
         machine
             .write(".gitconfig", "[core]\nsshCommand=false\n[includeIf \"gitdir:~/project/\"]\npath=work\n");
@@ -114,9 +120,11 @@ fn the_ssh_command_may_come_from_the_repository_or_a_conditional_include() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs a POSIX shell")]
 fn each_credential_helper_is_asked_once_and_in_order() {
     let hub = Hub::new();
-    let machine = repository_with(&format!("code.invalid:{}", hub.url));
+    let mut machine = repository_with(&format!("code.invalid:{}", hub.url));
+    allow_the_stand_in_for_ssh(&mut machine);
     // As a transport would, it asks git for a password.
     let ask = "echo >~/asked; echo url=https://code.invalid | git credential fill >/dev/null 2>&1";
     let ssh = script(&machine, "tunnel", &format!("{ask}\n{SSH}"));

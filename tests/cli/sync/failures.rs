@@ -54,6 +54,7 @@ fn a_remote_that_refuses_the_push_gives_its_reason() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs a POSIX shell")]
 fn a_sync_killed_after_any_step_is_finished_by_the_next() {
     for step in ["init", "fetch", "cat-file", "fast-import", "push"] {
         let (hub, mut machine) = behind();
@@ -92,6 +93,7 @@ fn a_later_format_on_the_remote_changes_neither_side() {
 }
 
 #[test]
+#[cfg(unix)]
 fn links_and_strange_files_on_the_remote_are_never_followed() {
     let (hub, machine) = behind();
     let target = machine.write("precious.jsonl", "precious");

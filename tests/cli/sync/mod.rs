@@ -106,6 +106,7 @@ fn enter(machine: &mut Sandbox, folder: &str) {
 
 fn script(machine: &Sandbox, path: impl AsRef<Path>, body: &str) -> PathBuf {
     let path = machine.write(path, format!("#!/bin/sh\n{body}\n"));
+    #[cfg(unix)]
     std::fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
     path
 }

@@ -156,4 +156,64 @@ class Gemini(Host):
         return {"name": "run_shell_command", "input": {"command": command}}
 
 
-CLAUDE, CODEX, GEMINI = HOSTS = Claude(), Codex(), Gemini()
+class Copilot(Host):
+    name, package, version = "copilot", "@github/copilot", "1.0.102"
+    ready = "Manual Approval"
+    allow_shell = ("--allow-tool=shell",)
+
+    def environment(self, url: str) -> dict[str, str]:
+        return {
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_AUTO_UPDATE": "false",
+            "COPILOT_PROVIDER_TYPE": "anthropic",
+            "COPILOT_PROVIDER_BASE_URL": url,
+            "COPILOT_PROVIDER_API_KEY": KEY,
+            "COPILOT_MODEL": "claude-sonnet-4.5",
+        }
+
+    def files(self, url: str, project: Path) -> dict[str, str | Json]:
+        return {".copilot/config.json": {"trustedFolders": [str(project)]}}
+
+    def print_args(self, prompt: str, resume: bool) -> list[str]:
+        return ["--silent", "-p", prompt, *(["--continue"] if resume else [])]
+
+    def afterwit(self, tool: str, **arguments: object) -> Json:
+        return {"name": f"afterwit-{tool}", "input": arguments}
+
+    def shell(self, command: str) -> Json:
+        return {"name": "bash", "input": {"command": command, "description": command}}
+
+
+class OpenCode(Host):
+    # The package `opencode-ai` would run this binary as it is installed.
+    name, package, version = "opencode", "opencode-linux-x64", "1.19.5"
+    ready = "Ask anything"
+
+    @property
+    def executable(self) -> Path:
+        return CACHE / self.name / "node_modules" / self.package / "bin" / self.name
+
+    def environment(self, url: str) -> dict[str, str]:
+        switches = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
+        return {f"OPENCODE_DISABLE_{name}": "1" for name in switches} | {"npm_config_offline": "true"}
+
+    def files(self, url: str, project: Path) -> dict[str, str | Json]:
+        provider = {
+            "npm": "@ai-sdk/anthropic",
+            "options": {"baseURL": f"{url}/v1", "apiKey": KEY},
+            "models": {"mock": {"limit": {"context": 200_000, "output": 8_000}}},
+        }
+        settings = {"model": "mock/mock", "enabled_providers": ["mock"], "provider": {"mock": provider}}
+        return {".config/opencode/opencode.json": settings | {"share": "disabled"}}
+
+    def print_args(self, prompt: str, resume: bool) -> list[str]:
+        return ["run", *(["--continue"] if resume else []), prompt]
+
+    def afterwit(self, tool: str, **arguments: object) -> Json:
+        return {"name": f"afterwit_{tool}", "input": arguments}
+
+    def shell(self, command: str) -> Json:
+        return {"name": "bash", "input": {"command": command, "description": command}}
+
+
+CLAUDE, CODEX, GEMINI, COPILOT, OPENCODE = HOSTS = Claude(), Codex(), Gemini(), Copilot(), OpenCode()

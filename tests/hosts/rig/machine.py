@@ -32,6 +32,7 @@ class Machine:
             "SHELL": "/bin/bash",
             "TERM": "xterm-256color",
             "LANG": "C.UTF-8",
+            "GIT_ALLOW_PROTOCOL": "file",
         }
         for host in HOSTS:
             self.env |= host.environment(self.model.url)
