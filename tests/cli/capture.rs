@@ -82,7 +82,7 @@ fn a_folder_is_excluded_in_every_spelling() {
         "project/src", "*ject", "**/src", "~/project/src/*", "~/project/src/**/*", "src/*", "~/x/../project",
         "~/x/../link/s*",
     ];
-    for entry in entries {
+    for entry in entries.into_iter().filter(|entry| cfg!(unix) || !entry.contains("link")) {
         exclude(&sandbox, entry);
         assert!(!is_captured(&sandbox), "{entry}");
     }
@@ -260,10 +260,10 @@ fn wrong_settings_pause_capture_and_the_cause_is_told_once() {
 }
 
 #[test]
+#[cfg(unix)]
 fn settings_behind_a_broken_link_are_not_taken_for_none() {
     let sandbox = Sandbox::new();
     std::fs::create_dir(sandbox.data()).unwrap();
-    #[cfg(unix)]
     symlink(sandbox.home().join("gone.toml"), sandbox.data().join("config.toml")).unwrap();
     assert_nothing_gets_in(&sandbox, "link");
 }

@@ -3,13 +3,12 @@
 use std::fs::{self, File};
 #[cfg(unix)]
 use std::os::unix::{fs::MetadataExt, process::CommandExt};
-use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
 
 use crate::install::{CLAUDE, CLAUDE_STATE, CODEX_CONFIG, GEMINI};
-use crate::sandbox::{Run, Sandbox};
+use crate::sandbox::{Sandbox, portable};
 
 const PROJECT_CODEX_HOOKS: &str = "project/.codex/hooks.json";
 const PROJECT_CODEX_CONFIG: &str = "project/.codex/config.toml";
@@ -56,7 +55,7 @@ fn finds(sandbox: &Sandbox, level: &str, check: &str, words: &str) -> String {
     let found = findings.iter().find(|finding| {
         finding["level"] == level
             && finding["check"] == check
-            && finding["message"].as_str().unwrap().contains(words)
+            && portable(finding["message"].as_str().unwrap()).contains(&portable(words))
     });
     let found = found.unwrap_or_else(|| panic!("{findings:#?}"));
     assert_eq!(found["remedy"].is_string(), level != "ok", "{found}");
@@ -387,7 +386,9 @@ fn with_a_read_only_store_the_turn_goes_on_the_user_is_told_and_doctor_has_the_c
     sandbox.stop("before", "A stale lock.");
     sandbox.run_copy("afterwit", &["--version"]).ok();
     let top = sandbox.home().parent().unwrap().display().to_string();
-    let shell = |script: String| Run::of(sandbox.command_of(Path::new("sh"), &["-c", &script]), b"").ok();
+    let shell = |script: String| {
+        crate::sandbox::Run::of(sandbox.command_of(std::path::Path::new("sh"), &["-c", &script]), b"").ok()
+    };
     // Permissions do not bind root.
     let is_root = sandbox.home().metadata().unwrap().uid() == 0;
     if is_root {
@@ -398,7 +399,7 @@ fn with_a_read_only_store_the_turn_goes_on_the_user_is_told_and_doctor_has_the_c
         if is_root {
             command.uid(NOBODY);
         }
-        Run::of(command, fields.to_string().as_bytes())
+        crate::sandbox::Run::of(command, fields.to_string().as_bytes())
     };
 
     shell(format!("chmod -R a-w '{top}/data'"));

@@ -220,7 +220,7 @@ fn each_bad_file_is_named_with_its_cause_and_the_rest_is_imported() {
     sandbox.write("old/c-cut.jsonl", session("s", &sandbox.cwd).text() + "{\"type\":\"us");
     let run = sandbox.run(&["import", "../absent.jsonl", "../old"]);
     assert_eq!((run.code, texts(&sandbox).len()), (1, 1));
-    insta::assert_snapshot!(run.stderr, @r"
+    insta::assert_snapshot!(crate::sandbox::portable(&run.stderr), @r"
     afterwit: could not read ../old/a-empty.jsonl: it is empty
     afterwit: could not read ../old/b-foreign.json: it is not a transcript of Claude Code, Codex CLI, Gemini CLI, Copilot CLI, OpenCode or Cursor
     afterwit: ../old/c-cut.jsonl: skipped the last line, which is cut short

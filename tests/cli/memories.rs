@@ -74,6 +74,8 @@ fn bad_ids_and_texts_are_refused_and_change_nothing() {
     }
     sandbox.run(&["remember", " \n"]).fails_with("blank");
     sandbox.run(&["remember", "<private>all of it</private>"]).fails_with("private");
+    // No command line on Windows is that long.
+    #[cfg(unix)]
     sandbox.run(&["remember", &"x".repeat(100_001)]).fails_with("the limit is 100000");
     sandbox.run(&["remember", "New", "--replaces", "zzzzzzzzzzzz"]).fails_with("no memory");
     let tags: Vec<String> = (0..21).map(|number| format!("--tag={number}")).collect();

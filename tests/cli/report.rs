@@ -3,11 +3,14 @@
 use std::fs;
 #[cfg(unix)]
 use std::os::unix::fs::{FileTypeExt, PermissionsExt};
+#[cfg(unix)]
 use std::path::Path;
 
 use serde_json::json;
 
-use crate::sandbox::{BINARY, Run, Sandbox};
+use crate::sandbox::Sandbox;
+#[cfg(unix)]
+use crate::sandbox::{BINARY, Run};
 
 fn page(sandbox: &Sandbox, flags: &[&str]) -> String {
     sandbox.run(&[&["report", "--out", "-"], flags].concat()).ok().stdout
@@ -78,6 +81,7 @@ fn stored_text_stays_text() {
 }
 
 #[test]
+#[cfg(unix)]
 fn the_command_for_another_projects_memory_runs_as_written() {
     let mut sandbox = Sandbox::new();
     let here = sandbox.cwd.clone();
@@ -95,6 +99,7 @@ fn the_command_for_another_projects_memory_runs_as_written() {
 }
 
 #[test]
+#[cfg(unix)]
 fn it_covers_more_projects_than_it_may_have_open_files() {
     let mut sandbox = Sandbox::new();
     for number in 0..24 {

@@ -28,6 +28,21 @@ pub fn eval_data() -> PathBuf {
     std::env::var_os("AFTERWIT_EVAL_DATA").expect("AFTERWIT_EVAL_DATA must name the folder of data").into()
 }
 
+/// A message as it reads on Unix.
+pub fn portable(message: &str) -> String {
+    if cfg!(unix) {
+        return message.to_owned();
+    }
+    let message = message.replace('\\', "/").replace(".exe", "");
+    let missing = ["File not found.", "The system cannot find the file specified."];
+    missing.iter().fold(message, |message, words| message.replace(words, "No such file or directory"))
+}
+
+/// The binary's path as it finds it itself.
+pub fn binary() -> PathBuf {
+    std::path::absolute(BINARY).unwrap()
+}
+
 pub fn fixture(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(path)
 }
@@ -201,7 +216,9 @@ impl Run {
     #[track_caller]
     pub fn fails_with(self, cause: &str) {
         assert!(
-            self.code == 1 && self.stderr.lines().count() == 1 && self.stderr.contains(cause),
+            self.code == 1
+                && self.stderr.lines().count() == 1
+                && portable(&self.stderr).contains(&portable(cause)),
             "{self:#?}"
         );
     }

@@ -18,7 +18,8 @@ fn shop() -> Sandbox {
 }
 
 fn with_file(content: impl AsRef<[u8]>) -> Sandbox {
-    let sandbox = shop();
+    let mut sandbox = Sandbox::new();
+    sandbox.move_to("shop");
     sandbox.write(FILE, content);
     sandbox
 }

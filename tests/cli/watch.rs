@@ -200,7 +200,9 @@ fn each_hosts_recorded_payloads_give_their_calls() {
         let path = file.unwrap().into_path();
         let [host, name] =
             [path.parent().unwrap(), &path].map(|path| path.file_stem().unwrap().to_str().unwrap());
-        let mut payload: Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
+        let here = sandbox.cwd.display().to_string().replace('\\', "/");
+        let recorded = std::fs::read_to_string(&path).unwrap().replace("/home/user/project", &here);
+        let mut payload: Value = serde_json::from_str(&recorded).unwrap();
         let session = format!("{host}/{name}");
         payload["session_id"] = json!(session);
         assert_eq!(sandbox.pipe(&["post-tool-use", "--host", host], payload.to_string()).context(), "");

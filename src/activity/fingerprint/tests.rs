@@ -10,7 +10,7 @@ fn faults() -> Vec<(String, [String; 2])> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/errors");
     let files = walkdir::WalkDir::new(&folder).sort_by_file_name().into_iter().flatten();
     let names = files.filter_map(|file| {
-        Some(file.path().strip_prefix(&folder).ok()?.to_str()?.strip_suffix(".1.txt")?.to_owned())
+        Some(file.path().strip_prefix(&folder).ok()?.to_str()?.strip_suffix(".1.txt")?.replace('\\', "/"))
     });
     let read =
         |name: &str, place| std::fs::read_to_string(folder.join(format!("{name}.{place}.txt"))).unwrap();

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use crate::sandbox::{BINARY, Run, Sandbox};
+use crate::sandbox::{BINARY, Run, Sandbox, binary, portable};
 
 pub const CLAUDE: &str = ".claude/settings.json";
 pub const CLAUDE_STATE: &str = ".claude.json";
@@ -55,7 +55,7 @@ impl Sandbox {
         #[cfg(unix)]
         symlink(BINARY, self.home().join("bin/afterwit")).unwrap();
         // Windows lets few users make a link.
-        let folder = if cfg!(unix) { self.home().join("bin") } else { Path::new(BINARY).with_file_name("") };
+        let folder = if cfg!(unix) { self.home().join("bin") } else { binary().with_file_name("") };
         let path = std::env::join_paths([folder, "/usr/bin".into(), "/bin".into()]).unwrap();
         self.env.push(("PATH".into(), path.into_string().unwrap()));
     }
@@ -64,7 +64,8 @@ impl Sandbox {
     pub fn install_trusted_codex_project(&mut self) {
         self.put_on_path();
         self.run(&["install", "--host", "codex", "--project"]).ok();
-        let trust = CODEX_TRUST.replace("{project}", self.cwd.to_str().unwrap());
+        let hooks = self.cwd.join(".codex").join("hooks.json").display().to_string();
+        let trust = CODEX_TRUST.replace("{project}/.codex/hooks.json", &hooks.replace('\\', r"\\"));
         self.write(CODEX_CONFIG, format!("model = \"o3\"\n{trust}"));
     }
 
@@ -112,7 +113,7 @@ fn installing_twice_adds_one_set_of_entries_and_keeps_the_rest() {
     assert_eq!(again["hosts"][0]["files"][0]["effect"], "unchanged");
     assert_eq!(
         sandbox.hook_commands(CLAUDE, "Stop"),
-        ["notify stop", &format!("{BINARY} stop --host claude")]
+        ["notify stop", &format!("{} stop --host claude", binary().display())]
     );
     assert!(sandbox.text(CLAUDE).starts_with("{\n    \"futureKey\": [1, 2.50],\n    \"hooks\": {\n"));
     assert_eq!(
@@ -121,7 +122,7 @@ fn installing_twice_adds_one_set_of_entries_and_keeps_the_rest() {
     );
     assert_eq!(
         sandbox.settings(CLAUDE_STATE)["mcpServers"]["afterwit"],
-        json!({"command": BINARY, "args": ["mcp"]})
+        json!({"command": binary(), "args": ["mcp"]})
     );
 }
 
@@ -205,10 +206,17 @@ fn entries_follow_a_binary_that_moved_and_keep_what_a_person_tuned() {
         settings["mcpServers"]["afterwit"]["env"] = json!({"TZ": "UTC"});
     });
     let paths = [CLAUDE, CLAUDE_STATE, CODEX_HOOKS, CODEX_CONFIG, GEMINI];
-    let old = sandbox.home().join("old/afterwit");
-    let expected = paths.map(|path| sandbox.text(path).replace(old.to_str().unwrap(), BINARY));
+    // Each file has its own way of writing a path on Windows.
+    let texts = |binary: &Path| {
+        paths.map(|path| {
+            portable(&sandbox.text(path))
+                .replace("//", "/")
+                .replace(&portable(binary.to_str().unwrap()), "BINARY")
+        })
+    };
+    let expected = texts(&sandbox.home().join("old").join("afterwit"));
     sandbox.run(&["install"]).ok();
-    assert_eq!(paths.map(|path| sandbox.text(path)), expected);
+    assert_eq!(texts(&binary()), expected);
 }
 
 #[test]

@@ -1,0 +1,3 @@
+- name: Link statically on Linux
+  if: runner.os == 'Linux'
+  run: echo "RUSTFLAGS=$(.ci/static-flags)" >> "$GITHUB_ENV"
