@@ -2,7 +2,9 @@
 
 import json
 
-from rig import CLAUDE, CODEX, COPILOT, GEMINI, OPENCODE, Host, Machine
+import pytest
+
+from rig import CLAUDE, CODEX, COPILOT, GEMINI, OPENCODE, Host, Machine, until
 from story import RULE, answers, ask_afresh, rules_in, tree
 
 
@@ -64,3 +66,14 @@ def test_a_rule_that_the_repository_shares_reaches_an_empty_store(machine: Machi
     machine.install(host)
     machine.write("project/.afterwit/shared.jsonl", f'{{"rule": true, "text": "{RULE}"}}\n')
     assert RULE in ask_afresh(machine, host, "Add a date library.").split("afterwit-shared")[-2]
+
+
+@pytest.mark.parametrize("host", [CLAUDE, CODEX, GEMINI, OPENCODE], ids=lambda host: host.name)
+def test_the_person_sees_a_receipt_for_a_note_that_was_shown(machine: Machine, host: Host) -> None:
+    machine.install(host)
+    machine.afterwit("remember", "The staging database listens on port 6543.")
+    reply = machine.model.say("It is 6543.")
+    with machine.terminal(host) as terminal:
+        terminal.submit("Which port does the staging database listen on?", lambda: reply.request)
+        terminal.wait_for("showed the agent 1 note")
+        until(lambda: answers(machine), "the exchange")
