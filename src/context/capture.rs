@@ -38,11 +38,12 @@ impl Context {
         self.exclusions().map_or(true, |exclusions| exclusions.cover(folder))
     }
 
-    /// Whether the agent is working in an excluded folder, or was started in one.
+    /// Whether the agent is working in an excluded folder, was started in one, or has one open.
     pub fn is_agent_excluded(&self) -> Result<bool> {
         let exclusions = self.exclusions()?;
         let start = payload::starting_folder().filter(|start| *start != self.cwd);
-        Ok(exclusions.cover(&self.cwd) || start.is_some_and(|start| exclusions.cover(&start)))
+        let mut others = start.into_iter().chain(payload::workspace_of_server());
+        Ok(exclusions.cover(&self.cwd) || others.any(|folder| exclusions.cover(&folder)))
     }
 
     /// Fails if capture is off or paused everywhere.

@@ -11,9 +11,9 @@ use crate::base::id::{MemoryId, SessionId};
 use crate::base::text;
 use crate::base::time::Timestamp;
 use crate::card::CardLine;
-use crate::context::{Context, Memories};
+use crate::context::{Context, Memories, Wanted};
 use crate::memory::erase::Eraser;
-use crate::memory::{Entry, FactKind, Kind, Marker, Memory, Scope, SessionKey, Source};
+use crate::memory::{Entry, FactKind, Kind, Marker, Memory, Scope, SessionKey, Source, shared};
 use crate::project::checkout::Checkout;
 use crate::recall::Doc;
 use crate::recall::index::{Flag, Records};
@@ -72,6 +72,11 @@ fn by_ids(memories: &Memories<'_>, request: &ForgetRequest) -> Result<Vec<Select
                     Ok(id) if request.everywhere => markers_of(memories, id)?,
                     _ => Vec::new(),
                 };
+                ensure!(
+                    !markers.is_empty() || !is_shared_line(memories, id)?,
+                    "{id} is a line of {}; delete it there, or `retire` it for yourself",
+                    shared::PATH
+                );
                 ensure!(!markers.is_empty(), error);
                 for (scope, marker) in markers {
                     selections[scope as usize].forget_everywhere(memories, scope, marker);
@@ -101,6 +106,11 @@ fn by_ids(memories: &Memories<'_>, request: &ForgetRequest) -> Result<Vec<Select
         }
     }
     Ok(selections)
+}
+
+fn is_shared_line(stored: &Memories<'_>, id: &str) -> Result<bool> {
+    let memories = Memories::open(stored.context, stored.project.clone(), stored.root.clone())?;
+    Ok(memories.with_shared(Wanted::All)?.resolve(id).is_ok())
 }
 
 fn markers_of(memories: &Memories<'_>, id: MemoryId) -> Result<Vec<(Scope, Marker)>> {

@@ -30,29 +30,38 @@ pub fn run(event: HookEvent, registered: &'static dyn Host) -> Result<Option<any
     // Read first, or the host would see a broken pipe.
     let input = payload::read_object(io::stdin().lock());
     let caller = host::caller(registered, input.as_deref().unwrap_or_default());
-    let Some(host) = caller.filter(|_| !capture::is_disabled()) else { return Ok(None) };
-    match respond(event, host, input) {
+    let Some(host) = caller else { return Ok(None) };
+    let is_before_call = event == HookEvent::PreToolUse;
+    let consent = host.consent().filter(|_| is_before_call);
+    let response = if capture::is_disabled() { Ok(Response::default()) } else { respond(event, host, input) };
+    let Response { text, trouble } = match response {
         // The failure would refuse the call.
-        Err(error) if event == HookEvent::PreToolUse && host.settings().refuses_on_failure => Ok(Some(error)),
-        result => result,
+        Err(error) if consent.is_some() || is_before_call && host.settings().refuses_on_failure => {
+            Response { text: None, trouble: Some(error) }
+        }
+        response => response?,
+    };
+    if let Some(text) = text.or(consent.map(|reply| reply.to_string())) {
+        io::stdout().write_all((text + "\n").as_bytes())?;
     }
+    Ok(trouble)
 }
 
-fn respond(
-    event: HookEvent,
-    host: &'static dyn Host,
-    input: Result<Vec<u8>>,
-) -> Result<Option<anyhow::Error>> {
+#[derive(Default)]
+struct Response {
+    text: Option<String>,
+    trouble: Option<anyhow::Error>,
+}
+
+fn respond(event: HookEvent, host: &'static dyn Host, input: Result<Vec<u8>>) -> Result<Response> {
     let (store, now) = (Store::locate()?, Timestamp::now());
     let read = input
         .and_then(|raw| host.read_payload(event, raw))
         .inspect_err(|error| _ = store.note_trouble(event.command(), "", error, now))?;
-    let Some((event, payload)) = read else { return Ok(None) };
+    let Some((event, payload)) = read else { return Ok(Response::default()) };
     if host.is_ephemeral(&payload) {
-        if let Some(text) = super::when_left_out(event, &payload).render(host, event, &payload, None)? {
-            writeln!(io::stdout(), "{text}")?;
-        }
-        return Ok(None);
+        let text = super::when_left_out(event, &payload).render(host, event, &payload, None)?;
+        return Ok(Response { text, trouble: None });
     }
     let answer = answer(event, host, &payload, store.clone().with_patience(patience(event)), now);
     let Answer { reply, notice, trouble } =
@@ -69,9 +78,8 @@ fn respond(
         notice.into_iter().chain(complaint).map(|line| format!("afterwit: {line}")).collect();
     let notice = (!lines.is_empty()).then(|| lines.join("\n"));
     match (reply.render(host, event, &payload, notice.as_deref())?, trouble) {
-        (Some(text), trouble) => Ok(io::stdout().write_all((text + "\n").as_bytes()).map(|()| trouble)?),
         (None, Some(error)) if is_news => Err(error),
-        (None, trouble) => Ok(trouble),
+        (text, trouble) => Ok(Response { text, trouble }),
     }
 }
 

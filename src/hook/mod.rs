@@ -47,7 +47,8 @@ impl From<Reply> for Answer {
 
 impl<'a> Hook<'a> {
     pub fn handle(self, event: HookEvent) -> Result<Answer> {
-        if self.context.is_agent_excluded()? {
+        let is_in_window = self.payload.workspace_roots.iter().any(|root| self.context.is_excluded(root));
+        if self.context.is_agent_excluded()? || is_in_window {
             if let Some(mut session) = OpenSession::existing(self.context, &self.payload.session_id)?
                 && !session.state.was_excluded
             {
@@ -55,8 +56,8 @@ impl<'a> Hook<'a> {
                 session.commit()?;
             }
             // The MCP server refuses by itself, unless it was started elsewhere.
-            let has_strayed =
-                payload::starting_folder().is_some_and(|start| !self.context.is_excluded(&start));
+            let has_strayed = is_in_window
+                || payload::starting_folder().is_some_and(|start| !self.context.is_excluded(&start));
             return Ok(if has_strayed { when_left_out(event, self.payload) } else { Reply::Silent }.into());
         }
         match event {

@@ -12,7 +12,7 @@ use crate::host::reply::Reply;
 use crate::inject::Moment;
 use crate::recall::speech;
 use crate::sessions::turns::{self, CutShort};
-use crate::turn::{Arrival, Prompt, exchange};
+use crate::turn::{Arrival, ModelContext, Prompt, exchange};
 use crate::{host, verdict};
 
 pub fn handle(hook: Hook<'_>) -> Result<Answer> {
@@ -24,7 +24,11 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
     let mut session = hook.session()?;
     let is_feedback = hook.host.is_feedback(payload);
     let is_automatic = is_feedback || session.state.turns.background.is_scheduled(message);
+    let is_mid_turn = session.state.turns.prompts().next().is_some() && hook.host.is_mid_turn(payload);
     let Some(typed) = host::prompt::typed(hook.host, message).filter(|_| !is_automatic) else {
+        if is_mid_turn {
+            return Ok(Reply::Silent.into());
+        }
         let state = &mut session.state.turns;
         let resumes = match hook.host.sequel(message) {
             Some(Sequel::Report { task, .. }) => state.background.owns(task.as_deref()),
@@ -47,7 +51,10 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
     let is_worth_asking = mode != Mode::Selective
         || session.state.turns.last().is_some_and(|last| verdict::can_teach(last, &text));
     let mut asks_for_lesson = false;
-    let asks_about = match session.state.turns.prompt(prompt, may_ask && is_worth_asking) {
+    let turns = &mut session.state.turns;
+    let arrival =
+        if is_mid_turn { turns.extend(prompt) } else { turns.prompt(prompt, may_ask && is_worth_asking) };
+    let asks_about = match arrival {
         Arrival::Duplicate => return Ok(Reply::Silent.into()),
         Arrival::Queued => None,
         Arrival::Opened { dropped, asks_about, unanswered } => {
@@ -69,7 +76,10 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
     session.state.requests += u32::from(speech::says_something(&text));
 
     let follows_compaction = follows_compaction(hook, &mut session);
-    let model = &session.state.context;
+    let model = &mut session.state.context;
+    if hook.host.starts_afresh(payload) {
+        *model = ModelContext::default();
+    }
     let has_had_no_start = !model.briefed && !hook.host.protocol().starts_on_resume;
     let stands_for_start = follows_compaction || model.is_owed_briefing || has_had_no_start;
     let asks_about = asks_about.as_ref();

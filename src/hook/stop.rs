@@ -4,12 +4,13 @@ use anyhow::Result;
 
 use super::{Answer, Hook, save_and_reply};
 use crate::base::config::Mode;
+use crate::base::id::RecordId;
 use crate::briefing::counting;
 use crate::host::prompt;
 use crate::host::reply::Reply;
 use crate::inject::{Moment, inject};
 use crate::sessions::turns;
-use crate::turn::{Stop, StopEvent, exchange};
+use crate::turn::{Prompt, Stop, StopEvent, exchange};
 
 pub fn handle(hook: Hook<'_>) -> Result<Answer> {
     let Hook { context, host, payload } = hook;
@@ -22,6 +23,9 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
         Some(message) if !message.is_empty() && host.protocol().names_prompt_at_stop => Some(typed(message)),
         _ => None,
     };
+    for text in host.unannounced_prompts(payload).iter().filter_map(|it| prompt::typed(host, it)) {
+        session.state.turns.extend(Prompt::new(RecordId::new(context.now), exchange::clean(&text), None));
+    }
     let stop = session.state.turns.stop(StopEvent {
         host_turn: payload.host_turn(),
         continued: payload.stop_hook_active,

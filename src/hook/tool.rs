@@ -26,8 +26,9 @@ pub fn before(hook: Hook<'_>) -> Result<Answer> {
             watch::call_started(&mut session, &seen);
             let mut reply = Reply::Silent;
             if matches!(call.action, Action::Delegate { .. }) && !hook.host.protocol().announces_subagents {
-                let agent = RecordId::new(hook.context.now);
-                let moment = Moment::Subagent { agent: agent.as_str() };
+                // The call stands for its subagent, so a hook that is registered twice briefs it once.
+                let unique = RecordId::new(hook.context.now);
+                let moment = Moment::Subagent { agent: seen.id.as_deref().unwrap_or(unique.as_str()) };
                 reply = inject(&mut session, hook.host, hook.payload, moment).text.map_or(reply, Reply::Task);
             }
             save_and_reply(session, reply)

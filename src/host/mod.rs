@@ -112,6 +112,21 @@ pub trait Host: Send + Sync {
         true
     }
 
+    /// Whether a prompt comes while the agent is at work, in a host that does not name its turns.
+    fn is_mid_turn(&self, _payload: &Payload) -> bool {
+        false
+    }
+
+    /// At a stop, the messages that were sent during its turn and that no hook was told of.
+    fn unannounced_prompts(&self, _payload: &Payload) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Whether the conversation is empty at this prompt, as it is once its first turn has been undone.
+    fn starts_afresh(&self, _payload: &Payload) -> bool {
+        false
+    }
+
     /// Whether a prompt is really the reason for which a hook sent the agent back.
     fn is_feedback(&self, _payload: &Payload) -> bool {
         false
@@ -151,6 +166,11 @@ pub trait Host: Send + Sync {
     /// The reply that holds a stop or refuses a call.
     fn hold_reply(&self, reason: &str) -> Value {
         json!({"decision": "block", "reason": reason})
+    }
+
+    /// The reply that lets a call go on, for a host that may take silence for a refusal.
+    fn consent(&self) -> Option<Value> {
+        None
     }
 
     /// The reply that adds the session's id to a call. `None` if the host tells the server itself.

@@ -19,6 +19,9 @@ pub(super) const UNEXPECTED: &str = "the hook's payload is not the JSON expected
 pub struct Payload {
     pub session_id: SessionId,
     pub cwd: Option<PathBuf>,
+    /// Every folder that is open in an editor's window.
+    #[serde(default, deserialize_with = "json::or_default")]
+    pub workspace_roots: Vec<PathBuf>,
     /// `Some(None)` if the host says outright that there is none.
     #[serde(default, deserialize_with = "present")]
     transcript_path: Option<Option<PathBuf>>,
@@ -154,11 +157,10 @@ pub fn starting_folder() -> Option<PathBuf> {
     super::ALL.iter().find_map(|host| std::env::var_os(host.protocol().folder_variable?)).map(PathBuf::from)
 }
 
-/// The project of an MCP server whose host starts it elsewhere.
-pub fn workspace_of_server() -> Option<PathBuf> {
-    let folders =
-        super::ALL.iter().find_map(|host| std::env::var(host.protocol().workspace_variable?).ok())?;
-    folders.split(',').map(PathBuf::from).next().filter(|folder| folder.is_dir())
+/// The projects of an MCP server whose host starts it elsewhere.
+pub fn workspace_of_server() -> Vec<PathBuf> {
+    let folders = super::ALL.iter().find_map(|host| std::env::var(host.protocol().workspace_variable?).ok());
+    folders.iter().flat_map(|list| list.split(',')).map(PathBuf::from).filter(|it| it.is_dir()).collect()
 }
 
 /// The session whose shell tool is running this command.

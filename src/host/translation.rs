@@ -15,6 +15,7 @@ use crate::base::json;
 pub(super) struct Translation {
     pub session_id: String,
     pub cwd: Option<PathBuf>,
+    pub workspace_roots: Vec<PathBuf>,
     pub transcript_path: Option<PathBuf>,
     pub hook_event_name: Option<String>,
     pub turn_id: Option<String>,

@@ -18,9 +18,8 @@ struct Server;
 
 /// Serves until the host closes stdin. Nothing else starts an async runtime.
 pub fn serve() -> Result<()> {
-    if let Some(folder) = crate::host::payload::workspace_of_server() {
-        std::env::set_current_dir(&folder)
-            .with_context(|| format!("could not enter {}", folder.display()))?;
+    if let Some(folder) = crate::host::payload::workspace_of_server().first() {
+        std::env::set_current_dir(folder).with_context(|| format!("could not enter {}", folder.display()))?;
     }
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
     let served = runtime.block_on(async {

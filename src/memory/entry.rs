@@ -83,6 +83,9 @@ pub struct Content {
     /// The files that the text names and that existed when it was stored.
     #[serde(default, skip_serializing_if = "is_default")]
     pub mentions: Vec<String>,
+    /// The memories that were recalled for an exchange's prompt.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub recalled: Vec<MemoryId>,
     /// The exchange that a takeaway was drawn from.
     #[serde(default, skip_serializing_if = "is_default")]
     pub about: Option<MemoryId>,
@@ -229,6 +232,7 @@ impl Content {
             tags: Vec::new(),
             edited: Vec::new(),
             mentions: Vec::new(),
+            recalled: Vec::new(),
             about: None,
             came_with: None,
             filed_as: None,

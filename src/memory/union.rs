@@ -186,6 +186,7 @@ impl Portable for Entry {
                     fill(&mut ours.folder, &theirs.folder),
                     fill(&mut ours.samples, &theirs.samples),
                     fill(&mut ours.commit, &theirs.commit),
+                    fill(&mut ours.recalled, &theirs.recalled),
                     fill(&mut ours.overturns, &theirs.overturns),
                     fill(&mut ours.disputed, &theirs.disputed),
                 ];

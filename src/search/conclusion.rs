@@ -84,7 +84,7 @@ pub fn repeats_a_falsehood(memories: &Memories<'_>, exchange: &Memory) -> Result
         state.kind == Kind::Note
             && (state.is_overruled || state.replaced_by.is_some() || state.is_discredited)
     };
-    let mut linked = BTreeSet::new();
+    let mut linked: BTreeSet<_> = exchange.content.recalled.iter().map(|&id| (id, false)).collect();
     for fact in memories.facts(exchange.scope, exchange.id()) {
         match fact.change {
             FactKind::Taught { takeaway } => linked.insert((takeaway, true)),

@@ -70,7 +70,7 @@ pub enum Visibility {
     EverySession,
     #[strum(to_string = "shown when relevant")]
     WhenRelevant,
-    #[strum(to_string = "never shown")]
+    #[strum(to_string = "no longer shown")]
     Never,
 }
 

@@ -104,7 +104,7 @@ fn record(
 ) -> Result<Finished> {
     let Prompt { turn, text, shown, corrects, .. } = prompt;
     let content = exchange::content(&text, &answer, &work.edited, &session.state.id, Source::Hook);
-    let content = Content { overturns: work.overturns, ..content };
+    let content = Content { overturns: work.overturns, recalled: shown.clone(), ..content };
     // A verdict on a recalled memory refers to the prompt that it was earned on, so that prompt must be kept.
     let is_memory = exchange::is_worth_remembering(&content) || !shown.is_empty();
     let doc_id = if is_memory {

@@ -150,6 +150,10 @@ impl Prompt {
         self.shown.extend(new);
     }
 
+    fn ends_with(&self, later: &Self) -> bool {
+        self.text == later.text || self.text.ends_with(&format!("\n\n{}", later.text))
+    }
+
     fn is_in(&self, host_turn: Option<&str>) -> bool {
         host_turn.is_some() && self.host_turn.as_deref() == host_turn
     }
@@ -159,8 +163,7 @@ impl Turns {
     /// A person's prompt arrives. `may_ask` is false where no verdict may be requested.
     pub fn prompt(&mut self, prompt: Prompt, may_ask: bool) -> Arrival {
         if let Some(open) = self.open.as_ref().filter(|open| open.is_in(prompt.host_turn.as_deref())) {
-            let newest = self.waiting.as_ref().unwrap_or(open);
-            if newest.text == prompt.text || newest.text.ends_with(&format!("\n\n{}", prompt.text)) {
+            if self.waiting.as_ref().unwrap_or(open).ends_with(&prompt) {
                 return Arrival::Duplicate;
             }
             match &mut self.waiting {
@@ -177,6 +180,15 @@ impl Turns {
         self.request = asks_about.clone().map(|target| VerdictRequest { target, held: false });
         self.open = Some(prompt);
         Arrival::Opened { dropped, asks_about, unanswered }
+    }
+
+    /// A person's prompt arrives that the agent will answer together with the open one.
+    pub fn extend(&mut self, prompt: Prompt) -> Arrival {
+        let Some(open) = self.open.as_mut().filter(|open| !open.ends_with(&prompt)) else {
+            return Arrival::Duplicate;
+        };
+        open.absorb(prompt);
+        Arrival::Queued
     }
 
     /// Notes the memories recalled for the newest prompt.

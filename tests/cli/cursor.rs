@@ -112,6 +112,34 @@ fn a_transcript_is_imported_into_the_project_that_its_folder_is_named_for() {
 }
 
 #[test]
+fn a_call_is_always_allowed_in_so_many_words() {
+    let mut sandbox = Sandbox::new();
+    let allowed = json!({"permission": "allow"});
+    let task = json!({"tool_name": "Task", "tool_use_id": "1", "tool_input": {"prompt": "Look."}});
+    let before = |sandbox: &Sandbox, host| fire(sandbox, host, "pre-tool-use", "preToolUse", task.clone());
+    sandbox.run(&["remember", "--rule", "Use pnpm, never npm."]).ok();
+    assert!(before(&sandbox, "cursor")["updated_input"]["prompt"].as_str().unwrap().contains("pnpm"));
+    assert_eq!(before(&sandbox, "claude"), allowed);
+    assert_eq!(sandbox.pipe(&["pre-tool-use", "--host", "cursor"], "{").ok().json(), allowed);
+    sandbox.env.push(("AFTERWIT_DISABLE".into(), "1".into()));
+    assert_eq!(before(&sandbox, "cursor"), allowed);
+}
+
+#[test]
+fn a_window_with_an_excluded_folder_open_is_left_out() {
+    let mut sandbox = Sandbox::new();
+    let private = sandbox.write("private/notes.txt", "").with_file_name("");
+    sandbox.configure(&format!("[capture]\nexclude = [{}]", json!(private)));
+    let roots = json!([sandbox.cwd, private]);
+    let fields = json!({"workspace_roots": roots, "prompt": QUESTION});
+    fire(&sandbox, "cursor", "user-prompt-submit", "beforeSubmitPrompt", fields);
+    let listed = format!("{},{}", sandbox.cwd.display(), private.display());
+    sandbox.env.push(("WORKSPACE_FOLDER_PATHS".into(), listed));
+    assert!(Client::start(&sandbox).call("remember", json!({"text": "A pelican."})).is_err());
+    assert!(sandbox.files_holding("pelican").is_empty());
+}
+
+#[test]
 fn the_server_works_in_the_workspace_wherever_it_was_started() {
     let mut sandbox = Sandbox::new();
     let project = sandbox.cwd.clone();

@@ -96,6 +96,14 @@ fn json_fields(found: &mut BTreeSet<String>) {
     let mut sandbox = old_store();
     // Nothing may depend on how long ago the store was made.
     sandbox.configure("[drift]\nqueue_hours = 4000000\n[retention]\ndays = 400000");
+    // Only a recent exchange matches well enough to bring its takeaway along.
+    sandbox.prompt("today", "Give the ledger a ledger table");
+    sandbox.file_edited("today", "src/ledger.py");
+    sandbox.stop("today", "The ledger has one.");
+    sandbox.verdict(
+        "today",
+        json!({"outcome": "worked", "key_takeaway": "Postings have a table of their own."}),
+    );
     let id = sandbox.json(&["search", "kamal"])[0]["id"].as_str().unwrap().to_owned();
     sandbox.write(
         "project/transcript.jsonl",

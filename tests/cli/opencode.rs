@@ -118,6 +118,27 @@ fn a_turn_that_was_stopped_or_only_compacted_has_no_answer() {
 }
 
 #[test]
+fn the_answer_to_a_synthetic_message_is_not_that_of_an_earlier_prompt() {
+    let sandbox = Sandbox::new();
+    database(&sandbox);
+    prompt(&sandbox, MAIN, "Take your time with the importer.");
+    prompt(&sandbox, MAIN, "");
+    fire(&sandbox, "stop", json!({"sessionID": MAIN}), Value::Null);
+    assert_eq!(sandbox.json(&["list"]), json!([]));
+}
+
+#[test]
+fn the_rules_come_again_once_the_first_turn_is_undone() {
+    let sandbox = Sandbox::new();
+    let database = database(&sandbox);
+    sandbox.run(&["remember", "--rule", "Use pnpm, never npm."]).ok();
+    let gets_rules = |text| prompt(&sandbox, MAIN, text).to_string().contains("pnpm");
+    assert!(gets_rules("Add a parser.") && !gets_rules("Add a lexer."));
+    database.execute("DELETE FROM message", []).unwrap();
+    assert!(gets_rules("Add a printer."));
+}
+
+#[test]
 fn a_call_that_threw_is_recorded_as_failed() {
     let sandbox = Sandbox::new();
     let state = json!({"status": "error", "input": {"filePath": "missing.txt"}, "error": "File not found"});

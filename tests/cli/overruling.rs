@@ -137,12 +137,16 @@ fn the_turn_behind_an_overruled_takeaway_does_not_take_its_place() {
 
 #[test]
 fn nor_does_a_turn_that_repeated_an_overruled_note() {
-    let sandbox = Sandbox::new();
-    let old = sandbox.remember(OLD);
-    sandbox.turn("a", QUESTION, "The orders are in an SQLite database.");
-    sandbox.verdict("a", json!({"outcome": "worked"}));
-    sandbox.run(&["retire", &old]).ok();
-    assert_eq!(sandbox.prompt("b", QUESTION), "");
+    for is_judged in [true, false] {
+        let sandbox = Sandbox::new();
+        let old = sandbox.remember(OLD);
+        sandbox.turn("a", QUESTION, "The orders are in an SQLite database.");
+        if is_judged {
+            sandbox.verdict("a", json!({"outcome": "worked"}));
+        }
+        sandbox.run(&["retire", &old]).ok();
+        assert_eq!(sandbox.prompt("b", QUESTION), "");
+    }
 }
 
 #[test]

@@ -72,7 +72,9 @@ fn a_typed_line_counts_a_deleted_one_is_gone_and_retiring_one_is_personal() {
     let id = sandbox.json(&["search", "VPN"])[0]["id"].take();
     assert_eq!(sandbox.verdict("a", json!({"outcome": "worked", "related": [id]}))["memories"], json!([id]));
 
-    sandbox.run(&["retire", sandbox.json(&["search", "tabs"])[0]["id"].as_str().unwrap()]).ok();
+    let tabs = sandbox.json(&["search", "tabs"])[0]["id"].take();
+    sandbox.run(&["forget", tabs.as_str().unwrap()]).fails_with("delete it there");
+    sandbox.run(&["retire", tabs.as_str().unwrap()]).ok();
     assert!(!sandbox.start("b").contains("Use tabs") && sandbox.text(FILE) == TYPED);
     sandbox.write(FILE, "");
     assert!(

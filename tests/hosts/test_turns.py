@@ -68,6 +68,26 @@ def test_the_answer_after_another_hook_sent_it_back_is_the_one_kept(machine: Mac
     assert exchanges(machine) == imported(machine) == [f"Mend the invoice tests.\n{ANSWER}"]
 
 
+@pytest.mark.parametrize("host", [COPILOT, OPENCODE], ids=lambda host: host.name)
+def test_a_prompt_typed_while_a_command_runs_joins_its_turn(machine: Machine, host: Host) -> None:
+    machine.install(host)
+    wait = host.shell("touch waiting; until test -e go; do sleep 0.2; done")
+    first = machine.model.call([wait], when="invoice tests")
+    second = machine.model.say(ANSWER, when="export")
+    with machine.terminal(host, *host.allow_shell) as terminal:
+        terminal.submit(QUESTION, lambda: first.request)
+        until((machine.project / "waiting").exists, "the command")
+        if host is COPILOT:
+            # It moves the command to the background, and goes on at once.
+            terminal.submit(EXPORT, lambda: second.request)
+        else:
+            terminal.submit(EXPORT, lambda: terminal.shows("QUEUED"))
+            (machine.project / "go").touch()
+        until(lambda: answers(machine), "the answer")
+    assert "cut short" not in second.sent.new
+    assert exchanges(machine) == [f"{QUESTION}\n\n{EXPORT}\n{ANSWER}"]
+
+
 def test_a_scheduled_prompt_is_no_turn(machine: Machine) -> None:
     machine.install(CLAUDE)
     cron = {"cron": "* * * * *", "prompt": "Poll the deploy queue.", "recurring": False}

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::kept::KeptResult;
 use super::payload::Payload;
-use super::prompt::Additions;
+use super::prompt::{self, Additions};
 use super::reply::HookEvent;
 use super::setup::inspect::{Fault, Route};
 use super::setup::layers::Layers;
@@ -108,6 +108,16 @@ impl Host for Copilot {
 
     fn names_turns(&self) -> bool {
         false
+    }
+
+    /// Only its own notices do. What the user types meanwhile reaches no hook.
+    fn is_mid_turn(&self, payload: &Payload) -> bool {
+        let is_own = payload.prompt.as_deref().is_some_and(|message| prompt::typed(self, message).is_none());
+        is_own && payload.transcript().is_some_and(transcript::is_mid_turn)
+    }
+
+    fn unannounced_prompts(&self, payload: &Payload) -> Vec<String> {
+        payload.transcript().map(transcript::steering).unwrap_or_default()
     }
 
     fn is_feedback(&self, payload: &Payload) -> bool {

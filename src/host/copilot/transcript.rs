@@ -37,6 +37,8 @@ fn recognises(record: &Outline) -> bool {
 
 /// The host writes its events about a tenth of a second after they happen.
 const LONGEST_LAG: TimeDelta = TimeDelta::seconds(1);
+/// Room for a few hundred calls after the message. A choice.
+const STEERING_BYTES: u64 = 1 << 20;
 const POLL: Duration = Duration::from_millis(15);
 
 /// The last thing that the main agent said between its last prompt and its stop at `stopped`.
@@ -57,6 +59,41 @@ pub(super) fn answer(path: &Path, stopped: Option<Timestamp>) -> Option<String> 
     };
     let awaited = stopped.and_then(|stopped| once_written(stopped, before_the_stop));
     awaited.or_else(|| latest::last_line(path, |line| said(Event::of_main_agent(line)?)))?
+}
+
+/// Whether the main agent has made a call, and has neither stopped nor been stopped since.
+pub(super) fn is_mid_turn(path: &Path) -> bool {
+    let sign = latest::last_line(path, |line| {
+        let event = Event::of_main_agent(line)?;
+        match event.r#type.as_str() {
+            "tool.execution_start" => Some(true),
+            "tool.execution_complete" if event.data.outcome().0 == CallStatus::Stopped => Some(false),
+            "abort" | "session.error" | "session.shutdown" | "session.resume" => Some(false),
+            _ => event.is_stop("hook.start").then_some(false),
+        }
+    });
+    sign == Some(true)
+}
+
+/// What the user typed while the agent worked on its latest prompt, oldest first.
+pub(super) fn steering(path: &Path) -> Vec<String> {
+    let mut found = Vec::new();
+    let tail = latest::tail(path, STEERING_BYTES).unwrap_or_default();
+    for line in tail.rsplit(|&byte| byte == b'\n') {
+        let is_message = memchr::memmem::find(line, br#""user.message""#).is_some();
+        let Some(Event { r#type, data, .. }) = is_message.then(|| Event::of_main_agent(line)).flatten()
+        else {
+            continue;
+        };
+        if r#type != "user.message" || data.is_from_another() {
+            continue;
+        }
+        if data.delivery != "steering" {
+            break;
+        }
+        found.insert(0, data.content);
+    }
+    found
 }
 
 /// Whether a hook has held the latest stop for this reason.
@@ -120,6 +157,8 @@ struct Data {
     /// Of a message that a skill or another agent wrote.
     #[serde(deserialize_with = "or_default")]
     source: Option<String>,
+    #[serde(deserialize_with = "or_default")]
+    delivery: String,
     is_autopilot_continuation: bool,
     reasoning_text: Option<serde::de::IgnoredAny>,
     #[serde(deserialize_with = "or_default")]
@@ -238,7 +277,7 @@ impl Reader {
         out.has_messages = true;
         if self.feedback.take() == Some(hash(&data.content)) || data.is_autopilot_continuation {
             out.push_once(id, TranscriptEvent::Sequel(Sequel::of_feedback(&data.content)));
-        } else if data.source.is_some_and(|source| source != "user") {
+        } else if data.is_from_another() {
             out.push_once(id, TranscriptEvent::Injected);
         } else {
             out.user_message(&Copilot, id, [data.content]);
@@ -247,6 +286,10 @@ impl Reader {
 }
 
 impl Data {
+    fn is_from_another(&self) -> bool {
+        self.source.as_ref().is_some_and(|source| source != "user")
+    }
+
     fn outcome(&self) -> (CallStatus, &str) {
         if let Some(error) = self.error["message"].as_str() {
             let is_refusal = tool::is_refusal(error) || self.error["code"] == "denied";

@@ -105,6 +105,10 @@ impl Host for Cursor {
         json!({"permission": "deny", "agent_message": reason})
     }
 
+    fn consent(&self) -> Option<Value> {
+        Some(json!({"permission": "allow"}))
+    }
+
     fn session_reply(&self, _event_name: &str, payload: &Payload) -> Result<Option<Value>> {
         Ok(Some(json!({"permission": "allow", "updated_input": payload.input_with_session()?})))
     }

@@ -43,10 +43,13 @@ pub(super) fn translate(event: HookEvent, raw: &[u8]) -> Result<Option<Translati
     let is_given = |text: &String| !text.is_empty();
     let session = wire.conversation_id.filter(is_given).or(wire.session_id);
     // The hook's own folder is no project: a window with no folder open has none.
-    let Some(cwd) = wire.cwd.into_iter().chain(wire.workspace_roots).find(is_given) else { return Ok(None) };
+    let Some(cwd) = wire.cwd.iter().chain(&wire.workspace_roots).find(|it| is_given(it)) else {
+        return Ok(None);
+    };
     let mut common = Translation {
         session_id: session.context("the hook's payload has no `conversation_id`")?,
-        cwd: Some(local_path(&cwd).into()),
+        cwd: Some(local_path(cwd).into()),
+        workspace_roots: wire.workspace_roots.iter().map(|root| local_path(root).into()).collect(),
         transcript_path: wire.transcript_path,
         hook_event_name: wire.hook_event_name,
         turn_id: wire.generation_id.filter(is_given),

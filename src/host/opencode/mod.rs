@@ -110,6 +110,14 @@ impl Host for OpenCode {
         false
     }
 
+    fn is_mid_turn(&self, payload: &Payload) -> bool {
+        translation::own(payload)["is_mid_turn"] == true
+    }
+
+    fn starts_afresh(&self, payload: &Payload) -> bool {
+        translation::own(payload)["is_empty"] == true
+    }
+
     fn context_reaches_model(&self, payload: &Payload) -> bool {
         !translation::own(payload)["output"].is_null()
     }

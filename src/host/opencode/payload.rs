@@ -58,9 +58,14 @@ pub(super) fn translate(event: HookEvent, raw: &[u8]) -> Result<Option<(HookEven
         ..Translation::default()
     };
     let is_subagent = common.agent_id.is_some();
+    common.own = json!({"is_attended": !argv.iter().any(|word| word == "run"), "output": output});
     match event {
         HookEvent::Prompt => {
-            common.prompt = transcript::typed_text(&output["parts"]);
+            // A message that is all synthetic counts as the host's own, so its answer is not taken for a prompt's.
+            common.prompt = Some(transcript::typed_text(&output["parts"]).unwrap_or_default());
+            let last = session.and_then(|session| session.last_message().ok());
+            common.own["is_mid_turn"] = last.as_deref().is_some_and(transcript::is_unfinished).into();
+            common.own["is_empty"] = (last.as_deref() == Some("")).into();
             common.permission_mode = text(&output["message"]["agent"]);
         }
         HookEvent::PreToolUse => {}
@@ -79,12 +84,7 @@ pub(super) fn translate(event: HookEvent, raw: &[u8]) -> Result<Option<(HookEven
         }
         _ => {}
     }
-    common.own = json!({"is_attended": !argv.iter().any(|word| word == "run"), "output": output});
-    match event {
-        HookEvent::Prompt if is_subagent => common.as_event(HookEvent::SubagentStart),
-        HookEvent::Prompt if common.prompt.is_none() => Ok(None),
-        _ => common.as_event(event),
-    }
+    common.as_event(if is_subagent && event == HookEvent::Prompt { HookEvent::SubagentStart } else { event })
 }
 
 /// The change to a hook's output that adds a text for the model.

@@ -222,3 +222,10 @@ pub(super) fn answer(message: &str) -> Option<String> {
     let has_ended = info.role? == "assistant" && info.error.is_null() && info.finish? != "tool-calls";
     (has_ended && info.summary != true).then(|| own_texts(&parts).last().unwrap_or_default().to_owned())
 }
+
+/// Whether a message is a reply that is still being written, or whose calls still run.
+pub(super) fn is_unfinished(message: &str) -> bool {
+    json::from_slice(message.as_bytes()).is_ok_and(|WireRecord { info, .. }| {
+        info.role.as_deref() == Some("assistant") && info.error.is_null() && info.time["completed"].is_null()
+    })
+}

@@ -252,7 +252,10 @@ mod tests {
 
     #[test]
     fn the_plugin_has_the_same_hooks_and_server() {
-        assert_current("hooks/hooks.json", &target(&Claude, "hooks.json", &[Part::Hooks]).add("").unwrap());
+        // Copilot CLI runs a plugin's hooks too, as it does a project's.
+        let hooks =
+            SettingsFile { scope: SettingsScope::Project, ..target(&Claude, "hooks.json", &[Part::Hooks]) };
+        assert_current("hooks/hooks.json", &hooks.add("").unwrap());
         let manifest = json!({
             "name": NAME,
             "version": env!("CARGO_PKG_VERSION"),
