@@ -153,7 +153,8 @@ fn a_sessions_end_hides_the_exchange_and_its_takeaway_until_another_session_says
     sandbox.stop("s", TURNS[2].1);
     assert_eq!(listed(&sandbox).len(), 4);
     sandbox.hook(&["session-end"], "s", json!({"transcript_path": claude(&sandbox)})).ok();
-    assert_eq!(listed(&sandbox), STANDING);
+    // On a slow machine the hook runs out of time, and leaves the rest to upkeep.
+    crate::upkeep::eventually(|| listed(&sandbox) == STANDING);
     assert!(!sandbox.prompt("t", TURNS[1].0).contains("MongoDB"));
     sandbox.stop("t", TURNS[1].1);
     assert_eq!(listed(&sandbox).len(), 3);

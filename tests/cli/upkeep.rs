@@ -35,7 +35,7 @@ fn transcript(sandbox: &Sandbox, session: &str) -> Claude {
 
 /// Waits for another process. Only a failure waits to the end.
 #[track_caller]
-fn eventually(holds: impl Fn() -> bool) {
+pub fn eventually(holds: impl Fn() -> bool) {
     for _ in 0..24_000 {
         if holds() {
             return;
