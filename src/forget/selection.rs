@@ -72,12 +72,14 @@ fn by_ids(memories: &Memories<'_>, request: &ForgetRequest) -> Result<Vec<Select
                     Ok(id) if request.everywhere => markers_of(memories, id)?,
                     _ => Vec::new(),
                 };
-                ensure!(
-                    !markers.is_empty() || !is_shared_line(memories, id)?,
-                    "{id} is a line of {}; delete it there, or `retire` it for yourself",
-                    shared::PATH
-                );
-                ensure!(!markers.is_empty(), error);
+                if markers.is_empty() {
+                    ensure!(
+                        !is_shared_line(memories, id)?,
+                        "{id} is a line of {}; delete it there, or `retire` it for yourself",
+                        shared::PATH
+                    );
+                    return Err(error);
+                }
                 for (scope, marker) in markers {
                     selections[scope as usize].forget_everywhere(memories, scope, marker);
                 }

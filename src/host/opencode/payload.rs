@@ -60,6 +60,7 @@ pub(super) fn translate(event: HookEvent, raw: &[u8]) -> Result<Option<(HookEven
     let is_subagent = common.agent_id.is_some();
     common.own = json!({"is_attended": !argv.iter().any(|word| word == "run"), "output": output});
     match event {
+        HookEvent::Prompt if is_subagent => return common.as_event(HookEvent::SubagentStart),
         HookEvent::Prompt => {
             // A message that is all synthetic counts as the host's own, so its answer is not taken for a prompt's.
             common.prompt = Some(transcript::typed_text(&output["parts"]).unwrap_or_default());
@@ -84,7 +85,7 @@ pub(super) fn translate(event: HookEvent, raw: &[u8]) -> Result<Option<(HookEven
         }
         _ => {}
     }
-    common.as_event(if is_subagent && event == HookEvent::Prompt { HookEvent::SubagentStart } else { event })
+    common.as_event(event)
 }
 
 /// The change to a hook's output that adds a text for the model.
