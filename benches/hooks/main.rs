@@ -5,13 +5,15 @@
 //! cargo test --bench hooks -- 10000 --binary OLD --binary NEW
 //! ```
 //!
-//! For each size it generates a project and plays sessions in it through the real binary. Every prompt
-//! rewords a stored one, and the run fails unless four in five recall something. The upkeep that a hook
-//! starts is left to finish before the next, as it would between turns, and has a row of its own.
+//! For each size it generates a store with three years of use, and plays sessions in it through the real binary.
+//! Every prompt rewords a stored one, and the run fails unless four in five recall something. The upkeep that a
+//! hook starts is left to finish before the next, as it would between turns, and has a row of its own.
 //!
 //! Given binaries each get a project of their own, and take turns by the session. The benchmark itself is
 //! not measured, so it then needs no optimised build.
 
+mod commands;
+mod history;
 mod meter;
 mod prose;
 mod session;
@@ -28,6 +30,7 @@ use prose::Prose;
 use session::Session;
 use store::Project;
 
+const UPKEEP: &str = "Upkeep in the background";
 const TURNS_A_SESSION: usize = 5;
 const MANY_CALLS: usize = 5_000;
 const HUGE_TRANSCRIPT_BYTES: usize = 200 << 20;
@@ -40,7 +43,7 @@ struct Options {
     /// Measure this binary instead of the one that cargo built; repeat it to compare several
     #[arg(long = "binary", value_name = "PATH", default_value = env!("CARGO_BIN_EXE_afterwit"))]
     binaries: Vec<PathBuf>,
-    /// Play ordinary turns only, and leave out rebuilds of the index and long sessions
+    /// Play ordinary turns only, and leave out rebuilds of the index, long sessions and commands
     #[arg(long)]
     short: bool,
     /// Also measure recall by meaning, with model_quantized.onnx and vocab.txt from this folder
@@ -88,6 +91,7 @@ fn main() {
                 fold_the_index(project, meter);
                 lose_the_index(project, meter);
                 long_session(project, meter, options.turns);
+                commands::measure(project, meter);
             }
         }
         meter::print(subjects.iter().map(|subject| &subject.meter));
@@ -107,13 +111,16 @@ fn converse(subjects: &[Subject], turns: usize, mode: &str) {
     for (subject, recalled) in subjects.iter().zip(recalled) {
         assert!(recalled * 5 >= prompts * 4, "only {recalled} of {prompts} prompts recalled anything");
         subject.meter.note(&format!("Prompts that recalled, {mode}"), &format!("{recalled} of {prompts}"));
+        let upkeep = subject.meter.total_ms(&format!("{UPKEEP}, {mode}")) / prompts as f64;
+        let cats = upkeep / subject.meter.cat_ms(&format!("Prompt, {mode}"));
+        subject.meter.note(&format!("Upkeep for each turn, {mode}"), &format!("{cats:.1} x cat"));
     }
 }
 
 /// Each turn is a prompt, a tool call, a verdict on the turn before and a stop. Counts the prompts that recalled.
 fn play_session(Subject { project, meter }: &Subject, mode: &str) -> usize {
     let row = |name| format!("{name}, {mode}");
-    let upkeep = row("Upkeep in the background");
+    let upkeep = row(UPKEEP);
     let (mut session, mut recalled) = (Session::new(project), 0);
     assert!(!meter.time(&row("Session start"), &session.start()).is_empty(), "no briefing");
     for turn in 0..TURNS_A_SESSION {
@@ -127,7 +134,8 @@ fn play_session(Subject { project, meter }: &Subject, mode: &str) -> usize {
         }
         meter.time(&row("Stop"), &session.stop(1));
     }
-    session.end().run();
+    meter.await_upkeep(&upkeep);
+    meter.time(&row("Session end"), &session.end());
     meter.await_upkeep(&upkeep);
     recalled
 }

@@ -13,6 +13,7 @@ pub struct Step {
     pub args: Vec<String>,
     pub input: String,
     pub home: PathBuf,
+    pub folder: PathBuf,
 }
 
 #[derive(Clone, Copy)]
@@ -27,7 +28,8 @@ struct Cost {
 impl Step {
     pub fn spawn(&self) -> Child {
         let mut command = Command::new(&self.program);
-        command.args(&self.args).current_dir(self.home.join("project")).env_clear();
+        command.args(&self.args).current_dir(&self.folder).env_clear();
+        command.env("PATH", "/usr/bin:/bin").env("GIT_ALLOW_PROTOCOL", "file");
         command.env("HOME", &self.home).env("AFTERWIT_HOME", self.home.join("data"));
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         child.stdin.as_mut().unwrap().write_all(self.input.as_bytes()).unwrap();
@@ -110,6 +112,16 @@ impl Meter {
         while let Some(cost) = reap(-1) {
             self.rows.borrow_mut().entry(row.to_owned()).or_default().costs.push(cost);
         }
+    }
+
+    /// All the CPU that a row has taken so far.
+    pub fn total_ms(&self, row: &str) -> f64 {
+        self.rows.borrow().get(row).map_or(0.0, |row| row.costs.iter().map(|cost| cost.cpu_ms).sum())
+    }
+
+    /// The median of the cats that ran in turn with a row.
+    pub fn cat_ms(&self, row: &str) -> f64 {
+        quantile(&self.rows.borrow()[row].cats, 0.5, |cost| cost.cpu_ms)
     }
 
     pub fn note(&self, name: &str, value: &str) {

@@ -1,4 +1,4 @@
-//! A generated project: four weeks of sessions of ten memories each, a third of them with verdicts.
+//! A store that has been lived in: one large project with its history, rules and card, among many small ones.
 
 use std::cell::Cell;
 use std::fs::{self, File};
@@ -6,11 +6,12 @@ use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use chrono::{SecondsFormat, TimeDelta, Utc};
+use chrono::Utc;
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use crate::history::{self, History, MEMORIES_A_SESSION, is_judged, key};
 use crate::meter::Step;
 use crate::prose::Prose;
 
@@ -21,6 +22,7 @@ const RULES: [&str; 3] = ["Use pnpm, never npm.", "Ask before running a migratio
 const KEPT_SESSIONS: usize = 5_000;
 /// As many as the card is counted from.
 const REPORTING_SESSIONS: usize = 120;
+const OTHER_PROJECTS: usize = 300;
 
 pub struct Project {
     binary: PathBuf,
@@ -33,24 +35,31 @@ impl Project {
     pub fn generate(binary: PathBuf, size: usize, keep: bool) -> Self {
         let home =
             tempfile::Builder::new().prefix("afterwit-bench-").disable_cleanup(keep).tempdir().unwrap();
-        let git = home.path().join("project/.git");
-        fs::create_dir_all(&git).unwrap();
-        fs::write(git.join("config"), "[remote \"origin\"]\n\turl = https://example.com/team/shop.git\n")
-            .unwrap();
-
+        fs::create_dir(home.path().join("project")).unwrap();
         let project = Self { binary, home, size, prompts: Cell::new(0) };
+        project.git(&["init", "--quiet", "--initial-branch=main"]);
+        project.git(&["remote", "add", "origin", "https://example.com/team/shop.git"]);
+        let author = ["-c", "user.name=Ann", "-c", "user.email=ann@example.com"];
+        project.git(&[&author[..], &["commit", "--quiet", "--allow-empty", "--message=Start"]].concat());
+        project.git(&[
+            "switch",
+            "--quiet",
+            "--create",
+            &history::branch(size / MEMORIES_A_SESSION / 3 * 3 - 1),
+        ]);
+
         project.command(&["remember", "--pin", "Releases are cut from main on Tuesdays."], "").run();
         project.command(&["remember", "--profile", "Prefers small commits with tests."], "").run();
-        // The first release has no rules, and can still be compared.
+        // The first release has no rules and reads no commits, and can still be compared.
         if project.command(&["remember", "--help"], "").run().contains("--rule") {
             for rule in RULES {
                 project.command(&["remember", "--rule", rule], "").run();
             }
+            project.command(&["import", "--git"], "").run();
         }
-        project.write_log();
-        project.write_sessions();
-        let folder = project.folder_in("projects");
-        project.command(&["upkeep", folder.file_name().unwrap().to_str().unwrap()], "").run();
+        project.add_neighbours();
+        project.write_history();
+        project.upkeep().run();
         project
     }
 
@@ -76,59 +85,75 @@ impl Project {
     }
 
     pub fn command(&self, args: &[&str], input: impl Into<String>) -> Step {
-        let args = args.iter().map(|&arg| arg.to_owned()).collect();
-        Step { program: self.binary.clone(), args, input: input.into(), home: self.home().to_owned() }
+        let (args, home) = (args.iter().map(|&arg| arg.to_owned()).collect(), self.home().to_owned());
+        Step { program: self.binary.clone(), args, input: input.into(), folder: home.join("project"), home }
     }
 
-    /// The subject of a stored memory, in words that have not been used yet.
+    pub fn git(&self, args: &[&str]) {
+        Step { program: "git".into(), ..self.command(args, "") }.run();
+    }
+
+    /// What a hook starts when the index is behind.
+    pub fn upkeep(&self) -> Step {
+        self.command(&["upkeep", self.folder_in("projects").file_name().unwrap().to_str().unwrap()], "")
+    }
+
+    /// The subject of a stored memory, in words that have not been used yet. One in seven is a favourite.
     pub fn next_subject(&self) -> Prose {
         let count = self.prompts.replace(self.prompts.get() + 1);
-        Prose::about(count * 7 % ASKED_ABOUT * self.stride() % self.size).reworded(count as u64)
+        let number = match count % 7 {
+            0 => history::favourite(count as u32 / 7 % 4),
+            _ => count * 11 % ASKED_ABOUT * self.stride() % self.size,
+        };
+        Prose::about(number).reworded(count as u64)
     }
 
     fn stride(&self) -> usize {
         (self.size / ASKED_ABOUT).max(1)
     }
 
-    fn write_log(&self) {
-        let log =
-            File::options().append(true).open(self.folder_in("projects").join("memories.jsonl")).unwrap();
-        let (mut log, mut lines) = (BufWriter::new(log), 0);
-        let (span, now) = (TimeDelta::days(28), Utc::now());
-        for number in 0..self.size {
-            let at = now - span + span / self.size as i32 * number as i32;
-            for body in records(number) {
-                lines += 1;
-                let at = at.to_rfc3339_opts(SecondsFormat::Millis, true);
-                writeln!(log, r#"{{"v":1,"id":"{lines:020}","at":"{at}",{}"#, &body.to_string()[1..])
-                    .unwrap();
-            }
+    /// Appends records, each with its time.
+    fn append(&self, file: &str, records: impl Iterator<Item = (String, Value)>) {
+        let path = self.folder_in("projects").join(file);
+        let mut log = BufWriter::new(File::options().create(true).append(true).open(path).unwrap());
+        for (number, (at, body)) in records.enumerate() {
+            writeln!(log, r#"{{"v":1,"id":"{number:020}","at":"{at}",{}"#, &body.to_string()[1..]).unwrap();
         }
         log.flush().unwrap();
     }
 
-    /// The folders of finished sessions, and what the latest of them reported to the card.
-    fn write_sessions(&self) {
-        let (project, at) = (self.folder_in("projects"), Utc::now().to_rfc3339());
-        let mut reports = File::create(project.join("sightings.jsonl")).unwrap();
-        for number in 0..KEPT_SESSIONS.min(self.size / 10) {
-            let id = format!("session-{number}");
+    fn write_history(&self) {
+        let history = History { size: self.size, now: Utc::now() };
+        let dated = |number| history::records(number).into_iter().map(move |body| (number, body));
+        let records = (0..self.size).flat_map(dated).map(|(number, body)| (history.date(number), body));
+        self.append("memories.jsonl", records);
+
+        let sessions = self.size / MEMORIES_A_SESSION;
+        let date = |session| history.date(session * MEMORIES_A_SESSION);
+        self.append("digests.jsonl", (0..sessions).map(|session| (date(session), history.digest(session))));
+        let reporting = sessions.saturating_sub(REPORTING_SESSIONS)..sessions;
+        self.append("sightings.jsonl", reporting.map(|session| (date(session), history::report(session))));
+
+        let (project, at) = (self.folder_in("projects"), history.date(self.size - 1));
+        for session in sessions.saturating_sub(KEPT_SESSIONS)..sessions {
+            let id = format!("session-{session}");
             let state = json!({"v": 1, "id": id, "project": project.file_name().unwrap().to_str(),
                 "project_path": self.home().join("project"), "started_at": at, "last_activity_at": at,
                 "ended_at": at, "finished_at": at});
             let folder = self.home().join("data/sessions").join(&id);
             fs::create_dir_all(&folder).unwrap();
             fs::write(folder.join("state.json"), state.to_string()).unwrap();
-            if number < REPORTING_SESSIONS {
-                let sightings = json!([
-                    {"kind": "lint", "rule": format!("E{}", number % 25), "line": "Module level import not at top of file"},
-                    {"kind": "path", "path": format!("config{}.yml", number % 8)},
-                    {"kind": "request", "request": "please add a regression test"},
-                ]);
-                let report = json!({"v": 1, "id": format!("{number:020}"), "at": at,
-                    "session_uid": format!("claude:{id}"), "sightings": sightings});
-                writeln!(reports, "{report}").unwrap();
-            }
+        }
+    }
+
+    /// Each has a note, and is made by the binary itself.
+    fn add_neighbours(&self) {
+        for number in 0..OTHER_PROJECTS {
+            let folder = self.home().join(format!("others/app{number}"));
+            fs::create_dir_all(folder.join(".git")).unwrap();
+            let config = format!("[remote \"origin\"]\n\turl = https://example.com/team/app{number}.git\n");
+            fs::write(folder.join(".git/config"), config).unwrap();
+            Step { folder, ..self.command(&["remember", &Prose::about(!number).answer()], "") }.run();
         }
     }
 
@@ -141,7 +166,8 @@ impl Project {
             fs::create_dir_all(&folder).unwrap();
             let mut rows = BufWriter::new(File::create(folder.join("rows")).unwrap());
             rows.write_all(&random.u64(..).to_ne_bytes()).unwrap();
-            for number in (0..self.size).filter(|&number| number % self.stride() > 0 && is_needed(number)) {
+            let is_asked_about = |number| number % self.stride() == 0 || number <= history::favourite(4);
+            for number in (0..self.size).filter(|&number| !is_asked_about(number) && is_needed(number)) {
                 let steps: [i8; 384] = std::array::from_fn(|_| random.i8(..));
                 let length = steps.iter().map(|&step| f32::from(step).powi(2)).sum::<f32>().sqrt();
                 let vector = [&steps.map(i8::cast_unsigned)[..], &length.recip().to_ne_bytes()].concat();
@@ -166,42 +192,4 @@ impl Project {
         let mut entries = fs::read_dir(self.home().join("data").join(parent)).unwrap().flatten();
         entries.find(|entry| entry.file_name().to_string_lossy().starts_with("shop-")).unwrap().path()
     }
-}
-
-/// A memory, and what happened on its turn.
-fn records(number: usize) -> Vec<Value> {
-    let (memory, session) = (id(number), format!("session-{}", number / 10));
-    let mut prose = Prose::about(number);
-    let question = prose.question();
-    let mut records = vec![match number % 7 {
-        0 => json!({"type": "memory", "memory": memory, "kind": "note", "source": "takeaway",
-            "text": question, "session": session}),
-        rest => json!({"type": "memory", "memory": memory, "kind": "exchange", "source": "hook",
-            "text": format!("{question}\n{}", prose.answer()), "prompt_chars": question.len(),
-            "session": session, "edited": Vec::from_iter((0..rest % 3).map(|_| prose.path()))}),
-    }];
-    if is_judged(number) {
-        let recalled = id(key(number) as usize % number);
-        let outcome = ["worked", "worked", "worked", "partial", "failed"][number / 3 % 5];
-        records.push(json!({"type": "shown", "memories": [recalled], "session": session}));
-        records.extend([&memory, &recalled].map(|judged| {
-            json!({"type": "verdict", "memory": judged, "outcome": outcome, "by": "agent", "named": true,
-                "session": session, "turn": format!("{number:020}"), "on": memory})
-        }));
-    }
-    records
-}
-
-/// Two in five of the exchanges.
-fn is_judged(number: usize) -> bool {
-    !number.is_multiple_of(7) && key(number) % 5 < 2
-}
-
-fn key(number: usize) -> u64 {
-    xxh3_64(&number.to_be_bytes()) >> 4
-}
-
-fn id(number: usize) -> String {
-    let digit = |place: u32| b"0123456789abcdefghjkmnpqrstvwxyz"[(key(number) >> (5 * place)) as usize & 31];
-    (0..12).rev().map(|place| char::from(digit(place))).collect()
 }
