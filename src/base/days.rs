@@ -1,7 +1,7 @@
 //! Days as people name them.
 
 use anyhow::{Result, anyhow};
-use chrono::{Datelike, Days, Local, NaiveDate, Weekday};
+use chrono::{Datelike, Days, Local, NaiveDate, NaiveTime, Weekday};
 
 use super::time::Timestamp;
 
@@ -51,6 +51,14 @@ impl DayRange {
         }
         let day = day_of(time);
         self.since.is_none_or(|since| since <= day) && self.until.is_none_or(|until| day <= until)
+    }
+
+    /// A time on each day of UTC that it overlaps in any zone. `None` if it has no end, or is longer than a year.
+    pub fn times_of_each_day(self) -> Option<impl Iterator<Item = Timestamp>> {
+        let (first, last) = (self.since?.pred_opt()?, self.until?.succ_opt()?);
+        let days = first.iter_days().take_while(move |&day| day <= last);
+        let midnight = |day: NaiveDate| day.and_time(NaiveTime::MIN).and_utc().timestamp_millis();
+        ((last - first).num_days() <= 368).then(|| days.map(midnight).map(Timestamp::from_millis))
     }
 
     /// Whether a time, and so every earlier one, comes before it.

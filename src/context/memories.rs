@@ -1,6 +1,7 @@
 //! The memories that a project sees: its own and the global ones.
 
 use std::cell::RefCell;
+use std::cmp::Reverse;
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, bail, ensure};
@@ -10,13 +11,14 @@ use rustc_hash::FxHashMap;
 use super::place::Here;
 use super::shared::{Shared, Wanted};
 use super::{Caller, Context, indexing};
+use crate::base::days::DayRange;
 use crate::base::id::{MemoryId, SessionId};
 use crate::base::text;
 use crate::base::time::Timestamp;
 use crate::memory::erase::Eraser;
 use crate::memory::{Content, Entry, Fact, FactKind, Kind, Memory, Scope, SessionKey};
 use crate::project::checkout::Checkout;
-use crate::recall::index::{Flag, Listing, Records};
+use crate::recall::index::{Flag, Listing, Records, RowDetails};
 use crate::recall::terms::{Key, Space};
 use crate::recall::{Corpus, Doc};
 use crate::store::file::Durability;
@@ -98,6 +100,23 @@ impl<'a> Memories<'a> {
         let mut docs: Vec<_> = self.corpus().indexes().into_iter().flat_map(rows).collect();
         docs.sort_unstable();
         docs.into_iter().rev().map(|(_, doc)| doc).collect()
+    }
+
+    /// Those of [`Self::all`] that were stored on some days, and perhaps more.
+    pub fn around(&self, range: DayRange) -> Vec<Doc> {
+        let Some(days) = range.times_of_each_day() else { return self.all() };
+        let (corpus, mut docs) = (self.corpus(), Vec::new());
+        for day in days {
+            for (scope, index) in corpus.indexes() {
+                docs.extend(
+                    index.distinct_slots(Key::of_day(day)).into_iter().map(|slot| Doc { scope, slot }),
+                );
+            }
+        }
+        docs.retain(|&doc| corpus.row(doc).is(Flag::HasText));
+        docs.sort_by_cached_key(|&doc| Reverse((corpus.row(doc).created(), doc)));
+        docs.dedup();
+        docs
     }
 
     pub fn memory(&self, doc: Doc) -> Result<Memory> {
@@ -203,7 +222,13 @@ impl<'a> Memories<'a> {
     /// The facts of a memory, forgotten or not, in folding order.
     pub fn facts(&self, scope: Scope, memory: MemoryId) -> Vec<Fact> {
         let index = self.corpus().index(scope);
-        index.slot_of(memory).map(|slot| index.details(slot).facts).unwrap_or_default()
+        index.slot_of(memory).map(|slot| index.facts(slot)).unwrap_or_default()
+    }
+
+    /// What a hook may ask of a memory, however many facts it has.
+    pub fn details(&self, scope: Scope, memory: MemoryId) -> RowDetails {
+        let index = self.corpus().index(scope);
+        index.slot_of(memory).map(|slot| index.details(slot)).unwrap_or_default()
     }
 
     /// Knows every text that is forgotten in the project or globally.
@@ -214,7 +239,7 @@ impl<'a> Memories<'a> {
                 if index.row(slot).is_some_and(|row| row.is(Flag::HasText)) {
                     continue;
                 }
-                for fact in index.details(slot).facts {
+                for fact in index.facts(slot) {
                     if matches!(fact.change, FactKind::Forgotten { has_traces: true, .. })
                         && let Entry::Forget(marker) = self.snapshot(scope).record(fact.location)?.body
                     {
@@ -268,12 +293,10 @@ impl<'a> Memories<'a> {
 
     /// Addresses a record, dated after all that is known of its memories even if the clock went back.
     pub fn outgoing(&self, scope: Scope, at: Timestamp, entry: Entry) -> Outgoing {
-        let index = self.corpus().index(scope);
-        let facts = entry
+        let at = entry
             .subjects()
             .iter()
-            .filter_map(|&id| index.details(index.slot_of(id)?).facts.last().map(|fact| fact.at));
-        let at = facts
+            .filter_map(|&id| self.details(scope, id).latest())
             .max()
             .filter(|&latest| latest > at)
             .map_or(at, |latest| latest + TimeDelta::milliseconds(1));

@@ -59,6 +59,37 @@ pub fn log() -> impl Strategy<Value = Vec<Record<Entry>>> {
     })
 }
 
+/// Two memories that are used over and over, nearly in order of time, with now and then any other record.
+pub fn busy_log() -> impl Strategy<Value = Vec<Record<Entry>>> {
+    let outcome = select(<Outcome as strum::VariantArray>::VARIANTS);
+    let judge = select(vec![Judge::Agent, Judge::Observed, Judge::Disputed]);
+    // How far back a record's time and its turn lie.
+    let lag = || prop_oneof![40 => Just(0), 2 => 1..4usize, 1 => 0..200usize];
+    let step = (0..2u64, outcome, judge, any::<bool>(), lag(), lag(), prop::option::weighted(0.04, entry()));
+    prop::collection::vec(step, 60..200).prop_map(|steps| {
+        let mut records = Vec::new();
+        for (number, (memory, outcome, by, named, time_lag, turn_lag, other)) in steps.into_iter().enumerate()
+        {
+            let (session, on) = ("a".parse().unwrap(), Some(id(number as u64 % MEMORIES)));
+            let turn = format!("{:020}", number.saturating_sub(turn_lag)).as_str().into();
+            let entry = match other {
+                _ if number < MEMORIES as usize => {
+                    let (memory, kind) =
+                        (id(number as u64), if number < 2 { Kind::Note } else { Kind::Exchange });
+                    let text = prompt_of(memory);
+                    let prompt_chars = text.chars().count();
+                    Entry::Memory(Content { memory, prompt_chars, ..Content::new(kind, Source::Hook, text) })
+                }
+                Some(other) => other,
+                None if number % 3 == 0 => Entry::Shown { memories: vec![id(memory)], session },
+                None => Entry::Verdict(Verdict { memory: id(memory), outcome, by, named, session, turn, on }),
+            };
+            records.push(record(number, number.saturating_sub(time_lag) as i64 * 20_000_000, entry));
+        }
+        records
+    })
+}
+
 /// An id comes from its text, so the records of one memory at least agree on its prompt.
 fn prompt_of(memory: MemoryId) -> String {
     [1, 5].map(|step| WORDS[memory.bits() as usize * step % WORDS.len()]).join(" ")

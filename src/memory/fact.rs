@@ -17,7 +17,7 @@ pub struct Fact {
     pub change: FactKind,
 }
 
-type RecordKey = [u8; RecordId::LENGTH];
+pub(super) type RecordKey = [u8; RecordId::LENGTH];
 
 /// The bytes of a log that hold a record.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,7 +60,7 @@ pub enum FactKind {
         named: bool,
         /// It is the exchange of the very turn that was judged.
         is_own_turn: bool,
-        turn: u64,
+        turn: RecordKey,
         on: Option<MemoryId>,
     },
     Promoted,
@@ -97,7 +97,19 @@ pub enum FactKind {
     Overruled,
 }
 
+/// How a memory did on an exchange's prompt.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Earned {
+    pub exchange: MemoryId,
+    /// Of a success: two if it worked, one if it partly did, and none if it failed.
+    pub halves: u8,
+}
+
 impl Fact {
+    pub(super) fn order(&self) -> (Timestamp, RecordKey) {
+        (self.at, self.record)
+    }
+
     /// Sorts one memory's facts into folding order and drops repeats.
     pub fn arrange(facts: &mut Vec<Self>) {
         // One record may say several things of one memory, which all stay.
@@ -125,7 +137,11 @@ impl FactKind {
 
     /// Whether it is the agent's verdict for that turn, after which no other counts.
     pub fn judges(self, judged: &RecordId) -> bool {
-        matches!(self, Self::Judged { turn, by: Judge::Agent, .. } if turn == turn_key(judged))
+        matches!(self, Self::Judged { turn, by: Judge::Agent, .. } if turn == key_of(judged))
+    }
+
+    pub(super) fn turn(self) -> Option<RecordKey> {
+        if let Self::Judged { turn, .. } = self { Some(turn) } else { None }
     }
 
     pub fn is_marker(self) -> bool {
@@ -178,7 +194,7 @@ pub fn facts_of(record: &Record<Entry>, location: Location, mut give: impl FnMut
         }
         Entry::Verdict(verdict) => {
             let (outcome, by, named, on) = (verdict.outcome, verdict.by, verdict.named, verdict.on);
-            let turn = turn_key(&verdict.turn);
+            let turn = key_of(&verdict.turn);
             let is_own_turn = on == Some(verdict.memory);
             say(verdict.memory, FactKind::Judged { outcome, by, named, is_own_turn, turn, on });
             if let Some(exchange) = on {
@@ -199,11 +215,7 @@ pub fn facts_of(record: &Record<Entry>, location: Location, mut give: impl FnMut
     }
 }
 
-fn turn_key(turn: &RecordId) -> u64 {
-    xxh3_64(turn.as_str().as_bytes())
-}
-
-fn key_of(id: &RecordId) -> RecordKey {
+pub(super) fn key_of(id: &RecordId) -> RecordKey {
     let mut key = [0; RecordId::LENGTH];
     for (slot, byte) in key.iter_mut().zip(id.as_str().bytes()) {
         *slot = byte;

@@ -7,6 +7,7 @@
 pub mod arbitrary;
 pub mod branch;
 mod category;
+mod checkpoint;
 mod entry;
 pub mod erase;
 mod fact;
@@ -26,8 +27,9 @@ use serde::Serialize;
 use crate::base::id::MemoryId;
 use crate::base::text;
 pub use category::Category;
+pub use checkpoint::Checkpoint;
 pub use entry::{Content, Entry, Judge, Kind, Source, Verdict};
-pub use fact::{Fact, FactKind, Location, SessionKey, facts_of};
+pub use fact::{Earned, Fact, FactKind, Location, SessionKey, facts_of};
 pub use importance::importance;
 pub use marker::{Marker, living};
 pub use outcome::Outcome;

@@ -4,10 +4,11 @@
 
 use chrono::TimeDelta;
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};
 
-use super::{Fact, FactKind, Judge, Kind, Location, Outcome, SessionKey, Source, living};
+use super::fact::RecordKey;
+use super::{Earned, Fact, FactKind, Judge, Kind, Location, Outcome, SessionKey, Source, living};
 use crate::base::id::MemoryId;
 use crate::base::time::Timestamp;
 
@@ -20,7 +21,18 @@ const PROVEN_SCORE: u8 = 70;
 const FREQUENT_ACCESSES: f64 = 10.0;
 
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Display, IntoStaticStr, VariantArray,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    Display,
+    IntoStaticStr,
+    VariantArray,
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -43,7 +55,7 @@ pub enum Status {
     Replaced,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct MemoryState {
     pub kind: Kind,
     pub tier: Tier,
@@ -63,6 +75,8 @@ pub struct MemoryState {
     pub is_overruled: bool,
     /// It is an exchange, and the agent found from the user's next message that it had worked.
     pub was_accepted: bool,
+    /// It is an exchange, and its own turn was judged to have failed.
+    pub was_rejected: bool,
     /// Someone chose to store it, here or where it was imported from.
     pub is_chosen: bool,
     /// When it was last stored, or named as having worked.
@@ -79,8 +93,6 @@ pub struct MemoryState {
     /// The later records that stored the same text, perhaps with more tags.
     pub restatements: Vec<Location>,
     pub summary: Option<Location>,
-    /// Each outcome, with the exchange whose prompt it was earned on.
-    pub earned: Vec<(Outcome, MemoryId)>,
     last_seen: Timestamp,
     /// Since the last change of tier.
     half_successes: u32,
@@ -95,16 +107,32 @@ pub struct MemoryState {
 }
 
 impl MemoryState {
-    /// Folds facts that are in order. `None` if the memory was never stored, or is forgotten.
-    pub fn fold(facts: &[Fact]) -> Option<Self> {
+    /// Folds facts that are in order, and gives `note` what the memory has earned.
+    /// `None` if it was never stored, or is forgotten.
+    pub fn fold(facts: &[Fact], mut note: impl FnMut(Earned)) -> Option<Self> {
         let facts = living(facts);
         let (first, mut state) =
             facts.iter().enumerate().find_map(|(at, fact)| Some((at, Self::initial(fact)?)))?;
+        if let FactKind::Stored { filed_as: Some(Outcome::Worked), about: Some(exchange), .. } =
+            facts[first].change
+        {
+            note(Earned { exchange, halves: halves(Outcome::Worked) });
+        }
+        // Facts dated before the memory itself, by a clock that was behind, count too.
+        state.apply_all(facts[..first].iter().chain(&facts[first + 1..]), note);
+        state.is_rewound = is_rewound(facts);
+        Some(state)
+    }
+
+    pub(super) fn apply_all<'a>(
+        &mut self,
+        facts: impl Iterator<Item = &'a Fact> + Clone,
+        mut note: impl FnMut(Earned),
+    ) {
         let (mut judged_turns, mut repeating_sessions) = (FxHashSet::default(), FxHashSet::default());
         // A turn may go on after its evidence was taken, and then the last evidence holds.
-        let last_evidence: FxHashMap<_, _> = facts.iter().filter_map(Self::evidence).collect();
-        // Facts dated before the memory itself, by a clock that was behind, count too.
-        for fact in facts[..first].iter().chain(&facts[first + 1..]) {
+        let last_evidence: FxHashMap<_, _> = facts.clone().filter_map(Self::evidence).collect();
+        for fact in facts {
             let counts = match fact.change {
                 _ if Self::evidence(fact).is_some_and(|(turn, outcome)| last_evidence[&turn] != outcome) => {
                     false
@@ -112,20 +140,18 @@ impl MemoryState {
                 FactKind::Judged { turn, .. } => judged_turns.insert(turn),
                 // A session that goes round in circles has not found the text useful.
                 FactKind::Repeated { session } => {
-                    state.session != Some(session) && repeating_sessions.insert(session)
+                    self.session != Some(session) && repeating_sessions.insert(session)
                 }
                 change => !change.is_link(),
             };
             if counts {
-                state.apply(fact);
+                self.apply(fact, &mut note);
             }
         }
-        state.is_rewound = is_rewound(facts);
-        Some(state)
     }
 
     /// The turn and the outcome, if the fact is a turn's evidence standing in for a verdict.
-    fn evidence(fact: &Fact) -> Option<(u64, Outcome)> {
+    fn evidence(fact: &Fact) -> Option<(RecordKey, Outcome)> {
         match fact.change {
             FactKind::Judged { turn, outcome, by: Judge::Observed, named: false, .. } => {
                 Some((turn, outcome))
@@ -135,7 +161,7 @@ impl MemoryState {
     }
 
     fn initial(fact: &Fact) -> Option<Self> {
-        let FactKind::Stored { kind, source, session, about, filed_as, is_cut, is_rule } = fact.change else {
+        let FactKind::Stored { kind, source, session, filed_as, is_cut, is_rule, .. } = fact.change else {
             return None;
         };
         Some(Self {
@@ -159,6 +185,7 @@ impl MemoryState {
             replaced_by: None,
             is_overruled: false,
             was_accepted: false,
+            was_rejected: false,
             is_chosen: source.is_explicit() || source == Source::Import && kind == Kind::Note,
             confirmed: fact.at,
             created: fact.at,
@@ -168,10 +195,6 @@ impl MemoryState {
             is_cut,
             restatements: Vec::new(),
             summary: None,
-            earned: match (filed_as, about) {
-                (Some(Outcome::Worked), Some(exchange)) => vec![(Outcome::Worked, exchange)],
-                _ => Vec::new(),
-            },
             last_seen: fact.at,
             half_successes: 0,
             named_score: None,
@@ -181,7 +204,7 @@ impl MemoryState {
         })
     }
 
-    fn apply(&mut self, fact: &Fact) {
+    fn apply(&mut self, fact: &Fact, mut note: impl FnMut(Earned)) {
         self.updated = self.updated.max(fact.at);
         match fact.change {
             FactKind::Stored { kind, source, is_cut, is_rule, .. } => {
@@ -215,11 +238,12 @@ impl MemoryState {
                     (self.named_score, self.is_discredited) = (Some(self.score), outcome == Outcome::Failed);
                 }
                 self.was_accepted |= named && outcome == Outcome::Worked && is_own_turn;
+                self.was_rejected |= outcome == Outcome::Failed && is_own_turn;
                 if named && outcome == Outcome::Worked && !is_own_turn {
                     (self.is_vouched_for, self.confirmed) = (true, self.confirmed.max(fact.at));
                 }
                 if let Some(exchange) = on {
-                    self.earned.push((outcome, exchange));
+                    note(Earned { exchange, halves: halves(outcome) });
                 }
             }
             FactKind::Promoted => self.promote(),
@@ -242,15 +266,15 @@ impl MemoryState {
     }
 
     fn judge(&mut self, outcome: Outcome, at: Timestamp) {
-        let (count, points, halves) = match outcome {
-            Outcome::Worked => (&mut self.worked, 20, 2),
-            Outcome::Partial => (&mut self.partial, 5, 1),
-            Outcome::Failed => (&mut self.failed, -30, 0),
+        let (count, points) = match outcome {
+            Outcome::Worked => (&mut self.worked, 20),
+            Outcome::Partial => (&mut self.partial, 5),
+            Outcome::Failed => (&mut self.failed, -30),
             Outcome::Unknown => return,
         };
         *count += 1;
         self.score = self.score.saturating_add_signed(points).min(100);
-        self.half_successes += halves;
+        self.half_successes += u32::from(halves(outcome));
         (self.last_outcome, self.last_used) = (Some(outcome), Some(at));
         self.last_seen = self.last_seen.max(at);
         if outcome == Outcome::Worked {
@@ -361,6 +385,14 @@ impl MemoryState {
             (0, _, failed) => format!("failed {failed} of {}", self.uses()),
             (worked, ..) => format!("worked {worked} of {}", self.uses()),
         })
+    }
+}
+
+fn halves(outcome: Outcome) -> u8 {
+    match outcome {
+        Outcome::Worked => 2,
+        Outcome::Partial => 1,
+        Outcome::Failed | Outcome::Unknown => 0,
     }
 }
 

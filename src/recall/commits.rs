@@ -1,9 +1,8 @@
 //! Which commit messages are worth keeping, and which bears on an edit.
 
-use super::index::Flag;
 use super::relevance::{self, Term};
 use super::terms::{Analyser, Key, Space};
-use super::{Corpus, Doc, gate};
+use super::{Corpus, Doc, gate, shortlist};
 use crate::base::time::Timestamp;
 
 /// Of 753 real commits these kept 243, and among them all that were found to give a reason.
@@ -12,8 +11,6 @@ const MOST_FILES: usize = 10;
 /// Tuned on the decisions, where the file alone brought a commit to 16 of 20 routine edits, and these to none.
 const LEAST_SHARED: f32 = 1.5;
 const SHARE_OF_BAR: f32 = 0.7;
-/// The newest commits of a file that are compared with the task.
-const COMPARED: usize = 200;
 
 /// The subject and the body, without trailers and links. `None` if the commit explains nothing.
 pub fn explanation(message: &str, files: usize) -> Option<String> {
@@ -55,16 +52,14 @@ fn is_signature(line: &str) -> bool {
 
 /// The commit of `path` that has most in common with the task, if that is enough.
 pub fn for_edit(corpus: Corpus<'_>, path: &str, task: &[Term], now: Timestamp) -> Option<Doc> {
+    let mut commits = corpus.holders(Key::new(Space::CommittedFile, path)).peekable();
+    commits.peek()?;
     let of_path = Analyser::default().distinct(path);
-    let beyond_path = || task.iter().filter(|term| of_path.iter().all(|(key, _)| *key != term.key));
-    let mut commits: Vec<Doc> = corpus.holders(Key::new(Space::EditedFile, path)).collect();
-    commits.retain(|&doc| corpus.row(doc).is(Flag::Commit) && corpus.row(doc).is_current(now));
-    commits.sort_by_key(|&doc| corpus.row(doc).seniority());
-    let newest = commits.split_off(commits.len().saturating_sub(COMPARED));
-    let scored = newest.into_iter().map(|doc| (relevance::shared(corpus, beyond_path(), doc), doc));
-    let (shared, best) = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
-    let is_covered = relevance::coverage(corpus, task, best) >= SHARE_OF_BAR * gate::bar_by_words(corpus);
-    (shared >= LEAST_SHARED && is_covered).then_some(best)
+    let beyond_path = task.iter().filter(|term| of_path.iter().all(|(key, _)| *key != term.key));
+    let mut words = relevance::subject_words(corpus, beyond_path);
+    let related = commits.map(|doc| (doc, words.sum(doc))).filter(|&(_, shared)| shared >= LEAST_SHARED);
+    let (best, _) = shortlist::best_of(corpus, 1, |row| row.is_current(now), related.collect()).pop()?;
+    (relevance::coverage(corpus, task, best) >= SHARE_OF_BAR * gate::bar_by_words(corpus)).then_some(best)
 }
 
 #[cfg(test)]

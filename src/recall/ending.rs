@@ -13,7 +13,7 @@ use super::terms::{Analyser, Key};
 use super::words::{self, WordClass};
 use super::{Corpus, Doc, Term, relevance, speech};
 use crate::base::text;
-use crate::memory::{Memory, Outcome};
+use crate::memory::Memory;
 
 /// How many exchanges after a turn are looked at, and within how many it must be corrected.
 pub const FOLLOWED: usize = 10;
@@ -57,9 +57,7 @@ impl Subject {
 
 /// What was done, and not only said: a verdict, a refusal, edits taken back, or the agent giving way.
 fn is_overturned(turn: &Memory, next: &Memory) -> bool {
-    turn.state.earned.contains(&(Outcome::Failed, turn.id()))
-        || next.content.overturns
-        || speech::concedes(next.content.answer())
+    turn.state.was_rejected || next.content.overturns || speech::concedes(next.content.answer())
 }
 
 fn objects(turn: &Memory, next: &Memory) -> bool {

@@ -29,7 +29,7 @@ pub fn proven(corpus: Corpus<'_>, count: usize, now: Timestamp) -> Vec<Doc> {
     let mut best = BTreeSet::new();
     for (scope, index) in corpus.indexes() {
         for layer in index.layers() {
-            for posting in layer.postings(Listing::Proven.key()).0 {
+            for posting in layer.postings(Listing::Proven.key()).iter() {
                 let doc = Doc { scope, slot: posting.slot };
                 let row = corpus.row(doc);
                 // Salience only falls with time, so nothing further down this layer's list can do better.

@@ -17,6 +17,7 @@ pub mod excerpt;
 pub mod gate;
 pub mod hot_set;
 pub mod index;
+mod matching;
 mod outcomes;
 pub mod prefilter;
 mod rank;

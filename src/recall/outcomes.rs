@@ -4,16 +4,18 @@
 //! otherwise crowd out the answers to all others. In a simulation of noisy verdicts, the rule here put good
 //! advice above bad for 88% of questions, against 47% for a Wilson bound and 3% with verdicts ignored.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::index::Flag;
+use super::index::{Flag, Posting};
+use super::matching::{Match, Matcher, Scoring, Terms};
 use super::relevance::Term;
-use super::shortlist::Shortlist;
 use super::terms::{Key, Space};
-use super::{Corpus, Doc, Meaning};
+use super::{Corpus, Doc, Meaning, shortlist};
 use crate::base::id::MemoryId;
-use crate::memory::{FactKind, Outcome, Scope};
+use crate::memory::{Earned, FactKind, Scope};
 
 /// Past prompts that are compared in full.
 const PROMPTS: usize = 32;
@@ -55,8 +57,8 @@ pub fn tallies(
     corpus: Corpus<'_>,
     terms: &[Term],
     meaning: Option<&dyn Meaning>,
-) -> FxHashMap<Doc, WeighedVerdicts> {
-    let by_words = similar_by_words(corpus, terms);
+) -> Vec<(Doc, WeighedVerdicts)> {
+    let by_words = similar_by_words(corpus, terms, PROMPTS);
     let by_meaning = meaning.map(|meaning| meaning.similar_prompts(PROMPTS)).unwrap_or_default();
     let mut weights: FxHashMap<MemoryId, f32> = FxHashMap::default();
     for (similar, (low, high)) in [(by_words, BY_WORDS), (by_meaning, BY_MEANING)] {
@@ -67,73 +69,76 @@ pub fn tallies(
             }
         }
     }
-    let mut tallies = FxHashMap::default();
-    for doc in weights.keys().flat_map(|&exchange| judged_on(corpus, exchange)) {
-        tallies.entry(doc).or_insert_with(|| tally(corpus, doc, &weights));
+    let mut exchanges_of: BTreeMap<Doc, Vec<MemoryId>> = BTreeMap::new();
+    for &exchange in weights.keys() {
+        for doc in judged_on(corpus, exchange) {
+            exchanges_of.entry(doc).or_default().push(exchange);
+        }
     }
-    tallies
-}
-
-fn tally(corpus: Corpus<'_>, doc: Doc, weights: &FxHashMap<MemoryId, f32>) -> WeighedVerdicts {
-    let mut tally = WeighedVerdicts::default();
-    for (outcome, exchange) in corpus.state(doc).map(|state| state.earned).unwrap_or_default() {
-        let weight = weights.get(&exchange).copied().unwrap_or(0.0);
-        let success = match outcome {
-            Outcome::Worked => 1.0,
-            Outcome::Partial => 0.5,
-            Outcome::Failed | Outcome::Unknown => 0.0,
-        };
-        tally.worked += weight * success;
-        tally.failed += weight * (1.0 - success);
-    }
-    tally
+    let tally = |(doc, exchanges): (Doc, Vec<MemoryId>)| {
+        let mut tally = WeighedVerdicts::default();
+        for Earned { exchange, halves } in corpus.index(doc.scope).earned(doc.slot, &exchanges) {
+            let success = f32::from(halves) / 2.0;
+            tally.worked += weights[&exchange] * success;
+            tally.failed += weights[&exchange] * (1.0 - success);
+        }
+        (doc, tally)
+    };
+    exchanges_of.into_iter().map(tally).collect()
 }
 
 /// The memories that earned a verdict on an exchange's prompt, in either log.
-fn judged_on(corpus: Corpus<'_>, exchange: MemoryId) -> impl Iterator<Item = Doc> {
-    corpus.indexes().into_iter().flat_map(move |(scope, index)| {
-        let facts = index.slot_of(exchange).map(|slot| index.details(slot).facts).unwrap_or_default();
-        facts.into_iter().filter_map(move |fact| match fact.change {
-            FactKind::Tested { memory } | FactKind::Taught { takeaway: memory } => {
-                Some(Doc { scope, slot: index.slot_of(memory)? })
-            }
-            _ => None,
-        })
-    })
-}
-
-/// The cosine of this prompt's terms and those of the most similar past prompts, each term weighted by its rarity.
-///
-/// A past prompt's other terms are taken to be as rare as this prompt's are on average, which saves
-/// looking each of them up.
-fn similar_by_words(corpus: Corpus<'_>, terms: &[Term]) -> Vec<(MemoryId, f32)> {
-    let norm: f32 = terms.iter().map(|term| term.rarity.powi(2)).sum();
-    let mean = norm / terms.len() as f32;
-    // For each past prompt: the dot product, and how many of its terms this prompt lacks.
-    let mut overlaps: FxHashMap<u32, (f32, u16)> = FxHashMap::default();
-    let mut by_rarity: Vec<&Term> = terms.iter().collect();
-    by_rarity.sort_by(|a, b| b.rarity.total_cmp(&a.rarity));
-    let mut remaining = norm;
-    for term in by_rarity {
-        let weight = term.rarity.powi(2);
-        // A prompt that shares only the commonest terms cannot be similar enough, so they add no new one.
-        let can_start = remaining > BY_WORDS.0.powi(2) * norm;
-        remaining -= weight;
-        for posting in corpus.project.postings(Key::numbered(Space::Asked, term.key.0)) {
-            let overlap = if can_start {
-                Some(overlaps.entry(posting.slot).or_insert((0.0, posting.length)))
-            } else {
-                overlaps.get_mut(&{ posting.slot })
-            };
-            if let Some((dot, others)) = overlap {
-                (*dot, *others) = (*dot + weight, others.saturating_sub(1));
+fn judged_on(corpus: Corpus<'_>, exchange: MemoryId) -> BTreeSet<Doc> {
+    let mut docs = BTreeSet::new();
+    for (scope, index) in corpus.indexes() {
+        let Some(slot) = index.slot_of(exchange) else { continue };
+        for fact in index.details(slot).links() {
+            if let FactKind::Tested { memory } | FactKind::Taught { takeaway: memory } = fact.change {
+                docs.extend(index.slot_of(memory).map(|slot| Doc { scope, slot }));
             }
         }
     }
-    let cosine = |&(dot, others): &(f32, u16)| dot / (norm * (dot + f32::from(others) * mean)).sqrt();
-    let similar =
-        overlaps.iter().map(|(&slot, overlap)| (Doc { scope: Scope::Project, slot }, cosine(overlap)));
-    let similar = similar.filter(|&(_, cosine)| cosine > BY_WORDS.0);
-    let nearest = Shortlist::new(corpus, PROMPTS, |row| row.is(Flag::HasText)).best_of(similar);
-    nearest.into_iter().map(|doc| (corpus.row(doc).id(), cosine(&overlaps[&doc.slot]))).collect()
+    docs
+}
+
+/// The past prompts that are most like this one, with their cosines.
+pub(super) fn similar_by_words(corpus: Corpus<'_>, terms: &[Term], count: usize) -> Vec<(MemoryId, f32)> {
+    let weight = |term: &Term| (Key::numbered(Space::Asked, term.key.0), term.rarity.powi(2));
+    let weights: Vec<_> = terms.iter().map(weight).collect();
+    let norm: f32 = weights.iter().map(|(_, weight)| weight).sum();
+    let cosine = PromptCosine { norm, mean: norm / terms.len() as f32 };
+    let mut prompts = Matcher::new(&[(Scope::Project, corpus.project)], weights, cosine);
+    let nearest = shortlist::search(
+        corpus,
+        count,
+        |row| row.is(Flag::HasText),
+        |leaders| {
+            leaders.require_above(BY_WORDS.0);
+            prompts.search(leaders);
+        },
+    );
+    nearest.into_iter().map(|(doc, cosine)| (corpus.row(doc).id(), cosine)).collect()
+}
+
+/// The cosine of this prompt's terms and a past prompt's, each term weighted by its rarity.
+///
+/// A past prompt's other terms are taken to be as rare as this prompt's are on average, which saves
+/// looking each of them up.
+struct PromptCosine {
+    norm: f32,
+    mean: f32,
+}
+
+impl Scoring for PromptCosine {
+    const IS_OF_TEXT: bool = false;
+
+    fn gain(&self, weight: f32, _: Posting) -> f32 {
+        weight
+    }
+
+    fn ceiling(&self, found: &Match, left: Terms) -> f32 {
+        let dot = found.sum + left.weight;
+        let others = found.length.saturating_sub(found.terms).saturating_sub(left.count);
+        dot / (self.norm * (dot + f32::from(others) * self.mean)).sqrt()
+    }
 }

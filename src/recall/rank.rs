@@ -8,8 +8,7 @@ use serde::Serialize;
 use super::index::{Flag, NO_SLOT, Row, Slot};
 use super::outcomes::{self, WeighedVerdicts};
 use super::relevance::{self, FileOverlap, Term, WordScores};
-use super::shortlist::Shortlist;
-use super::{Corpus, Doc, terms};
+use super::{Corpus, Doc, shortlist, terms};
 use crate::base::days::DayRange;
 use crate::base::id::MemoryId;
 use crate::base::time::Timestamp;
@@ -138,8 +137,8 @@ struct Ranker<'a> {
     corpus: Corpus<'a>,
     query: &'a Query<'a>,
     meaning: Option<&'a dyn Meaning>,
-    words: WordScores,
-    files: FileOverlap,
+    words: WordScores<'a>,
+    files: FileOverlap<'a>,
     best_words: f32,
     hits: BTreeMap<Doc, (Row, Hit)>,
 }
@@ -148,18 +147,15 @@ impl Ranker<'_> {
     fn shortlist(&mut self) {
         let (corpus, count) = (self.corpus, SHORTLIST.max(self.query.limit));
         let admits = |row: &Row| self.query.admits(row);
-        let mut by_words = Shortlist::new(corpus, count, admits);
-        self.words.offer_to(&mut by_words);
-        let mut docs = by_words.into_docs();
-        self.best_words = docs.iter().map(|&doc| self.words.get(doc)).fold(f32::EPSILON, f32::max);
+        let mut found = shortlist::search(corpus, count, admits, |leaders| self.words.search(leaders));
+        self.best_words = found.first().map_or(0.0, |&(_, score)| score).max(f32::EPSILON);
 
         // With a model, a memory that shares files and no word may still be the one.
-        let floor = if self.meaning.is_some() { self.best_words / 2.0 } else { 0.0 };
-        let sharing = self
-            .files
-            .estimates()
-            .map(|(doc, overlap)| (doc, (floor + self.words.get(doc)) * file_boost(overlap)));
-        docs.extend(Shortlist::new(corpus, SHORTLIST, admits).best_of(sharing));
+        let head_start = if self.meaning.is_some() { self.best_words / 2.0 } else { 0.0 };
+        found.extend(shortlist::search(corpus, SHORTLIST, admits, |leaders| {
+            self.words.search_sharing(&self.files, head_start, file_boost, leaders);
+        }));
+        let mut docs: Vec<Doc> = found.into_iter().map(|(doc, _)| doc).collect();
         if let Some(meaning) = self.meaning {
             for (scope, index) in corpus.indexes() {
                 // Twice as many, because the vectors do not know which memories are hidden.
@@ -167,6 +163,8 @@ impl Ranker<'_> {
                 docs.extend(slots.map(|slot| Doc { scope, slot }));
             }
         }
+        // In order, so that each block of postings is unpacked once.
+        docs.sort_unstable();
         for doc in docs {
             self.consider(doc);
         }
@@ -279,7 +277,7 @@ impl Ranker<'_> {
             self.hits.iter().filter(|(_, (row, hit))| row.is(Flag::Asked) && hit.relevance >= TAKEAWAYS_FROM);
         let exchanges: Vec<_> = exchanges.map(|(&doc, (row, hit))| (doc, row.id(), hit.relevance)).collect();
         for (doc, exchange, relevance) in exchanges {
-            for fact in self.corpus.index(doc.scope).details(doc.slot).facts {
+            for fact in self.corpus.index(doc.scope).details(doc.slot).links() {
                 if let FactKind::Taught { takeaway } = fact.change
                     && let Some(hit) = self.corpus.find(takeaway).and_then(|takeaway| self.consider(takeaway))
                 {

@@ -1,18 +1,16 @@
 //! How well each memory's words and files match.
 
-use std::collections::BinaryHeap;
-
-use rustc_hash::FxHashMap;
+use std::cell::RefCell;
 
 use super::corpus::idf;
-use super::index::{Flag, Index, Row};
-use super::shortlist::Shortlist;
+use super::index::{Flag, Posting, Row};
+use super::matching::{Match, Matcher, Scoring, Terms};
+use super::shortlist::Leaders;
 use super::terms::{Analyser, Key, Space};
 use super::words::{self, WordClass};
 use super::{Corpus, Doc};
 use crate::base::text;
 use crate::base::time::Timestamp;
-use crate::memory::Scope;
 
 /// BM25's saturation and its weight of length, tuned on the retrieval sets.
 const K1: f32 = 0.9;
@@ -69,60 +67,72 @@ fn without_host(word: &str) -> &str {
     }
 }
 
-/// The BM25 score of every memory.
-pub struct WordScores([Vec<f32>; 2]);
+/// The BM25 score of any memory.
+pub struct WordScores<'a>(RefCell<Matcher<'a, Bm25>>);
 
-impl WordScores {
-    pub fn of(corpus: Corpus<'_>, terms: &[Term]) -> Self {
-        Self(corpus.indexes().map(|(_, index)| bm25(index, terms, corpus.mean_length())))
+struct Bm25 {
+    slope: f32,
+    /// What every memory scores before its words.
+    head_start: f32,
+}
+
+impl Scoring for Bm25 {
+    fn gain(&self, weight: f32, posting: Posting) -> f32 {
+        let count = f32::from(posting.count);
+        weight * count / (count + K1 * (1.0 - B) + self.slope * f32::from(posting.length))
     }
 
-    pub fn get(&self, doc: Doc) -> f32 {
-        self.0[doc.scope as usize].get(doc.slot as usize).copied().unwrap_or(0.0)
-    }
-
-    /// Fills a shortlist. The blocks with the highest scores go first, so that most are never looked at again.
-    pub fn offer_to(&self, shortlist: &mut Shortlist<'_, impl Fn(&Row) -> bool>) {
-        const BLOCK: usize = 64;
-        let mut blocks = Vec::new();
-        for scope in [Scope::Project, Scope::Global] {
-            for (at, scores) in self.0[scope as usize].chunks(BLOCK).enumerate() {
-                let highest = scores.iter().map(|score| score.to_bits()).fold(0, u32::max);
-                blocks.push((highest, scope, at * BLOCK));
-            }
-        }
-        let mut blocks = BinaryHeap::from(blocks);
-        while let Some((highest, scope, start)) = blocks.pop()
-            && highest >= shortlist.floor
-        {
-            for (slot, &score) in self.0[scope as usize].iter().enumerate().skip(start).take(BLOCK) {
-                shortlist.offer(Doc { scope, slot: slot as u32 }, score);
-            }
-        }
+    fn ceiling(&self, found: &Match, left: Terms) -> f32 {
+        (self.head_start + found.sum + left.weight) * found.boost
     }
 }
 
-fn bm25(index: &Index, terms: &[Term], mean_length: f32) -> Vec<f32> {
-    // Written out, because a fresh page that is read before it is written faults twice.
-    let mut scores = Vec::from_iter(std::iter::repeat_n(std::hint::black_box(0.0), index.slots() as usize));
-    let (floor, slope) = (K1 * (1.0 - B), K1 * B / mean_length);
-    for layer in index.layers() {
-        for slot in layer.withdrawn() {
-            if let Some(score) = scores.get_mut(slot as usize) {
-                *score = 0.0;
-            }
-        }
-        for term in terms {
-            let weight = term.idf * (K1 + 1.0);
-            for posting in layer.postings(term.key).0 {
-                let count = f32::from(posting.count);
-                if let Some(score) = scores.get_mut(posting.slot as usize) {
-                    *score += weight * count / (count + floor + slope * f32::from(posting.length));
-                }
-            }
-        }
+/// Each term that a memory holds counts in full.
+pub(super) struct Presence;
+
+impl Scoring for Presence {
+    fn gain(&self, weight: f32, _: Posting) -> f32 {
+        weight
     }
-    scores
+
+    fn ceiling(&self, found: &Match, left: Terms) -> f32 {
+        found.sum + left.weight
+    }
+}
+
+impl<'a> WordScores<'a> {
+    pub fn of(corpus: Corpus<'a>, terms: &[Term]) -> Self {
+        let weights = terms.iter().map(|term| (term.key, term.idf * (K1 + 1.0))).collect();
+        let scoring = Bm25 { slope: K1 * B / corpus.mean_length(), head_start: 0.0 };
+        Self(RefCell::new(Matcher::new(&corpus.indexes(), weights, scoring)))
+    }
+
+    pub fn get(&self, doc: Doc) -> f32 {
+        self.0.borrow_mut().sum(doc)
+    }
+
+    pub fn search(&self, leaders: &mut Leaders) {
+        self.0.borrow_mut().search(leaders);
+    }
+
+    /// Searches the memories that edited a touched file. `boost` is given a guess at [`FileOverlap::cosine`] that
+    /// reads nothing of the memory.
+    pub fn search_sharing(
+        &self,
+        files: &FileOverlap<'_>,
+        head_start: f32,
+        boost: impl Fn(f32) -> f32,
+        leaders: &mut Leaders,
+    ) {
+        let mut words = self.0.borrow_mut();
+        words.scoring.head_start = head_start;
+        words.search_among(
+            &mut files.dot_products.borrow_mut(),
+            |dot| boost((dot / files.norm).min(1.0)),
+            leaders,
+        );
+        words.scoring.head_start = 0.0;
+    }
 }
 
 /// How much of the prompt a memory covers, on a scale that means the same in any store.
@@ -137,10 +147,17 @@ pub fn coverage(corpus: Corpus<'_>, terms: &[Term], doc: Doc) -> f32 {
 }
 
 /// The summed rarity of the prompt's subject words that a memory holds.
-pub fn shared<'a>(corpus: Corpus<'_>, terms: impl IntoIterator<Item = &'a Term>, doc: Doc) -> f32 {
-    let is_held = |term: &&Term| corpus.index(doc.scope).count(term.key, doc.slot) > 0;
-    let held = terms.into_iter().filter(is_held);
-    held.filter(|term| words::class(&term.word) == WordClass::Subject).map(|term| term.rarity).sum()
+pub fn shared(corpus: Corpus<'_>, terms: &[Term], doc: Doc) -> f32 {
+    subject_words(corpus, terms).sum(doc)
+}
+
+/// For [`shared`] of many memories.
+pub(super) fn subject_words<'a, 't>(
+    corpus: Corpus<'a>,
+    terms: impl IntoIterator<Item = &'t Term>,
+) -> Matcher<'a, Presence> {
+    let subject = terms.into_iter().filter(|term| words::class(&term.word) == WordClass::Subject);
+    Matcher::new(&corpus.indexes(), subject.map(|term| (term.key, term.rarity)).collect(), Presence)
 }
 
 /// How much a match counts, at most 1, which is what a note made on purpose gets.
@@ -157,35 +174,31 @@ pub fn discount(row: &Row, now: Timestamp) -> f32 {
 }
 
 /// The files that a session has touched, as a vector over edited files.
-pub struct FileOverlap {
-    /// For each memory that edited one of them, its dot product with that vector.
-    dot_products: FxHashMap<Doc, f32>,
+pub struct FileOverlap<'a> {
+    /// Gives a memory's dot product with that vector.
+    dot_products: RefCell<Matcher<'a, Presence>>,
     norm: f32,
 }
 
-impl FileOverlap {
-    pub fn of(corpus: Corpus<'_>, touched: &[String]) -> Self {
-        let mut dot_products = FxHashMap::default();
-        let mut norm: f32 = 0.0;
-        for key in touched.iter().map(|path| Key::new(Space::EditedFile, path)) {
-            let weight = corpus.rarity(corpus.frequency(key)).powi(2);
-            norm += weight;
-            for doc in corpus.holders(key) {
-                *dot_products.entry(doc).or_insert(0.0) += weight;
-            }
-        }
-        Self { dot_products, norm: norm.sqrt() }
-    }
-
-    /// A guess at [`Self::cosine`] that reads nothing of the memory.
-    pub fn estimates(&self) -> impl Iterator<Item = (Doc, f32)> {
-        self.dot_products.iter().map(|(&doc, dot)| (doc, (dot / self.norm).min(1.0)))
+impl<'a> FileOverlap<'a> {
+    pub fn of(corpus: Corpus<'a>, touched: &[String]) -> Self {
+        let keys = touched.iter().map(|path| Key::new(Space::EditedFile, path));
+        let weights: Vec<_> = keys.map(|key| (key, file_weight(corpus, key))).collect();
+        let norm = weights.iter().map(|(_, weight)| weight).sum::<f32>().sqrt();
+        Self { dot_products: RefCell::new(Matcher::new(&corpus.indexes(), weights, Presence)), norm }
     }
 
     pub fn cosine(&self, corpus: Corpus<'_>, doc: Doc) -> f32 {
-        let Some(dot) = self.dot_products.get(&doc) else { return 0.0 };
+        let dot = self.dot_products.borrow_mut().sum(doc);
+        if dot == 0.0 {
+            return 0.0;
+        }
         let edited = corpus.index(doc.scope).details(doc.slot).edited;
-        let norm: f32 = edited.iter().map(|&key| corpus.rarity(corpus.frequency(key)).powi(2)).sum();
+        let norm: f32 = edited.iter().map(|&key| file_weight(corpus, key)).sum();
         (dot / self.norm / norm.sqrt()).min(1.0)
     }
+}
+
+fn file_weight(corpus: Corpus<'_>, file: Key) -> f32 {
+    corpus.rarity(corpus.frequency(file)).powi(2)
 }

@@ -2,11 +2,10 @@
 //!
 //! A first prompt such as "address the review comments" resembles nothing, and yet continues that work.
 
-use super::index::Flag;
+use super::index::{Flag, Row};
 use super::relevance::{self, Term, WordScores};
-use super::shortlist::Shortlist;
 use super::terms::{Key, Space};
-use super::{Corpus, Doc, Query};
+use super::{Corpus, Doc, Query, shortlist};
 use crate::base::text;
 use crate::memory::{Kind, Memory};
 
@@ -21,9 +20,10 @@ pub fn ranked(corpus: Corpus<'_>, query: &Query<'_>, terms: &[Term], branch: &st
         return Vec::new();
     }
     let scores = WordScores::of(corpus, terms);
-    let shortlist = Shortlist::new(corpus, CANDIDATES, |row| query.admits(row) && !row.is(Flag::Commit));
-    shortlist
-        .best_of(docs.map(|doc| (doc, scores.get(doc) * relevance::discount(&corpus.row(doc), query.now))))
+    let matching = docs.map(|doc| (doc, scores.get(doc))).filter(|&(_, score)| score > 0.0);
+    let scored = matching.map(|(doc, score)| (doc, score * relevance::discount(&corpus.row(doc), query.now)));
+    let admits = |row: &Row| query.admits(row) && !row.is(Flag::Commit);
+    shortlist::best_of(corpus, CANDIDATES, admits, scored.collect()).into_iter().map(|(doc, _)| doc).collect()
 }
 
 pub fn tells_of_the_work(memory: &Memory) -> bool {

@@ -12,6 +12,7 @@ use unicode_normalization::UnicodeNormalization;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::words;
+use crate::base::time::Timestamp;
 
 /// What the index files postings under. It is a hash, so the index holds no text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -30,6 +31,9 @@ pub enum Space {
     Memory,
     Listing,
     Branch,
+    /// An edited file again, for commits alone.
+    CommittedFile,
+    Day,
 }
 
 impl Key {
@@ -40,6 +44,11 @@ impl Key {
 
     pub fn numbered(space: Space, number: u64) -> Self {
         Self::new(space, number.to_le_bytes())
+    }
+
+    /// For the memories that were stored on the same day of UTC.
+    pub fn of_day(time: Timestamp) -> Self {
+        Self::numbered(Space::Day, time.millis().div_euclid(86_400_000) as u64)
     }
 }
 

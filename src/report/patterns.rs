@@ -70,7 +70,7 @@ pub fn find(context: &Context, everywhere: bool, min_sessions: usize) -> Result<
 }
 
 fn recurring(memories: &Memories<'_>, doc: Doc, min_sessions: usize) -> Result<Option<RecurringMemory>> {
-    let facts = memories.corpus().index(doc.scope).details(doc.slot).facts;
+    let facts = memories.corpus().index(doc.scope).facts(doc.slot);
     let stored_by: BTreeSet<_> =
         memory::living(&facts).iter().filter_map(|fact| fact.change.stored_by()).collect();
     if stored_by.len() < min_sessions {

@@ -85,7 +85,7 @@ pub fn repeats_a_falsehood(memories: &Memories<'_>, exchange: &Memory) -> Result
             && (state.is_overruled || state.replaced_by.is_some() || state.is_discredited)
     };
     let mut linked: BTreeSet<_> = exchange.content.recalled.iter().map(|&id| (id, false)).collect();
-    for fact in memories.facts(exchange.scope, exchange.id()) {
+    for fact in memories.details(exchange.scope, exchange.id()).links() {
         match fact.change {
             FactKind::Taught { takeaway } => linked.insert((takeaway, true)),
             FactKind::Tested { memory } => linked.insert((memory, false)),

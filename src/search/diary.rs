@@ -47,7 +47,7 @@ pub struct Learned {
 /// Newest first, up to `most` days on which something was stored.
 pub fn days(memories: &Memories<'_>, range: DayRange, most: usize) -> Result<Vec<Day>> {
     let mut by_day: Vec<(NaiveDate, Vec<Memory>)> = Vec::new();
-    for doc in memories.all().into_iter().filter(|doc| doc.scope == Scope::Project) {
+    for doc in memories.around(range).into_iter().filter(|doc| doc.scope == Scope::Project) {
         let row = memories.corpus().row(doc);
         if range.starts_after(row.created()) {
             break;

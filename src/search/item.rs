@@ -258,7 +258,7 @@ pub fn detail(memories: &Memories<'_>, doc: Doc) -> Result<MemoryDetail> {
         promoted_by: None,
         verdicts: Vec::new(),
     };
-    let facts = memories.corpus().index(doc.scope).details(doc.slot).facts;
+    let facts = memories.corpus().index(doc.scope).facts(doc.slot);
     for fact in living(&facts) {
         match fact.change {
             FactKind::Succeeded { predecessor } => {

@@ -51,7 +51,7 @@ pub fn summarise(context: &Context, id: &SessionId) -> Result<SessionSummary> {
     let key = SessionKey::from(id);
     let mut stored = Vec::new();
     for doc in memories.of_session(key) {
-        let facts = memories.corpus().index(doc.scope).details(doc.slot).facts;
+        let facts = memories.corpus().index(doc.scope).facts(doc.slot);
         if facts.iter().any(|fact| fact.change.stored_by() == Some(key)) {
             stored.push((memories.memory(doc)?, doc));
         }

@@ -22,6 +22,7 @@ pub mod health;
 pub mod installs;
 pub mod lock;
 pub mod log;
+mod mapped;
 mod memory_log;
 pub mod model;
 pub mod project;

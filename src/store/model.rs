@@ -7,7 +7,6 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use memmap2::Mmap;
 
 use super::Store;
 use super::file::{self, Durability};
@@ -22,8 +21,7 @@ impl Store {
     pub fn encoder(&self, purpose: Use) -> Result<Option<Encoder>> {
         let path = self.model_path();
         let Some(file) = file::if_present(File::open(&path), &path)? else { return Ok(None) };
-        // SAFETY: the file is only ever replaced by rename, and any bytes are valid weights.
-        let prepared = unsafe { Mmap::map(&file) };
+        let prepared = super::mapped::map(&file);
         let encoder = prepared.map_err(Into::into).and_then(|prepared| Encoder::new(prepared, purpose));
         encoder.map(Some).with_context(|| {
             format!("the model {} is damaged, and `afterwit model install` replaces it", path.display())

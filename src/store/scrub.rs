@@ -29,7 +29,7 @@ pub struct Scrubber<'a> {
 impl Scrubber<'_> {
     /// The folder of a project, or the global one. Returns the files that held a copy.
     pub fn memories(&self, log: &MemoryLog) -> Result<Vec<PathBuf>> {
-        self.folder(&log.folder, None)
+        log.rewriting(|| self.folder(&log.folder, None))
     }
 
     /// A session's folder, and its digest so far. `id` is unknown if its state is missing or damaged.

@@ -19,6 +19,7 @@ use rustc_hash::FxHashSet;
 use zerocopy::{FromBytes, FromZeros, Immutable, IntoBytes, KnownLayout};
 
 use super::file::{self, Durability};
+use super::mapped::{self, read_at};
 use crate::recall::embedding::{Signs, Vector};
 
 const ROWS: &str = "rows";
@@ -111,13 +112,6 @@ impl Rows {
     }
 }
 
-fn read_at(file: &File, offset: u64, bytes: &mut [u8]) -> io::Result<()> {
-    #[cfg(unix)]
-    return std::os::unix::fs::FileExt::read_exact_at(file, bytes, offset);
-    #[cfg(not(unix))]
-    { file }.seek(SeekFrom::Start(offset)).and_then(|_| io::Read::read_exact(&mut { file }, bytes))
-}
-
 #[derive(Debug)]
 pub struct Vectors {
     folder: PathBuf,
@@ -132,8 +126,7 @@ impl Vectors {
     pub fn open(folder: &Path) -> Self {
         let mut vectors = Self { folder: folder.to_owned(), rows: None, index: None, tail: Vec::new() };
         // The index first, so that it cannot cover rows that were added after they were counted.
-        // SAFETY: the file is only ever replaced by rename, and any bytes are valid entries.
-        vectors.index = File::open(folder.join(INDEX)).and_then(|file| unsafe { Mmap::map(&file) }).ok();
+        vectors.index = File::open(folder.join(INDEX)).and_then(|file| mapped::map(&file)).ok();
         vectors.rows = Rows::open(&folder.join(ROWS)).ok();
         if let Some(rows) = &vectors.rows {
             // With the index lost, a reader makes do with the newest rows until a writer has rebuilt it.

@@ -53,6 +53,7 @@ pub fn complete(context: &Context, advance: &dyn Fn(usize)) -> Result<()> {
             Some(lock) => lock,
             None => wait_for_upkeep(context, &log, advance)?,
         };
+        log.discard_damaged_index(&lock)?;
         indexing::update(context, &log, &lock, advance)?;
         embedding::prune(&log, context.now)?;
     }

@@ -174,8 +174,9 @@ fn judge(
     }
     entries.retain(|(scope, entry)| {
         let Entry::Verdict(verdict) = entry else { return true };
+        let index = memories.corpus().index(*scope);
         let is_repeat =
-            memories.facts(*scope, verdict.memory).iter().any(|fact| fact.change.judges(&verdict.turn));
+            index.slot_of(verdict.memory).is_some_and(|slot| index.is_judged(slot, &verdict.turn));
         if is_repeat && verdict.named {
             recorded.remarks.push(format!(
                 "[{}] has a verdict for that turn already. If it is untrue, list it in wrong.",

@@ -11,7 +11,7 @@ fn fold(records: &[Record<Entry>], memory: MemoryId) -> Option<MemoryState> {
         facts_of(record, Location::default(), |about, fact| facts.extend((about == memory).then_some(fact)));
     }
     Fact::arrange(&mut facts);
-    MemoryState::fold(&facts)
+    MemoryState::fold(&facts, drop)
 }
 
 fn after(entries: impl IntoIterator<Item = Entry>) -> Option<MemoryState> {

@@ -1,9 +1,10 @@
 //! Building the next layer from the records that those below do not cover.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, bail};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::layer::{LayerParts, Provenance};
 use super::{Flag, Index, Layer, Listing, NO_SLOT, Posting, Row, RowDetails, Slot};
@@ -44,8 +45,17 @@ pub struct LayerBuilder<'a> {
     rows: BTreeMap<Slot, Row>,
     /// Sessions that gained or lost a memory.
     sessions: BTreeSet<SessionKey>,
+    /// The memories of which nothing below counts any longer.
+    renewed: FxHashSet<Slot>,
+    lists: FxHashMap<Key, PostingList>,
     parts: LayerParts,
     analyser: Analyser,
+}
+
+#[derive(Default)]
+struct PostingList {
+    postings: Vec<Posting>,
+    withdrawn: u32,
 }
 
 /// A text's keys with their counts, and its length in terms.
@@ -59,8 +69,20 @@ impl<'a> LayerBuilder<'a> {
         let mut parts = LayerParts::default();
         parts.header.first_slot = below.slots();
         (parts.header.documents, parts.header.total_length) = (below.documents(), below.total_length());
-        let (slots, new_facts, rows, sessions, analyser) = Default::default();
-        Self { below, now, slots, new_facts, end_slot: below.slots(), rows, sessions, parts, analyser }
+        let (slots, new_facts, rows, sessions, renewed, lists, analyser) = Default::default();
+        let end_slot = below.slots();
+        Self { below, now, slots, new_facts, end_slot, rows, sessions, renewed, lists, parts, analyser }
+    }
+
+    /// Indexes a memory anew from these facts and any that are added. The layers below keep their postings of it,
+    /// so the new layer is only fit to be merged with them.
+    pub(super) fn renew(&mut self, slot: Slot, id: MemoryId, facts: Vec<Fact>) {
+        if let Some(row) = self.below.row(slot).filter(|row| row.is(Flag::HasText)) {
+            self.uncount(&row);
+        }
+        self.renewed.insert(slot);
+        self.rows.insert(slot, Row::blank(id));
+        self.new_facts.extend(facts.into_iter().map(|fact| (slot, id, fact)));
     }
 
     pub fn add(&mut self, record: &Record<Entry>, location: Location) {
@@ -80,45 +102,39 @@ impl<'a> LayerBuilder<'a> {
         let mut new_facts = std::mem::take(&mut self.new_facts);
         new_facts.sort_by_key(|&(slot, ..)| slot);
         for facts in new_facts.chunk_by(|a, b| a.0 == b.0) {
-            self.update(facts[0].0, facts[0].1, facts.iter().map(|&(.., fact)| fact), log)?;
+            self.update(facts[0].0, facts[0].1, &Vec::from_iter(facts.iter().map(|&(.., fact)| fact)), log)?;
         }
         for session in std::mem::take(&mut self.sessions) {
             self.link_neighbours(session)?;
         }
-        let Self { mut parts, mut rows, end_slot, .. } = self;
-        if let Some(list) = parts.lists.get_mut(&Listing::Proven.key()) {
-            let rank = |posting: &Posting| (posting.count, rows.get(&{ posting.slot }).map(Row::seniority));
-            list.postings.sort_by_cached_key(|posting| std::cmp::Reverse(rank(posting)));
+        let Self { mut parts, mut rows, mut lists, end_slot, .. } = self;
+        if let Some(list) = lists.get_mut(&Listing::Proven.key()) {
+            sort_by_salience(&mut list.postings, |slot| rows.get(&slot).copied());
+        }
+        for (key, list) in lists {
+            parts.add_list(key, &list.postings, list.withdrawn)?;
         }
         let new_rows = rows.split_off(&{ parts.header.first_slot });
         parts.changed = rows.keys().copied().collect();
         parts.rows = new_rows.into_values().chain(rows.into_values()).collect();
         (parts.header.end_slot, parts.header.provenance) = (end_slot, provenance);
-        Ok(Layer::assemble(parts))
+        Layer::assemble(parts)
     }
 
     /// Folds a memory's new facts in with its old ones, and indexes whatever that changes.
-    fn update(
-        &mut self,
-        slot: Slot,
-        id: MemoryId,
-        new_facts: impl Iterator<Item = Fact>,
-        log: &impl Records,
-    ) -> Result<()> {
-        let mut details = self.below.details(slot);
-        let before = MemoryState::fold(&details.facts);
-        let mut row = self.below.row(slot).unwrap_or_else(|| {
-            self.post(Key::numbered(Space::Memory, id.bits()), slot, 0, 0);
-            Row { id: id.bits(), previous: NO_SLOT, next: NO_SLOT, ..Row::default() }
+    fn update(&mut self, slot: Slot, id: MemoryId, new_facts: &[Fact], log: &impl Records) -> Result<()> {
+        let known = self.below.row(slot).filter(|_| !self.renewed.contains(&slot));
+        let mut details = known.map(|_| self.below.details(slot)).unwrap_or_default();
+        let mut row = known.unwrap_or_else(|| {
+            self.file(Key::numbered(Space::Memory, id.bits()), slot);
+            Row::blank(id)
         });
-        for fact in new_facts {
-            if let Some(session) = fact.change.session() {
-                self.post(Key::numbered(Space::Session, session.0), slot, 0, 0);
-            }
-            details.facts.push(fact);
+        for session in new_facts.iter().filter_map(|fact| fact.change.session()) {
+            self.file(Key::numbered(Space::Session, session.0), slot);
         }
-        Fact::arrange(&mut details.facts);
-        let after = MemoryState::fold(&details.facts);
+        let before = details.state();
+        details.add(new_facts, self.below);
+        let after = details.state();
 
         let text_of = |state: &MemoryState| (state.origin, state.summary);
         let is_new_text = before.as_ref().map(text_of) != after.as_ref().map(text_of);
@@ -130,7 +146,7 @@ impl<'a> LayerBuilder<'a> {
         if let Some(state) = &after {
             let is_tested =
                 |fact: &Fact| matches!(fact.change, FactKind::Tested { .. } | FactKind::Taught { .. });
-            let needs_asked = !row.is(Flag::Asked) && details.facts.iter().any(is_tested);
+            let needs_asked = !row.is(Flag::Asked) && details.links().any(is_tested);
             let needs_importance = row.importance == 0 && state.kind == Kind::Note && state.is_proven();
             if is_new_text || needs_asked || needs_importance {
                 let (content, summary) = log.texts(state)?;
@@ -139,6 +155,7 @@ impl<'a> LayerBuilder<'a> {
                     details.edited =
                         content.edited.iter().map(|path| Key::new(Space::EditedFile, path)).collect();
                     self.sessions.extend(state.session);
+                    self.file(Key::of_day(state.created), slot);
                 }
                 if needs_asked {
                     self.index_prompt(slot, content.prompt(), &mut row);
@@ -150,10 +167,10 @@ impl<'a> LayerBuilder<'a> {
                 }
             }
             self.index_state(slot, state, &mut row);
-        } else if details.facts.iter().any(left_traces) {
-            self.post(Listing::Forgotten.key(), slot, 0, 0);
+        } else if details.clone().into_facts(self.below).iter().any(left_traces) {
+            self.file(Listing::Forgotten.key(), slot);
         }
-        self.write_row(slot, row, &details)
+        self.write_row(slot, row, details)
     }
 
     /// Takes back the terms that lower layers hold for a memory whose text has changed or gone.
@@ -170,16 +187,21 @@ impl<'a> LayerBuilder<'a> {
         let Some(before) = before else { return Ok(()) };
         let (content, summary) = log.texts(before)?;
         for key in self.terms(&content, summary.as_deref()).counts.into_keys() {
-            self.parts.lists.entry(key).or_default().withdrawn += 1;
+            self.lists.entry(key).or_default().withdrawn += 1;
         }
+        self.uncount(row);
+        let asked = row.is(Flag::Asked);
+        *row = Row::blank(row.id());
+        row.set(Flag::Asked, asked);
+        Ok(())
+    }
+
+    /// Takes a memory's text out of the totals, and out of its session's chain.
+    fn uncount(&mut self, row: &Row) {
         let header = &mut self.parts.header;
         header.documents = header.documents.saturating_sub(1);
         header.total_length = header.total_length.saturating_sub(row.length.into());
-        self.sessions.extend(before.session);
-        let asked = row.is(Flag::Asked);
-        *row = Row { id: row.id, previous: NO_SLOT, next: NO_SLOT, ..Row::default() };
-        row.set(Flag::Asked, asked);
-        Ok(())
+        self.sessions.extend(row.session());
     }
 
     fn terms(&mut self, content: &Content, summary: Option<&str>) -> TermCounts {
@@ -201,6 +223,8 @@ impl<'a> LayerBuilder<'a> {
         }
         let names = terms::identifiers(text).map(|(key, _)| key).chain(terms::ideographs(text));
         let files = content.edited.iter().map(|path| Key::new(Space::EditedFile, path));
+        let committed = content.edited.iter().filter(|_| content.commit.is_some());
+        let files = files.chain(committed.map(|path| Key::new(Space::CommittedFile, path)));
         let error = content.error.iter().map(|error| Key::new(Space::Error, error));
         let branch = content.branch.iter().map(|branch| Key::new(Space::Branch, branch));
         let is_unmerged = content.branch.as_deref().is_some_and(|branch| !memory::branch::is_trunk(branch));
@@ -240,23 +264,14 @@ impl<'a> LayerBuilder<'a> {
         row.dormant_from = state.dormant_from().millis();
         row.session = state.session.map_or(0, |session| session.0);
         row.set(Flag::Exchange, state.kind == Kind::Exchange);
-        let listing = match state {
-            _ if !row.is_active(self.now) => return,
-            MemoryState { is_rule: true, .. } => Listing::Rule,
-            MemoryState { kind: Kind::Profile, .. } => Listing::Profile,
-            MemoryState { pinned: true, .. } => Listing::Pinned,
-            MemoryState { kind: Kind::Note, .. } if state.is_proven() && !row.is(Flag::BareCode) => {
-                Listing::Proven
-            }
-            _ => return,
-        };
-        let salience = state.salience(row.importance(), self.now);
-        self.post(listing.key(), slot, (salience * 1_000.0).round() as u16, 0);
+        if let Some((listing, salience)) = listing(state, row, self.now) {
+            self.post(listing.key(), slot, salience, 0);
+        }
     }
 
     /// Chains the memories that a session stored, in order of time.
     fn link_neighbours(&mut self, session: SessionKey) -> Result<()> {
-        let list = self.parts.lists.get(&Key::numbered(Space::Session, session.0));
+        let list = self.lists.get(&Key::numbered(Space::Session, session.0));
         let here = list.iter().flat_map(|list| &list.postings);
         let slots = self.below.session_slots(session).into_iter().chain(here.map(|posting| posting.slot));
         let rows = slots
@@ -271,7 +286,7 @@ impl<'a> LayerBuilder<'a> {
             let linked = Row { previous: slot_at(at.checked_sub(1)), next: slot_at(Some(at + 1)), ..row };
             match self.rows.get_mut(&slot) {
                 Some(row) => *row = linked,
-                None if linked != row => self.write_row(slot, linked, &self.below.details(slot))?,
+                None if linked != row => self.write_row(slot, linked, self.below.details(slot))?,
                 None => {}
             }
         }
@@ -279,12 +294,40 @@ impl<'a> LayerBuilder<'a> {
     }
 
     fn post(&mut self, key: Key, slot: Slot, count: u16, length: u16) {
-        self.parts.lists.entry(key).or_default().postings.push(Posting { slot, count, length });
+        self.lists.entry(key).or_default().postings.push(Posting { slot, count, length });
     }
 
-    fn write_row(&mut self, slot: Slot, row: Row, details: &RowDetails) -> Result<()> {
-        self.rows.insert(slot, Row { details: self.parts.details.len() as u64, ..row });
-        postcard::to_io(details, &mut self.parts.details)?;
+    /// Notes a memory under a key that is no term of its text, once.
+    fn file(&mut self, key: Key, slot: Slot) {
+        let postings = &mut self.lists.entry(key).or_default().postings;
+        if postings.last().is_none_or(|last| last.slot != slot) {
+            postings.push(Posting { slot, ..Posting::default() });
+        }
+    }
+
+    fn write_row(&mut self, slot: Slot, row: Row, details: RowDetails) -> Result<()> {
+        let place = details.write(self.below.layers().len(), &mut self.parts.details)?;
+        self.rows.insert(slot, row.with_details(place));
         Ok(())
     }
+}
+
+/// The list from which a briefing may choose a memory, and its salience in thousandths.
+pub(super) fn listing(state: &MemoryState, row: &Row, now: Timestamp) -> Option<(Listing, u16)> {
+    let listing = match state {
+        _ if !row.is_active(now) => return None,
+        MemoryState { is_rule: true, .. } => Listing::Rule,
+        MemoryState { kind: Kind::Profile, .. } => Listing::Profile,
+        MemoryState { pinned: true, .. } => Listing::Pinned,
+        MemoryState { kind: Kind::Note, .. } if state.is_proven() && !row.is(Flag::BareCode) => {
+            Listing::Proven
+        }
+        _ => return None,
+    };
+    Some((listing, (state.salience(row.importance(), now) * 1_000.0).round() as u16))
+}
+
+pub(super) fn sort_by_salience(postings: &mut [Posting], row: impl Fn(Slot) -> Option<Row>) {
+    postings
+        .sort_by_cached_key(|posting| Reverse((posting.count, row(posting.slot).map(|row| row.seniority()))));
 }

@@ -1,19 +1,27 @@
 //! The search index of one log: a stack of immutable layers.
 //!
-//! The base and a small delta are files, mapped into memory; the records written since are built into a
+//! The base and a small delta are files, of which a query reads a few places; the records written since are built into a
 //! last layer by the process that needs them. One builder makes all three, and every query gives the same
 //! answer however the log is divided among them. Adding a memory is therefore only an append to the log,
 //! and readers take no lock.
 
 mod build;
+mod details;
 mod layer;
+mod merge;
+mod postings;
+mod row;
 
 pub use build::{ASKED_CHARS, LayerBuilder, Records};
-pub use layer::{Flag, Layer, NO_SLOT, Posting, Provenance, Row, RowDetails, Slot};
+pub use details::RowDetails;
+pub use layer::{Layer, LayerBytes, Provenance};
+pub use merge::LogEdit;
+pub use postings::{Cursor, Posting};
+pub use row::{Flag, NO_SLOT, Row, Slot};
 
 use super::terms::{Key, Space};
 use crate::base::id::MemoryId;
-use crate::memory::{MemoryState, SessionKey};
+use crate::memory::{Fact, MemoryState, SessionKey};
 
 /// The memories that a briefing chooses from, and those whose markers a transcript is checked against.
 #[derive(Clone, Copy)]
@@ -82,11 +90,18 @@ impl Index {
     }
 
     pub fn details(&self, slot: Slot) -> RowDetails {
-        self.layers.iter().rev().find_map(|layer| Some(layer.details(&layer.row(slot)?))).unwrap_or_default()
+        let bytes =
+            self.layers.iter().rev().find_map(|layer| Some(layer.detail_bytes(layer.row(slot)?.details())));
+        bytes.and_then(|bytes| postcard::from_bytes(bytes).ok()).unwrap_or_default()
+    }
+
+    /// All of a memory's facts, in folding order. A hook should not ask, since they may be very many.
+    pub fn facts(&self, slot: Slot) -> Vec<Fact> {
+        self.details(slot).into_facts(self)
     }
 
     pub fn state(&self, slot: Slot) -> Option<MemoryState> {
-        MemoryState::fold(&self.details(slot).facts)
+        self.details(slot).state()
     }
 
     /// Any id that a record names has a slot, even if the memory is forgotten.
@@ -108,23 +123,28 @@ impl Index {
     }
 
     /// The postings of every layer, withdrawn or not.
-    pub fn postings(&self, key: Key) -> impl Iterator<Item = &Posting> {
-        self.layers.iter().flat_map(move |layer| layer.postings(key).0)
+    fn postings(&self, key: Key) -> impl Iterator<Item = Posting> {
+        self.layers.iter().flat_map(move |layer| layer.postings(key).iter())
+    }
+
+    /// Whether a layer above `level` has taken back the terms that it gives a memory.
+    pub fn withdraws(&self, level: usize, slot: Slot) -> bool {
+        self.layers[level + 1..].iter().any(|above| above.has_terms_of(slot))
     }
 
     /// The memories whose present text has the key.
     pub fn holders(&self, key: Key) -> impl Iterator<Item = Slot> {
         self.layers.iter().enumerate().flat_map(move |(level, layer)| {
-            let slots = layer.postings(key).0.iter().map(|posting| posting.slot);
-            slots.filter(move |&slot| !self.layers[level + 1..].iter().any(|above| above.has_terms_of(slot)))
+            let slots = layer.postings(key).iter().map(|posting| posting.slot);
+            slots.filter(move |&slot| !self.withdraws(level, slot))
         })
     }
 
     /// How many [`Self::holders`] there are.
     pub fn frequency(&self, key: Key) -> u32 {
         let mut sum: u32 = 0;
-        for (postings, withdrawn) in self.layers.iter().map(|layer| layer.postings(key)) {
-            sum = sum.saturating_add(postings.len() as u32).saturating_sub(withdrawn);
+        for counts in self.layers.iter().map(|layer| layer.counts(key)) {
+            sum = sum.saturating_add(counts.postings).saturating_sub(counts.withdrawn);
         }
         sum
     }
@@ -132,7 +152,6 @@ impl Index {
     /// How often the memory's present text has the key.
     pub fn count(&self, key: Key, slot: Slot) -> u16 {
         let layer = self.layers.iter().rev().find(|layer| layer.has_terms_of(slot));
-        let postings = layer.map(|layer| layer.postings(key).0).unwrap_or_default();
-        postings.binary_search_by_key(&slot, |posting| posting.slot).map_or(0, |at| postings[at].count)
+        layer.and_then(|layer| layer.postings(key).cursor().find(slot)).map_or(0, |posting| posting.count)
     }
 }

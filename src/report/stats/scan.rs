@@ -159,8 +159,8 @@ fn find_memories(
 ) -> Result<()> {
     let corpus = memories.corpus();
     for doc in memories.all().into_iter().filter(|doc| project == 0 || doc.scope == Scope::Project) {
-        let facts = corpus.index(doc.scope).details(doc.slot).facts;
-        let Some(state) = MemoryState::fold(&facts) else { continue };
+        let facts = corpus.index(doc.scope).facts(doc.slot);
+        let Some(state) = MemoryState::fold(&facts, drop) else { continue };
         for fact in
             memory::living(&facts).iter().filter(|fact| matches!(fact.change, FactKind::Judged { .. }))
         {

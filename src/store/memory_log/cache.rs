@@ -9,6 +9,7 @@ use anyhow::{Context, Result, ensure};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::MemoryLog;
+use super::rewritten::location;
 use crate::base::json::{self, Lines};
 use crate::base::record::Record;
 use crate::base::text;
@@ -17,6 +18,7 @@ use crate::memory::{Entry, Location};
 use crate::recall::index::{Index, Layer, LayerBuilder, Provenance, Records};
 use crate::store::file::{self, Durability, NewerFormat};
 use crate::store::lock::Lock;
+use crate::store::mapped::{self, SparseFile};
 use crate::store::{log, warn};
 
 const LAYER_FILES: [&str; 2] = ["base", "delta"];
@@ -57,9 +59,9 @@ impl Snapshot {
     }
 }
 
-struct LogFile {
+pub(super) struct LogFile {
     file: File,
-    length: u64,
+    pub length: u64,
     epoch: Option<u64>,
 }
 
@@ -71,7 +73,7 @@ impl MemoryLog {
         let Some(file) = file::if_present(File::open(&path), &path)? else { return Ok(Snapshot::default()) };
         let attempt = || -> Result<Snapshot> {
             // Layers first, so that they cannot be ahead of the length that is then measured.
-            let layers = self.map_layers();
+            let layers = self.open_layers();
             let log = self.with_length_and_epoch(file)?;
             let (mut index, is_trusted) = log.valid_part(layers);
             let is_behind = !is_trusted || log.length - index.log_end() > TAIL_BYTES;
@@ -102,36 +104,61 @@ impl MemoryLog {
         self.store.lock(&self.cache)
     }
 
-    /// Brings the index files up to the end of the log, checking them in full.
-    pub fn reindex(&self, _cache: &Lock, now: Timestamp) -> Result<()> {
-        let path = self.file().path().to_owned();
-        if !path.exists() {
+    /// Brings the index files up to the end of the log.
+    pub fn reindex(&self, cache: &Lock, now: Timestamp) -> Result<()> {
+        if !self.file().path().exists() {
             return Ok(());
         }
-        let log = {
-            let lock = self.lock()?;
-            self.noting_append(&lock, || Ok(()))?;
-            self.with_length_and_epoch(File::open(&path)?)?
-        };
-        let is_current = |(layer, _): &(Layer, bool)| {
-            Some(layer.header.provenance.epoch) == log.epoch && layer.is_intact()
-        };
-        let layers: Vec<_> = self.map_layers().into_iter().take_while(is_current).collect();
-        let (mut index, is_trusted) = log.valid_part(layers);
+        match self.extend_index(now) {
+            Err(_) if self.discard_damaged_index(cache)? => self.extend_index(now),
+            result => result,
+        }
+    }
+
+    fn extend_index(&self, now: Timestamp) -> Result<()> {
+        let log = self.open_for_indexing()?;
+        let is_current = |(layer, _): &(Layer, bool)| Some(layer.header.provenance.epoch) == log.epoch;
+        let (mut index, is_trusted) =
+            log.valid_part(self.open_layers().into_iter().take_while(is_current).collect());
         if is_trusted && index.log_end() == log.length {
             return Ok(());
         }
-        index.truncate(1);
-        if !is_trusted || log.length - index.log_end() > DELTA_BYTES.min(index.log_end()) {
+        index.truncate(usize::from(is_trusted));
+        let is_due = log.length - index.log_end() > DELTA_BYTES.min(index.log_end());
+        // The base is read in full only here, where any damage would be carried into the next.
+        if is_due && !index.layers().iter().all(Layer::is_intact) {
             index.truncate(0);
         }
-        let layer = log.layer(&index, index.log_end()..log.length, LayerUse::Keeping, now);
-        let layer = layer.with_context(|| format!("could not index {}", path.display()))?;
-        let level = index.layers().len();
+        let mut attempt = || -> Result<(usize, Layer)> {
+            let layer = log.layer(&index, index.log_end()..log.length, LayerUse::Keeping, now)?;
+            if !is_due || index.layers().is_empty() {
+                return Ok((index.layers().len(), layer));
+            }
+            let Provenance { log_end, built_at, damaged, .. } = layer.header.provenance;
+            let damaged = damaged + index.layers()[0].header.provenance.damaged;
+            index.push(layer);
+            Ok((0, index.merged(Provenance { built_at, damaged, ..log.provenance(0..log_end)? })?))
+        };
+        let (level, layer) =
+            attempt().with_context(|| format!("could not index {}", self.file().path().display()))?;
+        self.publish(level, &layer)
+    }
+
+    /// Reads the index files in full, and says whether they had to go.
+    pub fn discard_damaged_index(&self, _cache: &Lock) -> Result<bool> {
+        let is_damaged = !self.open_layers().iter().all(|(layer, _)| layer.is_intact());
+        if is_damaged {
+            file::remove(&self.cache.join(LAYER_FILES[0]))?;
+        }
+        Ok(is_damaged)
+    }
+
+    /// Makes a layer the top one of the files.
+    pub(super) fn publish(&self, level: usize, layer: &Layer) -> Result<()> {
         file::replace(&self.cache.join(LAYER_FILES[level]), Durability::Synced, |writer| {
             writer.write_all(layer.bytes())?;
             writer.flush()?;
-            Ok(writer.get_ref().set_modified(expected_mtime(&layer))?)
+            Ok(writer.get_ref().set_modified(expected_mtime(layer))?)
         })?;
         for name in &LAYER_FILES[level + 1..] {
             let _ = fs::remove_file(self.cache.join(name));
@@ -139,19 +166,36 @@ impl MemoryLog {
         Ok(())
     }
 
+    /// The log with an epoch, which starts anew if it was rewritten.
+    pub(super) fn open_for_indexing(&self) -> Result<LogFile> {
+        let lock = self.lock()?;
+        self.noting_append(&lock, || Ok(()))?;
+        self.with_length_and_epoch(File::open(self.file().path())?)
+    }
+
+    /// The log, and as much of an index as the files give.
+    pub(super) fn indexed(&self, file: File) -> Result<(LogFile, Index)> {
+        let layers = self.open_layers();
+        let log = self.with_length_and_epoch(file)?;
+        let (index, _) = log.valid_part(layers);
+        Ok((log, index))
+    }
+
+    pub(super) fn is_only_appended_to(&self, since: &LogFile) -> bool {
+        let now = fs::metadata(self.file().path()).ok().and_then(|metadata| self.epoch(&metadata));
+        now.is_some() && now == since.epoch
+    }
+
     /// Each layer file up to the first that is missing or cut, and whether nothing has written to it since.
-    fn map_layers(&self) -> Vec<(Layer, bool)> {
-        let map = |name: &&str| {
+    fn open_layers(&self) -> Vec<(Layer, bool)> {
+        let open = |name: &&str| {
             let file = File::open(self.cache.join(name)).ok()?;
-            // SAFETY: index files are only ever replaced by rename, so the mapped bytes do not change.
-            let layer = Layer::open(unsafe { memmap2::Mmap::map(&file) }.ok()?)?;
-            let is_untouched = file
-                .metadata()
-                .and_then(|metadata| metadata.modified())
-                .is_ok_and(|time| time == expected_mtime(&layer));
+            let metadata = file.metadata().ok()?;
+            let layer = Layer::open(SparseFile::new(file, metadata.len()))?;
+            let is_untouched = metadata.modified().is_ok_and(|time| time == expected_mtime(&layer));
             Some((layer, is_untouched))
         };
-        LAYER_FILES.iter().map_while(map).collect()
+        LAYER_FILES.iter().map_while(open).collect()
     }
 
     fn with_length_and_epoch(&self, file: File) -> Result<LogFile> {
@@ -207,9 +251,7 @@ impl LogFile {
                 break;
             }
             match log::parse(&line) {
-                Ok(record) => {
-                    builder.add(&record, Location { offset: line.offset, length: line.bytes.len() as u32 })
-                }
+                Ok(record) => builder.add(&record, location(&line)),
                 Err(error) if error.is::<NewerFormat>() => return Err(error),
                 // An unfinished last line is being written, and a first one that follows a gap was cut by us.
                 Err(_) => {
@@ -217,16 +259,20 @@ impl LogFile {
                 }
             }
         }
-        let provenance = Provenance {
-            log_start: range.start,
-            log_end: end,
-            log_hash: if purpose == LayerUse::Keeping { self.hash(range.start..end)? } else { 0 },
-            epoch: self.epoch.unwrap_or_default(),
-            below: checksum_of(below),
-            built_at: now.millis(),
-            damaged,
+        let covered = match purpose {
+            LayerUse::Keeping => self.provenance(range.start..end)?,
+            LayerUse::Reading => Provenance { log_start: range.start, log_end: end, ..Provenance::default() },
         };
-        builder.finish(self, provenance)
+        builder.finish(
+            self,
+            Provenance { below: checksum_of(below), built_at: now.millis(), damaged, ..covered },
+        )
+    }
+
+    /// What a file must say of the bytes that it covers.
+    pub fn provenance(&self, range: Range<u64>) -> Result<Provenance> {
+        let (log_start, log_end, epoch) = (range.start, range.end, self.epoch.unwrap_or_default());
+        Ok(Provenance { log_start, log_end, log_hash: self.hash(range)?, epoch, ..Provenance::default() })
     }
 
     fn hash(&self, range: Range<u64>) -> Result<u64> {
@@ -235,7 +281,7 @@ impl LogFile {
         Ok(hasher.digest())
     }
 
-    fn reader(&self, range: Range<u64>) -> Result<BufReader<impl Read>> {
+    pub fn reader(&self, range: Range<u64>) -> Result<BufReader<impl Read>> {
         (&self.file).seek(SeekFrom::Start(range.start))?;
         let length = range.end - range.start;
         Ok(BufReader::with_capacity(length.clamp(1, 1 << 16) as usize, (&self.file).take(length)))
@@ -250,8 +296,7 @@ impl Records for LogFile {
     fn record(&self, Location { offset, length }: Location) -> Result<Record<Entry>> {
         ensure!(offset.saturating_add(length.into()) <= self.length, "the index points past the log's end");
         let mut bytes = vec![0; length as usize];
-        (&self.file).seek(SeekFrom::Start(offset))?;
-        (&self.file).read_exact(&mut bytes)?;
+        mapped::read_at(&self.file, offset, &mut bytes)?;
         json::from_slice(&bytes).context("the index does not match the log; run `afterwit gc`")
     }
 }

@@ -2,6 +2,7 @@
 
 mod cache;
 mod last_append;
+mod rewritten;
 
 use std::path::PathBuf;
 
@@ -75,12 +76,14 @@ impl MemoryLog {
 
     /// Adds the records that the log lacks, and takes out the text that the other store has forgotten.
     pub fn merge(&self, theirs: Vec<Record<Entry>>) -> Result<Union<Entry>> {
-        let lock = self.lock()?;
-        let union = Union::of(self.file().read()?, theirs);
-        let write = || self.file().write_union(&lock, &union);
-        // The note of the last append vouches that the log was only appended to.
-        if union.altered() == 0 { self.noting_append(&lock, write) } else { write() }?;
-        Ok(union)
+        self.rewriting(|| {
+            let lock = self.lock()?;
+            let union = Union::of(self.file().read()?, theirs);
+            let write = || self.file().write_union(&lock, &union);
+            // The note of the last append vouches that the log was only appended to.
+            if union.altered() == 0 { self.noting_append(&lock, write) } else { write() }?;
+            Ok(union)
+        })
     }
 
     /// Returns once a writer that has the log now has let go of it.
@@ -90,6 +93,10 @@ impl MemoryLog {
 
     /// Replaces the records that hold the texts of some memories by their markers, in one step.
     pub fn forget(&self, markers: Vec<(Timestamp, Marker)>) -> Result<()> {
+        self.rewriting(|| self.leave_markers(markers))
+    }
+
+    fn leave_markers(&self, markers: Vec<(Timestamp, Marker)>) -> Result<()> {
         let lock = self.lock()?;
         let forgotten: FxHashSet<MemoryId> = markers.iter().map(|(_, marker)| marker.memory).collect();
         let (mut id, mut records) = (self.file().next_id()?, Vec::new());

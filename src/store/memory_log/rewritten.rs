@@ -1,0 +1,81 @@
+//! Keeping a log's index through a rewrite, by comparing the new file with the old.
+
+use std::fs::File;
+
+use anyhow::Result;
+
+use super::MemoryLog;
+use super::cache::LogFile;
+use crate::base::json::{Line, Lines};
+use crate::memory::Location;
+use crate::recall::index::{Index, LogEdit, Provenance};
+use crate::store::file::NewerFormat;
+use crate::store::log;
+
+/// The start of a line up to the end of its id, by which a changed record is told from the one after it.
+const ID_END: usize = br#"{"v":1,"id":""#.len() + crate::base::id::RecordId::LENGTH;
+
+impl MemoryLog {
+    /// Runs what may replace the log, and then mends the index. If that cannot be done, upkeep builds a new one.
+    pub fn rewriting<T>(&self, rewrite: impl FnOnce() -> Result<T>) -> Result<T> {
+        let before = File::open(self.file().path()).ok().and_then(|file| self.indexed(file).ok());
+        let result = rewrite()?;
+        if let Some((old, index)) = before.filter(|(_, index)| !index.layers().is_empty()) {
+            let _ = self.mend_index(&old, index);
+        }
+        Ok(result)
+    }
+
+    fn mend_index(&self, old: &LogFile, index: Index) -> Result<()> {
+        if self.is_only_appended_to(old) {
+            return Ok(());
+        }
+        let Some(_cache) = self.try_lock_cache()? else { return Ok(()) };
+        anyhow::ensure!(index.layers().iter().all(|layer| layer.is_intact()), "the index is damaged");
+        let new = self.open_for_indexing()?;
+        let mut damaged: u64 = index.layers().iter().map(|layer| layer.header.provenance.damaged).sum();
+        let (mut edit, mut end) = (LogEdit::default(), 0);
+        let mut old_lines = Lines::new(old.reader(0..index.log_end())?, 0);
+        let mut new_lines = Lines::new(new.reader(0..new.length)?, 0);
+        let mut old_line = old_lines.next_line()?;
+        loop {
+            let new_line = new_lines.next_line()?.filter(|line| line.ended);
+            // The old lines that come before this one's are gone, and so is its own if it has changed.
+            let mut is_kept = false;
+            while let Some(line) = old_line.take() {
+                let new_bytes = new_line.as_ref().map(|new| new.bytes);
+                let is_same_record =
+                    new_bytes.is_some_and(|new| new.get(..ID_END) == line.bytes.get(..ID_END));
+                is_kept = new_bytes == Some(line.bytes);
+                match &new_line {
+                    Some(new) if is_kept => edit.keep(line.offset, new.offset),
+                    _ => match log::parse(&line) {
+                        Ok(record) => edit.remove(&record, location(&line)),
+                        Err(_) => damaged = damaged.saturating_sub(1),
+                    },
+                }
+                old_line = old_lines.next_line()?;
+                if is_same_record {
+                    break;
+                }
+            }
+            let Some(line) = new_line else { break };
+            if !is_kept {
+                match log::parse(&line) {
+                    Ok(record) => edit.add(record, location(&line)),
+                    Err(error) if error.is::<NewerFormat>() => return Err(error),
+                    Err(_) => damaged += 1,
+                }
+            }
+            end = new_lines.offset();
+        }
+        // An earlier time is always safe, and this needs no clock.
+        let built_at = index.layers().iter().map(|layer| layer.header.provenance.built_at).max().unwrap_or(0);
+        let provenance = Provenance { built_at, damaged, ..new.provenance(0..end)? };
+        self.publish(0, &index.edited(&edit, &new, provenance)?)
+    }
+}
+
+pub(super) fn location(line: &Line<'_>) -> Location {
+    Location { offset: line.offset, length: line.bytes.len() as u32 }
+}
