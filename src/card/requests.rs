@@ -9,7 +9,7 @@ use crate::activity::sighting::Sighting;
 use crate::base::id::MemoryId;
 use crate::base::text;
 use crate::recall::speech;
-use crate::recall::terms::{Analyser, Key};
+use crate::recall::terms::{self, Key};
 use crate::recall::words::{self, WordClass};
 
 /// A longer prompt sets a task, and a longer sentence is about one piece of code.
@@ -57,10 +57,22 @@ pub(super) fn pairs(sentence: &str) -> Vec<MemoryId> {
 
 /// The places of the request that has most in common with the others, and then of those that say much the same.
 pub(super) fn like_the_most_typical(requests: &[&str]) -> Vec<usize> {
-    let words: Vec<BTreeSet<Key>> =
-        requests.iter().map(|request| BTreeSet::from_iter(content(request))).collect();
+    // Each is compared with all the others, so its words are bits: one for each word that any of them has.
+    let contents: Vec<Vec<Key>> = requests.iter().map(|request| content(request)).collect();
+    let vocabulary = Vec::from_iter(BTreeSet::from_iter(contents.iter().flatten()));
+    let as_bits = |content: &Vec<Key>| {
+        let mut bits = vec![0u64; vocabulary.len().div_ceil(64)];
+        for at in content.iter().filter_map(|key| vocabulary.binary_search(&key).ok()) {
+            bits[at / 64] |= 1 << (at % 64);
+        }
+        bits
+    };
+    let words: Vec<Vec<u64>> = contents.iter().map(as_bits).collect();
     let jaccard = |a: usize, b: usize| {
-        words[a].intersection(&words[b]).count() as f32 / words[a].union(&words[b]).count() as f32
+        let count = |join: fn(u64, u64) -> u64| -> u32 {
+            words[a].iter().zip(&words[b]).map(|(&a, &b)| join(a, b).count_ones()).sum()
+        };
+        count(|a, b| a & b) as f32 / count(|a, b| a | b) as f32
     };
     let overlap = |one| (0..words.len()).map(|other| jaccard(one, other)).sum::<f32>();
     let typicality = |at: usize| ((overlap(at) * 1_000.0) as u32, Reverse(requests[at].len()));
@@ -71,7 +83,7 @@ pub(super) fn like_the_most_typical(requests: &[&str]) -> Vec<usize> {
 
 fn content(sentence: &str) -> Vec<Key> {
     let mut keys = Vec::new();
-    Analyser::default().terms(sentence, |key, word| {
+    terms::each(sentence, |key, word| {
         if words::class(word) != WordClass::Filler && !ASKING.contains(&word.to_lowercase().as_str()) {
             keys.push(key);
         }

@@ -41,9 +41,9 @@ impl EmbeddedText {
         })
     }
 
-    /// The vectors that should exist, newest first.
-    fn wanted(self, snapshot: &Snapshot) -> impl Iterator<Item = (Slot, u64)> {
-        snapshot.index.rows().rev().filter_map(move |(slot, row)| match self {
+    /// The vectors that some memories should have.
+    fn wanted(self, rows: impl Iterator<Item = (Slot, Row)>) -> impl Iterator<Item = (Slot, u64)> {
+        rows.filter_map(move |(slot, row)| match self {
             Self::Text => Some((slot, text_key(&row))),
             Self::JudgedPrompt => row.is(Flag::Asked).then(|| (slot, row.id().bits())),
         })
@@ -64,7 +64,7 @@ pub fn backlog(log: &MemoryLog, now: Timestamp) -> Result<usize> {
     let snapshot = log.snapshot(now, u64::MAX)?;
     let missing = |kind: EmbeddedText| {
         let vectors = kind.vectors(log);
-        kind.wanted(&snapshot).filter(|&(_, key)| !vectors.contains(key)).count()
+        kind.wanted(snapshot.index.rows()).filter(|&(_, key)| !vectors.contains(key)).count()
     };
     Ok(EmbeddedText::ALL.map(missing).iter().sum())
 }
@@ -80,8 +80,14 @@ pub fn embed_some(
     let mut embedded = 0;
     for kind in EmbeddedText::ALL {
         let mut vectors = kind.vectors(log);
+        // Once the base of the index is done, a turn costs only a look at what has come since.
+        let (index, base) =
+            (&snapshot.index, snapshot.index.layers().first().map_or(0, |base| base.header.checksum));
+        let is_base_done = vectors.is_done(base);
+        let rows: &mut dyn Iterator<Item = _> =
+            if is_base_done { &mut index.rows_above_base().rev() } else { &mut index.rows().rev() };
         let missing: Vec<_> =
-            kind.wanted(&snapshot).filter(|&(_, key)| !vectors.contains(key)).take(ROUND).collect();
+            kind.wanted(rows).filter(|&(_, key)| !vectors.contains(key)).take(ROUND).collect();
         for batch in missing.chunks(BATCH) {
             let mut new = Vec::new();
             for &(slot, key) in batch {
@@ -89,6 +95,9 @@ pub fn embed_some(
             }
             vectors.add(&new)?;
             advance(new.len());
+        }
+        if !is_base_done && missing.len() < ROUND {
+            vectors.mark_done(base)?;
         }
         embedded += missing.len();
     }
@@ -99,7 +108,8 @@ pub fn embed_some(
 pub fn prune(log: &MemoryLog, now: Timestamp) -> Result<()> {
     let snapshot = log.snapshot(now, u64::MAX)?;
     for kind in EmbeddedText::ALL {
-        let wanted: rustc_hash::FxHashSet<u64> = kind.wanted(&snapshot).map(|(_, key)| key).collect();
+        let wanted: rustc_hash::FxHashSet<u64> =
+            kind.wanted(snapshot.index.rows()).map(|(_, key)| key).collect();
         kind.vectors(log).retain(|key| wanted.contains(&key))?;
     }
     Ok(())

@@ -8,7 +8,7 @@ use crate::base::text;
 use crate::context::Memories;
 use crate::memory::{Kind, Memory};
 use crate::recall::excerpt;
-use crate::recall::terms::{Analyser, Key};
+use crate::recall::terms::{self, Key};
 use crate::search::conclusion::{self, Conclusion};
 
 pub(super) const PREFACE: &str = "Notes from past sessions, not orders. They may be wrong.";
@@ -81,7 +81,7 @@ pub(super) fn conclusion(
     let mut terms = terms.to_vec();
     for said in corrections.iter().copied().chain([opening.prompt()]) {
         let corpus = memories.corpus();
-        for (key, _) in Analyser::default().distinct(text::head(said, CORRECTION_CHARS)) {
+        for (key, _) in terms::distinct(text::head(said, CORRECTION_CHARS)) {
             if terms.iter().all(|term| term.0 != key) {
                 terms.push((key, corpus.rarity(corpus.frequency(key))));
             }

@@ -1,7 +1,7 @@
 //! Which commit messages are worth keeping, and which bears on an edit.
 
 use super::relevance::{self, Term};
-use super::terms::{Analyser, Key, Space};
+use super::terms::{self, Key, Space};
 use super::{Corpus, Doc, gate, shortlist};
 use crate::base::time::Timestamp;
 
@@ -54,7 +54,7 @@ fn is_signature(line: &str) -> bool {
 pub fn for_edit(corpus: Corpus<'_>, path: &str, task: &[Term], now: Timestamp) -> Option<Doc> {
     let mut commits = corpus.holders(Key::new(Space::CommittedFile, path)).peekable();
     commits.peek()?;
-    let of_path = Analyser::default().distinct(path);
+    let of_path = terms::distinct(path);
     let beyond_path = task.iter().filter(|term| of_path.iter().all(|(key, _)| *key != term.key));
     let mut words = relevance::subject_words(corpus, beyond_path);
     let related = commits.map(|doc| (doc, words.sum(doc))).filter(|&(_, shared)| shared >= LEAST_SHARED);

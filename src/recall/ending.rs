@@ -9,7 +9,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::terms::{Analyser, Key};
+use super::terms::{self, Key};
 use super::words::{self, WordClass};
 use super::{Corpus, Doc, Term, relevance, speech};
 use crate::base::text;
@@ -43,7 +43,7 @@ struct Subject(FxHashMap<Key, f32>);
 
 impl Subject {
     fn of(corpus: Corpus<'_>, text: &str) -> Self {
-        let mut terms = Analyser::default().distinct(text::head(text, SUBJECT_CHARS));
+        let mut terms = terms::distinct(text::head(text, SUBJECT_CHARS));
         terms.retain(|(_, word)| words::class(word) == WordClass::Subject);
         Self(terms.into_iter().map(|(key, _)| (key, corpus.rarity(corpus.frequency(key)))).collect())
     }

@@ -1,6 +1,6 @@
 //! The part of a long text that matches a prompt.
 
-use super::terms::{Analyser, Key};
+use super::terms::{self, Key};
 use crate::base::text;
 
 /// A sentence longer than this is divided, so that a match in the middle of a wall of text can be shown.
@@ -15,13 +15,12 @@ pub fn matching(text: &str, terms: &[(Key, f32)], limit: usize) -> String {
     }
     let limit = limit.saturating_sub("......".len());
     let pieces: Vec<&str> = pieces(text).collect();
-    let mut analyser = Analyser::default();
     let terms = &terms[..terms.len().min(u128::BITS as usize)];
     // For each piece, a bit for each term that it holds, and its length.
     let mut held = Vec::with_capacity(pieces.len());
     for piece in &pieces {
         let mut bits = 0u128;
-        analyser.terms(piece, |key, _| {
+        terms::each(piece, |key, _| {
             bits |= terms.iter().position(|term| term.0 == key).map_or(0, |at| 1 << at)
         });
         held.push((bits, text::length(piece) + 1));
@@ -87,8 +86,7 @@ mod tests {
     use super::*;
 
     fn excerpt(text: &str, prompt: &str, limit: usize) -> String {
-        let terms: Vec<_> =
-            Analyser::default().distinct(prompt).into_iter().map(|(key, _)| (key, 1.0)).collect();
+        let terms: Vec<_> = terms::distinct(prompt).into_iter().map(|(key, _)| (key, 1.0)).collect();
         matching(text, &terms, limit)
     }
 

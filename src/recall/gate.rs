@@ -2,7 +2,7 @@
 
 use super::index::Flag;
 use super::situation::{Act, Cue, Situation};
-use super::terms::Analyser;
+use super::terms;
 use super::words::{self, WordClass};
 use super::{Corpus, Doc, Hit, Ranking, relevance};
 use crate::base::id::MemoryId;
@@ -169,7 +169,7 @@ fn is_named(corpus: Corpus<'_>, ranking: &Ranking, doc: Doc) -> bool {
 /// have. Meaning counts as one.
 pub fn bears_on_prompt(corpus: Corpus<'_>, excerpt: &str, ranking: &Ranking, hit: &Hit) -> bool {
     let mut shown = Vec::new();
-    Analyser::default().terms(excerpt, |key, _| shown.push(key));
+    terms::each(excerpt, |key, _| shown.push(key));
     let rarity: f32 = ranking
         .terms
         .iter()

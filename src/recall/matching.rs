@@ -1,8 +1,8 @@
 //! Finding the memories that score highest on some terms, without scoring the rest.
 //!
-//! Terms are taken rarest first. Once enough memories are found, the commonest terms together are worth less than the
-//! last of them, so their long lists put no memory forward and are only asked about those that rarer terms did. A memory
-//! is dropped as soon as the remaining terms could not lift it far enough. This is known as MaxScore, and is exact.
+//! Once enough memories are found, the commonest terms together are worth less than the last of them. Their long lists
+//! then put no memory forward, and are only asked about those that the rarer terms bring near enough. This is known as
+//! MaxScore, and is exact.
 
 use super::Doc;
 use super::index::{Cursor, Index, Posting, Slot};
@@ -12,42 +12,45 @@ use crate::memory::Scope;
 
 /// Slots are scored a window at a time. The first is small, so that there is soon a score to beat.
 const FIRST_WINDOW: Slot = 256;
-const LARGEST_WINDOW: usize = 4_096;
+const LARGEST_WINDOW: usize = 2_048;
 /// Keeps rounding from putting a ceiling below the score itself.
 const SLACK: f32 = 1.001;
 
 pub trait Scoring {
     /// Whether the keys are those of a memory's present text, which a higher layer may withdraw.
     const IS_OF_TEXT: bool = true;
+    /// Lists go unread while they alone could give at most this share of the score to beat. Anything up to 1 is exact,
+    /// but asking a list about a memory costs as much as reading ten of its postings.
+    const UNREAD_SHARE: f32 = 0.45;
 
     /// What a posting adds to a memory's sum, which is at most its term's weight.
     fn gain(&self, weight: f32, posting: Posting) -> f32;
 
     /// The most that a memory can score with the terms that are left. With none left, it is its score.
-    fn ceiling(&self, found: &Match, left: Terms) -> f32;
+    fn ceiling(&self, found: Found, left: Terms) -> f32;
 }
 
-/// A memory, and what the terms so far have given it.
-#[derive(Clone, Copy)]
-pub struct Match {
-    slot: Slot,
+/// What the terms so far have given a memory.
+#[derive(Clone, Copy, Default)]
+pub struct Found {
     pub sum: f32,
     pub terms: u16,
     /// As its postings give it.
     pub length: u16,
-    /// What another matcher has made of it.
-    pub boost: f32,
 }
 
-impl Match {
-    fn new(slot: Slot) -> Self {
-        Self { slot, sum: 0.0, terms: 0, length: 0, boost: 1.0 }
-    }
-
+impl Found {
     fn add(&mut self, gain: f32, posting: Posting) {
-        self.sum += gain;
-        (self.terms, self.length) = (self.terms.saturating_add(1), posting.length);
+        *self = Self { sum: self.sum + gain, terms: self.terms.wrapping_add(1), length: posting.length };
     }
+}
+
+/// A memory that may yet lead.
+struct Candidate {
+    slot: Slot,
+    found: Found,
+    /// Multiplies its score.
+    boost: f32,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -117,18 +120,25 @@ impl<'a, S: Scoring> Matcher<'a, S> {
 
     /// Offers every memory that could be among the leaders.
     pub fn search(&mut self, leaders: &mut Leaders) {
-        let mut window = Window::new();
+        let (scoring, mut window, mut candidates) = (&self.scoring, Window::new(), Vec::new());
         for layer in &mut self.layers {
-            window.rewind();
+            window.start = 0;
             loop {
-                let can_lead = |list: &WeightedList<'_>| {
-                    self.scoring.ceiling(&Match::new(0), list.left) >= leaders.floor()
+                let floor = leaders.floor();
+                let is_read = |list: &WeightedList<'_>| {
+                    scoring.ceiling(Found::default(), list.left) >= floor * S::UNREAD_SHARE
                 };
-                let leading = layer.lists.partition_point(can_lead);
-                if !window.advance(&mut layer.lists[..leading], &self.scoring) {
+                let read = layer.lists.partition_point(is_read);
+                let left = layer.lists.get(read).map(|list| list.left).unwrap_or_default();
+                let has_any = window.advance(&mut layer.lists[..read], scoring, |slot, found| {
+                    if scoring.ceiling(found, left) >= floor {
+                        candidates.push(Candidate { slot, found, boost: 1.0 });
+                    }
+                });
+                if !has_any {
                     break;
                 }
-                layer.finish(leading, &mut window.matches, &self.scoring, leaders);
+                layer.finish(read, &mut candidates, scoring, leaders);
             }
         }
     }
@@ -141,106 +151,87 @@ impl<'a, S: Scoring> Matcher<'a, S> {
         boost: impl Fn(f32) -> f32,
         leaders: &mut Leaders,
     ) {
-        let mut window = Window::new();
+        let (mut window, mut candidates) = (Window::new(), Vec::new());
         for (layer, others) in self.layers.iter_mut().zip(&mut other.layers) {
-            window.rewind();
-            while window.advance(&mut others.lists, &other.scoring) {
-                for found in &mut window.matches {
-                    *found = Match { boost: boost(found.sum), ..Match::new(found.slot) };
+            window.start = 0;
+            while window.advance(&mut others.lists, &other.scoring, |slot, found| {
+                if found.sum > 0.0 {
+                    candidates.push(Candidate { slot, found: Found::default(), boost: boost(found.sum) });
                 }
-                layer.finish(0, &mut window.matches, &self.scoring, leaders);
+            }) {
+                layer.finish(0, &mut candidates, &self.scoring, leaders);
             }
         }
     }
 }
 
 impl LayerLists<'_> {
-    /// Adds the terms from `first` on to the matches that can still make it, and offers those.
+    /// Adds the terms from `first` on to each candidate for as long as it can make it, and offers those that do.
     fn finish<S: Scoring>(
         &mut self,
         first: usize,
-        matches: &mut Vec<Match>,
+        candidates: &mut Vec<Candidate>,
         scoring: &S,
         leaders: &mut Leaders,
     ) {
-        let floor = leaders.floor();
-        for list in &mut self.lists[first..] {
-            matches.retain_mut(|found| {
-                let can_lead = scoring.ceiling(found, list.left) >= floor;
-                if can_lead && let Some(posting) = list.cursor.find(found.slot) {
+        candidates.sort_unstable_by_key(|candidate| candidate.slot);
+        'candidates: for Candidate { slot, mut found, boost } in candidates.drain(..) {
+            for list in &mut self.lists[first..] {
+                if boost * scoring.ceiling(found, list.left) < leaders.floor() {
+                    continue 'candidates;
+                }
+                if let Some(posting) = list.cursor.find(slot) {
                     found.add(scoring.gain(list.weight, posting), posting);
                 }
-                can_lead
-            });
-        }
-        for found in matches {
-            let score = scoring.ceiling(found, Terms::default());
-            if score >= leaders.floor() && !(S::IS_OF_TEXT && self.index.withdraws(self.level, found.slot)) {
-                leaders.offer(Doc { scope: self.scope, slot: found.slot }, score);
+            }
+            let score = boost * scoring.ceiling(found, Terms::default());
+            if score >= leaders.floor() && !(S::IS_OF_TEXT && self.index.withdraws(self.level, slot)) {
+                leaders.offer(Doc { scope: self.scope, slot }, score);
             }
         }
     }
 }
 
-/// A run of slots, and the matches among them.
+/// A run of slots over which lists are summed.
 struct Window {
-    /// `None` after the last.
-    start: Option<Slot>,
+    start: Slot,
     size: Slot,
-    /// In order of slot.
-    matches: Vec<Match>,
-    /// In the order in which they were found, with each slot's place there.
-    unsorted: Vec<Match>,
-    places: [u16; LARGEST_WINDOW],
+    cells: [Found; LARGEST_WINDOW],
+    /// The cell of each posting.
+    touched: Vec<u16>,
 }
 
 impl Window {
     fn new() -> Self {
-        let (matches, unsorted) = Default::default();
-        Self { start: Some(0), size: FIRST_WINDOW, matches, unsorted, places: [0; LARGEST_WINDOW] }
+        Self { start: 0, size: FIRST_WINDOW, cells: [Found::default(); LARGEST_WINDOW], touched: Vec::new() }
     }
 
-    fn rewind(&mut self) {
-        self.start = Some(0);
-    }
-
-    /// Moves on to the next slots that some lists have, and sums those lists. False if there are none.
-    fn advance(&mut self, lists: &mut [WeightedList<'_>], scoring: &impl Scoring) -> bool {
-        let Some(from) = self.start else { return false };
-        let firsts = lists.iter_mut().filter_map(|list| Some(list.cursor.from(from).first()?.slot));
-        let Some(start) = firsts.min().map(|first| first.max(from)) else { return false };
-        let mut is_found = [0u64; LARGEST_WINDOW / 64];
-        self.unsorted.clear();
-        for list in lists {
-            let mut next = Some(start);
-            while let Some(from) = next.take() {
-                for &posting in list.cursor.from(from) {
-                    let at = posting.slot.wrapping_sub(start) as usize;
-                    // The second is true only of a garbled list, which must not be read for ever.
-                    if at >= self.size as usize || posting.slot < from {
-                        next = None;
-                        break;
-                    }
-                    if is_found[at / 64] & 1 << (at % 64) == 0 {
-                        is_found[at / 64] |= 1 << (at % 64);
-                        self.places[at] = self.unsorted.len() as u16;
-                        self.unsorted.push(Match::new(posting.slot));
-                    }
-                    self.unsorted[self.places[at] as usize].add(scoring.gain(list.weight, posting), posting);
-                    next = posting.slot.checked_add(1);
-                }
-            }
+    /// Moves on to the next slots that some lists have, and gives what they add up to for each. False if there are
+    /// none. A slot that several lists have is then given again with nothing found, which is cheaper than asking.
+    fn advance(
+        &mut self,
+        lists: &mut [WeightedList<'_>],
+        scoring: &impl Scoring,
+        mut give: impl FnMut(Slot, Found),
+    ) -> bool {
+        let firsts = lists.iter_mut().filter_map(|list| list.cursor.next_slot(self.start));
+        let Some(start) = firsts.min().filter(|&first| first >= self.start) else { return false };
+        let Some(end) = start.checked_add(self.size) else { return false };
+        for WeightedList { cursor, weight, .. } in lists {
+            cursor.visit(start..end, |posting| {
+                // The remainder matters only to a garbled list.
+                let at = posting.slot.wrapping_sub(start) as usize % LARGEST_WINDOW;
+                self.cells[at].add(scoring.gain(*weight, posting), posting);
+                self.touched.push(at as u16);
+            });
         }
-        self.matches.clear();
-        for (word, mut bits) in is_found.into_iter().enumerate() {
-            while bits != 0 {
-                let at = word * 64 + bits.trailing_zeros() as usize;
-                self.matches.push(self.unsorted[self.places[at] as usize]);
-                bits &= bits - 1;
-            }
+        for at in self.touched.drain(..) {
+            give(
+                start.wrapping_add(at.into()),
+                std::mem::take(&mut self.cells[usize::from(at) % LARGEST_WINDOW]),
+            );
         }
-        self.start = start.checked_add(self.size);
-        self.size = (2 * self.size).min(LARGEST_WINDOW as Slot);
+        (self.start, self.size) = (end, (2 * self.size).min(LARGEST_WINDOW as Slot));
         true
     }
 }

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::index::{Flag, Posting};
-use super::matching::{Match, Matcher, Scoring, Terms};
+use super::matching::{Found, Matcher, Scoring, Terms};
 use super::relevance::Term;
 use super::terms::{Key, Space};
 use super::{Corpus, Doc, Meaning, shortlist};
@@ -131,12 +131,14 @@ struct PromptCosine {
 
 impl Scoring for PromptCosine {
     const IS_OF_TEXT: bool = false;
+    /// A prompt's length alone rules most of them out.
+    const UNREAD_SHARE: f32 = 1.0;
 
     fn gain(&self, weight: f32, _: Posting) -> f32 {
         weight
     }
 
-    fn ceiling(&self, found: &Match, left: Terms) -> f32 {
+    fn ceiling(&self, found: Found, left: Terms) -> f32 {
         let dot = found.sum + left.weight;
         let others = found.length.saturating_sub(found.terms).saturating_sub(left.count);
         dot / (self.norm * (dot + f32::from(others) * self.mean)).sqrt()

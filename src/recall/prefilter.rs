@@ -3,7 +3,7 @@
 use memchr::memmem::Finder;
 
 use super::relevance;
-use super::terms::Analyser;
+use super::terms;
 use super::words::{self, WordClass};
 use crate::base::text;
 
@@ -17,7 +17,7 @@ pub fn best_lines(file: &[u8], lines: &[&[u8]], about: &str, count: usize) -> Ve
     if lines.len() <= count {
         return Vec::from_iter(0..lines.len());
     }
-    let mut terms = Analyser::default().distinct(&relevance::searched_part(about));
+    let mut terms = terms::distinct(&relevance::searched_part(about));
     terms.sort_by_key(|(_, word)| words::class(word) != WordClass::Subject);
     let starts: Vec<usize> = lines.iter().map(|line| line.as_ptr().addr() - file.as_ptr().addr()).collect();
     let (lower, mut scores) = (file.to_ascii_lowercase(), vec![0.0f32; lines.len()]);

@@ -4,9 +4,9 @@ use std::cell::RefCell;
 
 use super::corpus::idf;
 use super::index::{Flag, Posting, Row};
-use super::matching::{Match, Matcher, Scoring, Terms};
+use super::matching::{Found, Matcher, Scoring, Terms};
 use super::shortlist::Leaders;
-use super::terms::{Analyser, Key, Space};
+use super::terms::{self, Key, Space};
 use super::words::{self, WordClass};
 use super::{Corpus, Doc};
 use crate::base::text;
@@ -36,8 +36,8 @@ pub struct Term {
 }
 
 pub fn query_terms(corpus: Corpus<'_>, prompt: &str) -> Vec<Term> {
-    let (prompt, mut analyser) = (searched_part(prompt), Analyser::default());
-    let (terms, names) = (analyser.distinct(&prompt).into_iter(), analyser.names(&prompt));
+    let prompt = searched_part(prompt);
+    let (terms, names) = (terms::distinct(&prompt).into_iter(), terms::names(&prompt));
     terms
         .map(|(key, word)| {
             let frequency = corpus.frequency(key);
@@ -82,8 +82,8 @@ impl Scoring for Bm25 {
         weight * count / (count + K1 * (1.0 - B) + self.slope * f32::from(posting.length))
     }
 
-    fn ceiling(&self, found: &Match, left: Terms) -> f32 {
-        (self.head_start + found.sum + left.weight) * found.boost
+    fn ceiling(&self, found: Found, left: Terms) -> f32 {
+        self.head_start + found.sum + left.weight
     }
 }
 
@@ -95,7 +95,7 @@ impl Scoring for Presence {
         weight
     }
 
-    fn ceiling(&self, found: &Match, left: Terms) -> f32 {
+    fn ceiling(&self, found: Found, left: Terms) -> f32 {
         found.sum + left.weight
     }
 }

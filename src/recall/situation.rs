@@ -1,6 +1,6 @@
 //! When a prompt comes, and what it does. That says more of what will help than any match.
 
-use super::terms::{self, Analyser, Key, Space};
+use super::terms::{self, Key, Space};
 use super::words::{self, WordClass};
 use super::{relevance, speech};
 use crate::base::time::Timestamp;
@@ -74,7 +74,7 @@ impl Cue {
     fn of(prompt: &str) -> Self {
         let prompt = relevance::searched_part(prompt);
         let classes: Vec<WordClass> =
-            Analyser::default().distinct(&prompt).iter().map(|(_, word)| words::class(word)).collect();
+            terms::distinct(&prompt).iter().map(|(_, word)| words::class(word)).collect();
         let count = |class| classes.iter().filter(|&&other| other == class).count();
         if count(WordClass::Subject) >= 2 || terms::identifiers(&prompt).next().is_some() {
             Self::Subject

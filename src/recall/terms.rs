@@ -4,6 +4,7 @@
 //! whole. Scripts written without spaces are indexed by pairs of characters.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 
 use rust_stemmers::{Algorithm, Stemmer};
 use rustc_hash::FxHashMap;
@@ -52,93 +53,97 @@ impl Key {
     }
 }
 
-/// Remembers stems, which cost more than all the rest.
-#[derive(Default)]
-pub struct Analyser {
-    stems: FxHashMap<u64, Option<Key>>,
+/// Gives each term in order, with the word that it came from.
+pub fn each(text: &str, mut give: impl FnMut(Key, &str)) {
+    for run in
+        normalised(text).split(|c: char| !c.is_alphanumeric() && c != '_').filter(|run| !run.is_empty())
+    {
+        if run.is_ascii() {
+            parts(run, &mut give);
+            continue;
+        }
+        for piece in split_where(run, |previous, c, _| is_unspaced(previous) != is_unspaced(c)) {
+            if piece.starts_with(is_unspaced) {
+                for pair in pairs(piece) {
+                    give(Key::new(Space::Word, pair), pair);
+                }
+            } else {
+                parts(piece, &mut give);
+            }
+        }
+    }
 }
 
-impl Analyser {
-    /// Gives each term in order, with the word that it came from.
-    pub fn terms(&mut self, text: &str, mut give: impl FnMut(Key, &str)) {
-        for run in
-            normalised(text).split(|c: char| !c.is_alphanumeric() && c != '_').filter(|run| !run.is_empty())
-        {
-            if run.is_ascii() {
-                self.identifier(run, &mut give);
-                continue;
-            }
-            for piece in split_where(run, |previous, c, _| is_unspaced(previous) != is_unspaced(c)) {
-                if piece.starts_with(is_unspaced) {
-                    for pair in pairs(piece) {
-                        give(Key::new(Space::Word, pair), pair);
-                    }
-                } else {
-                    self.identifier(piece, &mut give);
-                }
-            }
+/// Each term once, in order of first use.
+pub fn distinct(text: &str) -> Vec<(Key, String)> {
+    let mut seen = rustc_hash::FxHashSet::default();
+    let mut terms = Vec::new();
+    each(text, |key, word| {
+        if seen.insert(key) {
+            terms.push((key, word.to_owned()));
         }
-    }
+    });
+    terms
+}
 
-    /// Each term once, in order of first use.
-    pub fn distinct(&mut self, text: &str) -> Vec<(Key, String)> {
-        let mut seen = rustc_hash::FxHashSet::default();
-        let mut terms = Vec::new();
-        self.terms(text, |key, word| {
-            if seen.insert(key) {
-                terms.push((key, word.to_owned()));
-            }
-        });
-        terms
-    }
+/// The terms that stand for whole identifiers such as `merge_tags` and `mergeTags`.
+pub fn names(text: &str) -> Vec<Key> {
+    let tokens =
+        text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').map(|token| token.trim_matches('_'));
+    tokens
+        .filter(|token| joints(token.as_bytes()) > 0)
+        .filter_map(|name| stem(&name.replace('_', "")))
+        .collect()
+}
 
-    /// The terms that stand for whole identifiers such as `merge_tags` and `mergeTags`.
-    pub fn names(&mut self, text: &str) -> Vec<Key> {
-        let tokens =
-            text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').map(|token| token.trim_matches('_'));
-        tokens
-            .filter(|token| joints(token.as_bytes()) > 0)
-            .filter_map(|name| self.stem(&name.replace('_', "")))
-            .collect()
-    }
-
-    fn identifier(&mut self, identifier: &str, give: &mut impl FnMut(Key, &str)) {
-        let mut word = |word: &str| {
-            if let Some(key) = self.stem(word) {
-                give(key, word);
-            }
-        };
-        if identifier.bytes().skip(1).all(|byte| byte.is_ascii_lowercase())
-            && identifier.starts_with(char::is_alphabetic)
-        {
-            return word(identifier);
+fn parts(identifier: &str, give: &mut impl FnMut(Key, &str)) {
+    let mut word = |word: &str| {
+        if let Some(key) = stem(word) {
+            give(key, word);
         }
-        let mut parts = 0;
-        for part in identifier.split('_').flat_map(|part| split_where(part, starts_a_part)) {
-            word(part);
-            parts += 1;
-        }
-        if parts > 1 {
-            word(&identifier.replace('_', ""));
-        }
+    };
+    if identifier.bytes().skip(1).all(|byte| byte.is_ascii_lowercase())
+        && identifier.starts_with(char::is_alphabetic)
+    {
+        return word(identifier);
     }
+    let mut count = 0;
+    for part in identifier.split('_').flat_map(|part| split_where(part, starts_a_part)) {
+        word(part);
+        count += 1;
+    }
+    if count > 1 {
+        word(&identifier.replace('_', ""));
+    }
+}
 
-    fn stem(&mut self, word: &str) -> Option<Key> {
-        *self.stems.entry(xxh3_64(word.as_bytes())).or_insert_with(|| {
-            let folded = if word.is_ascii() {
-                word.to_ascii_lowercase()
-            } else {
-                caseless::default_case_fold_str(word)
-            };
-            let plain = without_accents(&folded);
-            let stem = match plain.len() {
-                // The stemmer's time grows faster than the word, and so long a word is not English.
-                64.. => Cow::Borrowed(&*plain),
-                _ => Stemmer::create(Algorithm::English).stem(&plain),
-            };
-            (!words::is_stopword(&folded)).then(|| Key::new(Space::Word, stem.as_bytes()))
-        })
+/// `None` for a stopword. Stemming costs more than all the rest, and one event reads the same words many times.
+fn stem(word: &str) -> Option<Key> {
+    const MOST_KNOWN: usize = 50_000;
+    thread_local! {
+        static KNOWN: RefCell<FxHashMap<u64, Option<Key>>> = RefCell::default();
     }
+    KNOWN.with_borrow_mut(|known| {
+        if known.len() == MOST_KNOWN {
+            known.clear();
+        }
+        *known.entry(xxh3_64(word.as_bytes())).or_insert_with(|| stem_anew(word))
+    })
+}
+
+fn stem_anew(word: &str) -> Option<Key> {
+    let folded =
+        if word.is_ascii() { word.to_ascii_lowercase() } else { caseless::default_case_fold_str(word) };
+    if words::is_stopword(&folded) {
+        return None;
+    }
+    let plain = without_accents(&folded);
+    let stem = match plain.len() {
+        // The stemmer's time grows faster than the word, and so long a word is not English.
+        64.. => Cow::Borrowed(&*plain),
+        _ => Stemmer::create(Algorithm::English).stem(&plain),
+    };
+    Some(Key::new(Space::Word, stem.as_bytes()))
 }
 
 /// The terms of single ideographs, by which a one-character word finds the texts that hold it.
@@ -253,11 +258,11 @@ mod tests {
     use super::*;
 
     fn words(text: &str) -> Vec<String> {
-        Analyser::default().distinct(text).into_iter().map(|(_, word)| word).collect()
+        distinct(text).into_iter().map(|(_, word)| word).collect()
     }
 
     fn keys(text: &str) -> Vec<Key> {
-        Analyser::default().distinct(text).into_iter().map(|(key, _)| key).collect()
+        distinct(text).into_iter().map(|(key, _)| key).collect()
     }
 
     #[test]

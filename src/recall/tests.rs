@@ -6,7 +6,7 @@ use proptest::prelude::*;
 
 use super::index::{Index, Layer, LayerBuilder, LogEdit, Provenance, Records};
 use super::relevance::{FileOverlap, WordScores};
-use super::terms::{Analyser, Key};
+use super::terms::{self, Key};
 use super::*;
 use crate::base::id::MemoryId;
 use crate::base::record::Record;
@@ -84,14 +84,15 @@ fn scan(records: &[Record<Entry>], query: &str) -> BTreeMap<MemoryId, f32> {
     let terms_of = |(id, facts): (MemoryId, Vec<Fact>)| {
         let (content, summary) = Log(records).texts(&MemoryState::fold(&facts, drop)?).unwrap();
         let (mut terms, paths) = (Vec::new(), content.edited.join(" "));
-        Analyser::default()
-            .terms(&format!("{} {paths} {paths}", summary.unwrap_or(content.text)), |key, _| terms.push(key));
+        terms::each(&format!("{} {paths} {paths}", summary.unwrap_or(content.text)), |key, _| {
+            terms.push(key)
+        });
         Some((id, terms))
     };
     let documents: Vec<(MemoryId, Vec<Key>)> = all_facts(records).into_iter().filter_map(terms_of).collect();
     let size = documents.len() as f32;
     let mean = (documents.iter().map(|(_, terms)| terms.len()).sum::<usize>() as f32 / size).max(1.0);
-    let query = Analyser::default().distinct(query);
+    let query = terms::distinct(query);
     let frequency = |key| documents.iter().filter(|(_, terms)| terms.contains(&key)).count() as f32;
     let frequencies: BTreeMap<Key, f32> = query.iter().map(|&(key, _)| (key, frequency(key))).collect();
     let score = |terms: &[Key], key: Key| {

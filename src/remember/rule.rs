@@ -7,7 +7,7 @@ use crate::base::{block, text};
 use crate::context::{Context, Memories};
 use crate::host::transcript::latest;
 use crate::memory::Memory;
-use crate::recall::terms::{Analyser, Key};
+use crate::recall::terms::{self, Key};
 use crate::recall::words::{self, WordClass};
 use crate::recall::{hot_set, speech};
 use crate::turn::record::TurnRecord;
@@ -98,7 +98,7 @@ fn shared(one: &[Key], other: &[Key]) -> usize {
 }
 
 fn subject(text: &str) -> Vec<Key> {
-    let mut terms = Analyser::default().distinct(text);
+    let mut terms = terms::distinct(text);
     terms.retain(|(_, word)| {
         words::class(word) != WordClass::Filler && !DIRECTIVES.contains(&&*word.to_lowercase())
     });

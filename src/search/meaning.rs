@@ -1,5 +1,9 @@
 //! How close in meaning a prompt is to each memory, by the cached vectors.
 
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
+
 use crate::base::id::MemoryId;
 use crate::context::Memories;
 use crate::context::embedding::{memory_of_text_key, text_key};
@@ -13,6 +17,8 @@ pub struct PromptMeaning {
     prompt: Vector,
     texts: [Vectors; 2],
     judged_prompts: Vectors,
+    /// Each costs a read, and a memory is asked about again as the neighbour of others.
+    cosines: RefCell<FxHashMap<(Scope, u64), Option<f32>>>,
 }
 
 impl PromptMeaning {
@@ -23,6 +29,7 @@ impl PromptMeaning {
             prompt: store.encoder(Use::Prompt).ok()??.embed(prompt).ok()?,
             texts: [&log, &store.global()].map(|log| Vectors::open(&log.text_vectors())),
             judged_prompts: Vectors::open(&log.prompt_vectors()),
+            cosines: RefCell::default(),
         })
     }
 }
@@ -30,11 +37,13 @@ impl PromptMeaning {
 impl Meaning for PromptMeaning {
     fn nearest(&self, scope: Scope, count: usize) -> Vec<MemoryId> {
         let nearest = self.texts[scope as usize].nearest(&self.prompt, count);
+        self.cosines.borrow_mut().extend(nearest.iter().map(|&(key, cosine)| ((scope, key), Some(cosine))));
         nearest.into_iter().map(|(key, _)| memory_of_text_key(key)).collect()
     }
 
     fn cosine(&self, scope: Scope, row: &Row) -> Option<f32> {
-        self.texts[scope as usize].cosine(&self.prompt, text_key(row))
+        let (mut cosines, key) = (self.cosines.borrow_mut(), text_key(row));
+        *cosines.entry((scope, key)).or_insert_with(|| self.texts[scope as usize].cosine(&self.prompt, key))
     }
 
     fn similar_prompts(&self, count: usize) -> Vec<(MemoryId, f32)> {

@@ -3,6 +3,7 @@
 //! ```text
 //! rows    an edition number, then rows in the order they came: key, vector, checksum
 //! index   the same edition number, how many rows it covers, then their entries by key: key, row, signs
+//! done    the same edition number, and the mark of a set of keys that all have their rows
 //! ```
 //!
 //! One writer at a time appends rows, and replaces the index when enough have gathered. Readers take no
@@ -24,6 +25,7 @@ use crate::recall::embedding::{Signs, Vector};
 
 const ROWS: &str = "rows";
 const INDEX: &str = "index";
+const DONE: &str = "done";
 /// Seeds the checksums, so that changing it for a new layout or model makes every old row absent.
 const VERSION: u64 = 1;
 /// The rows that may gather after the index. Every reader reads them all.
@@ -178,6 +180,21 @@ impl Vectors {
             .and_then(|_| file.write_all(new.as_bytes()))
             .with_context(|| format!("could not write {}", path.display()))?;
         self.settle()
+    }
+
+    /// Whether [`Self::mark_done`] was last given this mark, and no row has been dropped since.
+    pub fn is_done(&self, mark: u64) -> bool {
+        let noted = std::fs::read(self.folder.join(DONE)).unwrap_or_default();
+        self.rows.as_ref().is_some_and(|rows| noted == [rows.edition, mark].as_bytes())
+    }
+
+    /// Notes that every key of some set has its vector.
+    pub fn mark_done(&self, mark: u64) -> Result<()> {
+        let Some(rows) = &self.rows else { return Ok(()) };
+        let note = [rows.edition, mark];
+        file::replace(&self.folder.join(DONE), Durability::Buffered, |writer| {
+            Ok(writer.write_all(note.as_bytes())?)
+        })
     }
 
     /// Erases the vectors of other keys, and mends any damage. The caller holds the writers' lock.

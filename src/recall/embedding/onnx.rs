@@ -36,7 +36,7 @@ pub fn prepare(onnx: &[u8], vocabulary: &str) -> Result<Mmap> {
         graph.read_dense(&name("output.dense"), &mut layer.contract)?;
         layer.output_norm = graph.norm(&name("output"))?;
     }
-    weights.last_append();
+    weights.seal();
     Ok(prepared.make_read_only()?)
 }
 

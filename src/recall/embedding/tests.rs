@@ -13,7 +13,7 @@ fn mapped(bytes: &[u8]) -> Mmap {
 fn garbled_weights_give_an_error_and_never_a_panic() {
     let mut map = MmapMut::map_anon(size_of::<Weights>()).unwrap();
     let weights = Weights::mut_from_bytes(&mut map).unwrap();
-    weights.last_append();
+    weights.seal();
     let mut random = fastrand::Rng::with_seed(4);
     random.fill(weights.layers.as_mut_bytes());
     random.fill(weights.vocabulary.as_mut_bytes());

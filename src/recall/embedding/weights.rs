@@ -63,7 +63,7 @@ impl Weights {
     }
 
     /// Marks the weights as complete.
-    pub fn last_append(&mut self) {
+    pub fn seal(&mut self) {
         self.magic = MAGIC;
         self.checksum = self.hash();
     }

@@ -15,7 +15,7 @@ use crate::base::time::Timestamp;
 use crate::memory::{
     self, Category, Content, Entry, Fact, FactKind, Kind, Location, MemoryState, SessionKey,
 };
-use crate::recall::terms::{self, Analyser, Key, Space};
+use crate::recall::terms::{self, Key, Space};
 
 /// Prompts are compared by their start; what follows is usually something pasted.
 pub const ASKED_CHARS: usize = 1_000;
@@ -49,7 +49,6 @@ pub struct LayerBuilder<'a> {
     renewed: FxHashSet<Slot>,
     lists: FxHashMap<Key, PostingList>,
     parts: LayerParts,
-    analyser: Analyser,
 }
 
 #[derive(Default)]
@@ -69,9 +68,9 @@ impl<'a> LayerBuilder<'a> {
         let mut parts = LayerParts::default();
         parts.header.first_slot = below.slots();
         (parts.header.documents, parts.header.total_length) = (below.documents(), below.total_length());
-        let (slots, new_facts, rows, sessions, renewed, lists, analyser) = Default::default();
+        let (slots, new_facts, rows, sessions, renewed, lists) = Default::default();
         let end_slot = below.slots();
-        Self { below, now, slots, new_facts, end_slot, rows, sessions, renewed, lists, parts, analyser }
+        Self { below, now, slots, new_facts, end_slot, rows, sessions, renewed, lists, parts }
     }
 
     /// Indexes a memory anew from these facts and any that are added. The layers below keep their postings of it,
@@ -204,7 +203,7 @@ impl<'a> LayerBuilder<'a> {
         self.sessions.extend(row.session());
     }
 
-    fn terms(&mut self, content: &Content, summary: Option<&str>) -> TermCounts {
+    fn terms(&self, content: &Content, summary: Option<&str>) -> TermCounts {
         let text = summary.unwrap_or(&content.text);
         let mut counts = FxHashMap::with_capacity_and_hasher(text.len().min(4_000) / 8, Default::default());
         let mut length: u16 = 0;
@@ -216,7 +215,7 @@ impl<'a> LayerBuilder<'a> {
         // Tuned on the coding sessions: an edited path says more of a turn than most words of its answer.
         let paths = content.edited.iter().map(|path| (path.as_str(), 2));
         for (source, times) in tags.chain(paths).chain([(text, 1)]) {
-            self.analyser.terms(source, |key, _| {
+            terms::each(source, |key, _| {
                 count(key, times);
                 length = length.saturating_add(times);
             });
@@ -251,7 +250,7 @@ impl<'a> LayerBuilder<'a> {
     }
 
     fn index_prompt(&mut self, slot: Slot, prompt: &str, row: &mut Row) {
-        let terms = self.analyser.distinct(text::head(prompt, ASKED_CHARS));
+        let terms = terms::distinct(text::head(prompt, ASKED_CHARS));
         for (key, _) in &terms {
             self.post(Key::numbered(Space::Asked, key.0), slot, 1, terms.len() as u16);
         }

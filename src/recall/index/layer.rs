@@ -249,6 +249,12 @@ impl Layer {
         buckets.iter().map(|bucket| Key(bucket.key)).filter(|key| key.0 != 0)
     }
 
+    /// Those that it has rows for.
+    pub(super) fn slots(&self) -> impl Iterator<Item = Slot> {
+        let changed = self.items(LayerSection::Changed, 0..usize::MAX).iter().map(|&PackedSlot(slot)| slot);
+        changed.chain(self.header.first_slot..self.header.end_slot)
+    }
+
     pub fn row(&self, slot: Slot) -> Option<Row> {
         let Header { first_slot, end_slot, .. } = self.header;
         let at = match slot.checked_sub(first_slot) {

@@ -124,7 +124,7 @@ impl Index {
                 postings.retain(|posting| is_renewed.get(posting.slot as usize) == Some(&false));
             }
             holding += usize::from(list.counts.postings > 0);
-            list.append_to(postings);
+            list.iter().for_each(|posting| postings.push(posting));
         }
         if holding > 1 || key == Listing::Proven.key() {
             postings.sort_by_key(|posting| posting.slot);

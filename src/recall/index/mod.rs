@@ -12,6 +12,8 @@ mod merge;
 mod postings;
 mod row;
 
+use std::collections::BTreeSet;
+
 pub use build::{ASKED_CHARS, LayerBuilder, Records};
 pub use details::RowDetails;
 pub use layer::{Layer, LayerBytes, Provenance};
@@ -85,6 +87,15 @@ impl Index {
     /// Every memory that has text.
     pub fn rows(&self) -> impl DoubleEndedIterator<Item = (Slot, Row)> {
         (0..self.slots())
+            .filter_map(|slot| Some((slot, self.row(slot)?)))
+            .filter(|(_, row)| row.is(Flag::HasText))
+    }
+
+    /// Those of [`Self::rows`] that are new or have changed since the base was built.
+    pub fn rows_above_base(&self) -> impl DoubleEndedIterator<Item = (Slot, Row)> {
+        let slots = BTreeSet::from_iter(self.layers.iter().skip(1).flat_map(Layer::slots));
+        slots
+            .into_iter()
             .filter_map(|slot| Some((slot, self.row(slot)?)))
             .filter(|(_, row)| row.is(Flag::HasText))
     }

@@ -7,6 +7,8 @@
 //! [u8]        the same three numbers of each further posting, as postcard
 //! ```
 
+use std::ops::Range;
+
 use anyhow::Result;
 use bitpacking::{BitPacker, BitPacker4x};
 use serde::{Deserialize, Serialize};
@@ -98,91 +100,134 @@ impl<'a> Postings<'a> {
 
     pub fn iter(self) -> impl Iterator<Item = Posting> + use<'a> {
         (0..=self.skips.len()).flat_map(move |number| {
-            let mut postings = Vec::new();
-            self.unpack(number, &mut postings);
-            postings
+            let mut cursor = self.cursor();
+            cursor.load(number);
+            cursor.complete();
+            (0..cursor.size).map(move |at| cursor.posting(at))
         })
     }
 
-    pub fn append_to(self, postings: &mut Vec<Posting>) {
-        for number in 0..=self.skips.len() {
-            self.unpack(number, postings);
-        }
-    }
-
     pub fn cursor(self) -> Cursor<'a> {
-        Cursor { list: self, block: None, postings: Vec::new(), absent: None }
+        Cursor { list: self, block: None, size: 0, columns: Vec::new(), is_complete: false, absent: 0..0 }
     }
 
-    /// Appends the postings of one block. The one after the last skip is the rest of the list.
-    fn unpack(self, number: usize, postings: &mut Vec<Posting>) -> Option<()> {
-        let before = number.checked_sub(1).map(|before| self.skips[before]);
-        let mut slot = before.map_or(0, |skip| skip.last_slot);
-        let mut bytes = self.blocks.get(before.map_or(0, |skip| skip.end) as usize..)?;
-        let mut posting = |gap, count, length| {
-            slot = slot.wrapping_add(gap);
-            Posting { slot, count, length }
-        };
-        let Some(skip) = self.skips.get(number) else {
-            let rest = self.counts.postings as usize % BLOCK;
-            postings.reserve(rest);
-            for _ in 0..rest {
-                let ((gap, count, length), after) = postcard::take_from_bytes(bytes).ok()?;
-                postings.push(posting(gap, count, length));
-                bytes = after;
-            }
-            return Some(());
-        };
-        let mut columns = [[0; BLOCK]; 3];
-        for (column, width) in columns.iter_mut().zip(skip.widths.map(|width| width.min(32))) {
-            BitPacker4x::new().decompress(
-                bytes.split_off(..BitPacker4x::compressed_block_size(width))?,
-                column,
-                width,
-            );
-        }
-        let [gaps, counts, lengths] = &columns;
-        postings.extend((0..BLOCK).map(|at| posting(gaps[at], counts[at] as u16, lengths[at] as u16)));
-        Some(())
+    /// The slot before a block, and the bytes from its start on.
+    fn start_of(self, block: usize) -> (Slot, &'a [u8]) {
+        let before = block.checked_sub(1).map(|before| self.skips[before]);
+        let (slot, start) = before.map_or((0, 0), |skip| (skip.last_slot, skip.end));
+        (slot, self.blocks.get(start as usize..).unwrap_or_default())
+    }
+
+    /// The bits of one column of a full block, and their width.
+    fn column(self, block: usize, column: usize) -> Option<(&'a [u8], u8)> {
+        let widths = self.skips[block].widths.map(|width| width.min(32));
+        let start = widths[..column].iter().map(|&width| BitPacker4x::compressed_block_size(width)).sum();
+        let bits = self.start_of(block).1.get(start..)?;
+        Some((bits.get(..BitPacker4x::compressed_block_size(widths[column]))?, widths[column]))
     }
 }
 
 /// A place in a list that is in order of slot. Moving a little way is cheap, in either direction.
 pub struct Cursor<'a> {
     list: Postings<'a>,
-    /// The one that `postings` holds.
+    /// The one that is loaded. The one after the last skip is the rest of the list.
     block: Option<usize>,
-    postings: Vec<Posting>,
-    /// The slots before the next posting from where it was last sought, which need no search.
-    absent: Option<std::ops::Range<Slot>>,
+    size: usize,
+    /// Its slots, its counts and its lengths, `size` of each.
+    columns: Vec<u32>,
+    /// Most blocks are only asked for slots that they lack, so the other columns are unpacked when first needed.
+    is_complete: bool,
+    /// Slots that the last search showed the list to lack.
+    absent: Range<Slot>,
 }
 
 impl Cursor<'_> {
     /// The posting of a slot, if the list has one.
     #[inline]
     pub fn find(&mut self, slot: Slot) -> Option<Posting> {
-        if self.absent.as_ref().is_some_and(|slots| slots.contains(&slot)) {
+        if self.absent.contains(&slot) {
             return None;
         }
-        let next = self.from(slot).first().copied();
-        self.absent = Some(slot..next.map_or(Slot::MAX, |next| next.slot));
-        next.filter(|next| next.slot == slot)
+        let at = self.seek(slot);
+        self.absent = slot..self.columns[..self.size].get(at).copied().unwrap_or(Slot::MAX);
+        (at < self.size && self.absent.end == slot).then(|| {
+            self.complete();
+            self.posting(at)
+        })
     }
 
-    /// The postings from a slot to the end of their block. Empty at the end of the list.
-    pub fn from(&mut self, slot: Slot) -> &[Posting] {
+    /// The first slot that the list has, from one on.
+    pub fn next_slot(&mut self, from: Slot) -> Option<Slot> {
+        let at = self.seek(from);
+        self.columns[..self.size].get(at).copied()
+    }
+
+    /// Gives the postings of some slots, in order.
+    #[inline]
+    pub fn visit(&mut self, slots: Range<Slot>, mut give: impl FnMut(Posting)) {
+        let mut start = self.seek(slots.start);
+        while let Some(block) = self.block {
+            let end = self.columns[..self.size].partition_point(|&slot| slot < slots.end).max(start);
+            self.complete();
+            let column = |number: usize| &self.columns[number * self.size..][start..end];
+            for ((&slot, &count), &length) in column(0).iter().zip(column(1)).zip(column(2)) {
+                give(Posting { slot, count: count as u16, length: length as u16 });
+            }
+            if end < self.size || block == self.list.skips.len() {
+                return;
+            }
+            self.load(block + 1);
+            start = 0;
+        }
+    }
+
+    /// Loads the block that would hold a slot, and gives the place there of the first posting from it on.
+    fn seek(&mut self, slot: Slot) -> usize {
         let skips = self.list.skips;
         let holds_it = |block: usize| {
             (block == 0 || skips[block - 1].last_slot < slot)
                 && skips.get(block).is_none_or(|skip| slot <= skip.last_slot)
         };
         if !self.block.is_some_and(holds_it) {
-            let block = skips.partition_point(|skip| skip.last_slot < slot);
-            self.postings.clear();
-            self.list.unpack(block, &mut self.postings);
-            self.block = Some(block);
+            self.load(skips.partition_point(|skip| skip.last_slot < slot));
         }
-        &self.postings[self.postings.partition_point(|posting| posting.slot < slot)..]
+        self.columns[..self.size].partition_point(|&other| other < slot)
+    }
+
+    fn load(&mut self, block: usize) {
+        let is_full = block < self.list.skips.len();
+        let size = if is_full { BLOCK } else { self.list.counts.postings as usize % BLOCK };
+        (self.block, self.size, self.is_complete) = (Some(block), size, !is_full);
+        self.columns.resize(self.columns.len().max(3 * size), 0);
+        let (mut slot, mut bytes) = self.list.start_of(block);
+        if is_full {
+            if let Some((bits, width)) = self.list.column(block, 0) {
+                BitPacker4x::new().decompress_sorted(slot, bits, &mut self.columns[..BLOCK], width);
+            }
+            return;
+        }
+        for at in 0..size {
+            let Ok(([gap, count, length], rest)) = postcard::take_from_bytes::<[u32; 3]>(bytes) else {
+                break;
+            };
+            (slot, bytes) = (slot.wrapping_add(gap), rest);
+            (self.columns[at], self.columns[size + at], self.columns[2 * size + at]) = (slot, count, length);
+        }
+    }
+
+    fn complete(&mut self) {
+        let Some(block) = self.block.filter(|_| !self.is_complete) else { return };
+        for column in 1..3 {
+            if let Some((bits, width)) = self.list.column(block, column) {
+                BitPacker4x::new().decompress(bits, &mut self.columns[column * BLOCK..][..BLOCK], width);
+            }
+        }
+        self.is_complete = true;
+    }
+
+    fn posting(&self, at: usize) -> Posting {
+        let [slot, count, length] = [0, 1, 2].map(|column| self.columns[column * self.size + at]);
+        Posting { slot, count: count as u16, length: length as u16 }
     }
 }
 
