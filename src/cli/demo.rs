@@ -6,23 +6,23 @@ use anyhow::{Context as _, Result};
 use chrono::TimeDelta;
 use serde_json::{Value, json};
 
-use super::output::{FAINT, GOOD, ID, STRONG};
-use crate::base::config::Config;
+use super::output::{FAINT, GOOD, STRONG};
+use crate::base::config::{Config, Mode};
 use crate::base::time::Timestamp;
 use crate::context::{Caller, Context};
 use crate::hook::Hook;
 use crate::host;
 use crate::host::payload::Payload;
 use crate::host::reply::{HookEvent, Reply};
-use crate::search::item::MemoryItem;
 use crate::store::Store;
 use crate::verdict;
 
-const QUESTION: &str = "The integration tests hang on CI but pass on my laptop. Why?";
-const ANSWER: &str =
-    "They share one Postgres schema and deadlock when CI runs them in parallel. Pass --test-threads=1.";
-const TAKEAWAY: &str =
-    "Integration tests share a Postgres schema and deadlock in parallel: run them with --test-threads=1.";
+const RULE: &str = "Use uv, never pip";
+const TAKEAWAY: &str = "Coupon totals are rounded once, after tax, to match the invoices.";
+const TESTS: &str = "uv run pytest";
+const NO_DATABASE: &str = "ConnectionRefusedError: could not connect to the database";
+const START_DATABASE: &str = "docker compose up -d db";
+const LINT_FINDING: &str = "cart.py:3:1: E402 Module level import not at top of file";
 
 /// Play a short story through the real hooks, in a throwaway store
 #[derive(clap::Args)]
@@ -38,32 +38,14 @@ impl Args {
     pub fn run(self) -> Result<()> {
         let folder = tempfile::tempdir().context("could not make a temporary folder")?;
         let (store, cwd) = (Store::at(&folder.path().join("store")), folder.path().join("shop"));
-        let context =
-            Context { store, config: Config::default(), now: Timestamp::now(), cwd, caller: Caller::Inline };
+        let mut config = Config::default();
+        config.scoring.mode = Mode::Selective;
+        let context = Context { store, config, now: Timestamp::now(), cwd, caller: Caller::Inline };
         let mut stage = Stage { context, session: "monday", out: anstream::stdout() };
 
-        stage.heading("1. On Monday you ask a question. The exchange is stored.")?;
-        stage.prompt(QUESTION)?;
-        stage.answer(ANSWER)?;
-
-        stage.heading("\n2. Your next message shows how it went, and the agent says so.")?;
-        stage.prompt("That worked, thanks!")?;
-        let lesson = stage.verdict(json!({"outcome": "worked", "key_takeaway": TAKEAWAY}))?.stored;
-        stage.answer("Glad to hear it.")?;
-        stage.hook(HookEvent::SessionEnd, json!({}))?;
-
-        stage.heading("\n3. On Thursday, in a new session, you ask in other words.")?;
-        (stage.session, stage.context.now) = ("thursday", stage.context.now + TimeDelta::days(3));
-        stage.prompt("The nightly job is stuck again, something about a Postgres deadlock")?;
-        stage.answer("That is the shared schema again. I will add --test-threads=1 to the nightly job.")?;
-
-        stage.heading("\n4. The lesson helped, so it earns more trust.")?;
-        stage.prompt("Perfect, thanks.")?;
-        stage.verdict(json!({"outcome": "worked", "related": lesson}))?;
-        let item =
-            MemoryItem::reread(&stage.context, *lesson.first().context("the takeaway was not stored")?)?;
-        let record = item.track_record.unwrap_or_default();
-        writeln!(stage.out, "{ID}{}{ID:#} now has score {:.2} ({record}).", item.id, item.score)?;
+        stage.monday()?;
+        (stage.session, stage.context.now) = ("thursday", stage.context.now + TimeDelta::hours(73));
+        stage.thursday()?;
         Ok(writeln!(
             stage.out,
             "\nNothing was kept. Run `afterwit install` to set this up for your own agents."
@@ -72,6 +54,34 @@ impl Args {
 }
 
 impl Stage {
+    fn monday(&mut self) -> Result<()> {
+        self.heading("1. On Monday the agent stumbles twice, and you correct it.")?;
+        self.prompt("Add coupons to the cart")?;
+        self.command("ruff check", Err(LINT_FINDING))?;
+        self.command(TESTS, Err(NO_DATABASE))?;
+        self.command(START_DATABASE, Ok(""))?;
+        self.command(TESTS, Ok("12 passed in 0.41s"))?;
+        self.answer("Coupons are in. Run pip install -e . to try them.")?;
+        self.prompt("No, always use uv, never pip. And round totals once, after tax, as the invoices do.")?;
+        self.verdict(json!({"outcome": "partial", "rule": RULE, "key_takeaway": TAKEAWAY}))?;
+        self.answer("Done.")?;
+        self.hook(HookEvent::SessionEnd, json!({}))
+    }
+
+    fn thursday(&mut self) -> Result<()> {
+        self.heading("\n2. On Thursday a new session gets your rule, and the card of what went wrong.")?;
+        self.hook(HookEvent::SessionStart, json!({"source": "startup"}))?;
+
+        self.heading("\n3. A question recalls what was decided.")?;
+        self.prompt("Why are coupon totals rounded after tax?")?;
+
+        self.heading("\n4. The error comes back, and its fix comes with it.")?;
+        self.command(TESTS, Err(NO_DATABASE))?;
+        self.command(START_DATABASE, Ok(""))?;
+        self.command(TESTS, Ok("12 passed in 0.39s"))?;
+        self.answer("They have to match the invoices. The tests still pass.")
+    }
+
     fn heading(&mut self, text: &str) -> Result<()> {
         Ok(writeln!(self.out, "{STRONG}{text}{STRONG:#}")?)
     }
@@ -86,10 +96,25 @@ impl Stage {
         self.hook(HookEvent::Stop, json!({"last_assistant_message": answer}))
     }
 
-    fn verdict(&mut self, mut arguments: Value) -> Result<verdict::Recorded> {
+    /// Tells the hook that the agent ran a command, and what that printed. Nothing is run.
+    fn command(&mut self, command: &str, result: Result<&str, &str>) -> Result<()> {
+        writeln!(self.out, "agent     $ {command}")?;
+        let (Ok(printed) | Err(printed)) = result;
+        if !printed.is_empty() {
+            writeln!(self.out, "          {printed}")?;
+        }
+        let mut fields = json!({"tool_name": "Bash", "tool_input": {"command": command}});
+        match result {
+            Ok(output) => fields["tool_response"] = json!({"stdout": output, "stderr": ""}),
+            Err(error) => fields["error"] = format!("Exit code 1\n{error}").into(),
+        }
+        self.hook(HookEvent::PostToolUse, fields)
+    }
+
+    fn verdict(&mut self, mut arguments: Value) -> Result<()> {
         writeln!(self.out, "agent     {GOOD}record_response {arguments}{GOOD:#}")?;
         arguments["session_id"] = self.session.into();
-        verdict::record_response(&self.context, serde_json::from_value(arguments)?)
+        verdict::record_response(&self.context, serde_json::from_value(arguments)?).map(drop)
     }
 
     /// Runs a hook, and shows what it tells the model.

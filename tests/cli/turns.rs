@@ -347,13 +347,17 @@ fn disabled_hooks_do_nothing() {
 }
 
 #[test]
-fn the_demo_recalls_its_lesson_and_leaves_nothing() {
+fn the_demo_shows_each_kind_of_lesson_and_leaves_nothing() {
     let sandbox = Sandbox::new();
     let story = sandbox.run(&["demo"]).ok().stdout;
-    assert!(
-        story.contains("(3d ago) Integration tests share a Postgres schema") && story.contains("score 0.90"),
-        "{story}"
-    );
+    for lesson in [
+        "] Use uv, never pip",
+        "rules broken here: E402",
+        "(3d ago) Coupon totals are rounded once",
+        "It passed after: ran `docker compose up -d db`",
+    ] {
+        assert!(story.contains(lesson), "{story}");
+    }
     assert!(!sandbox.data().exists());
 }
 
