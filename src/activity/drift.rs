@@ -1,4 +1,7 @@
 //! The queue of calls that fit no work item, what the agent is told of it, and the check of a whole session.
+//!
+//! A session is drifting if it shows two of four signs: no call for over 15 minutes, one tool 5 times in the
+//! last 10 calls, a mean drift above 0.6, and 3 failures in the last 10 calls.
 
 use chrono::TimeDelta;
 use serde::{Deserialize, Deserializer, Serialize};

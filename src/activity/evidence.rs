@@ -2,6 +2,12 @@
 //!
 //! Checks speak only of changes: a turn that ran the tests to answer a question has no outcome,
 //! however they came out. Each worktree has its own evidence.
+//!
+//! A turn `worked` if it changed something and then its tests passed, or the build or script that had failed.
+//! It `failed` if it changed code and ended with a check failing, or if the user stopped it before its tests
+//! had passed. It has no outcome if it changed code after its last check, or if its worktrees disagree. A
+//! missing stop is no interruption: the transcript must record one, or the user must have stopped the last
+//! call.
 
 use serde::{Deserialize, Serialize};
 

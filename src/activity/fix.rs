@@ -2,6 +2,14 @@
 //!
 //! Each open failure gathers the commands and edits that come after it. If the same error comes back,
 //! those did not help and are dropped. When the check passes, what is left is the fix.
+//!
+//! Nothing is stored after a retry with nothing in between, a failure that states no error, or a change that
+//! was set aside: by git, by an edit that takes back a recent one, or by skipping or deleting a test.
+//!
+//! A shown fix has `worked` if the agent follows it and the check passes with no further command. It has
+//! `failed` if the agent follows all of it and the error stays, or if one of its commands fails or is
+//! stopped. One that is ignored gets no verdict. The main agent and the subagents in its worktree may mend
+//! each other's failures.
 
 use chrono::TimeDelta;
 use serde::{Deserialize, Deserializer, Serialize};

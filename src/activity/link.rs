@@ -2,6 +2,9 @@
 //!
 //! A subagent's call names the subagent, but the host may name the subagent's own cause only later.
 //! Those are joined when the log is read, in `tree`.
+//!
+//! Codex CLI does not say which call started a subagent, so its subagents are paired with those calls in
+//! order.
 
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};

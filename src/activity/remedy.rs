@@ -1,4 +1,8 @@
 //! Which of the steps between a failure and a pass are worth telling, and whether a step follows advice.
+//!
+//! Left out are looking around, other checks, commits, failed and refused commands, edits to prose, and a
+//! formatter that ran beside edits. Starting the check another way is a step, as with `uv run pytest` after
+//! `pytest`.
 
 use super::attempt::essential_words;
 use super::fingerprint::Fingerprint;

@@ -1,4 +1,8 @@
 //! One shell command and its result: what it tried, and whether that passed.
+//!
+//! The exit code decides. Where a pipe hides it or the host reports none, the output decides. A run shows
+//! nothing either way if only part of its output can be read, if no test ran, if `head` or `grep` may have
+//! hidden the failures, or if a chain failed and the output does not show at which step.
 
 use super::attempt::Check;
 use super::call::{CallResult, CallStatus};

@@ -1,4 +1,9 @@
 //! Work items, and how well a call fits them.
+//!
+//! A call's drift from an item is 1 less the greater of the share of its paths that match the item's
+//! patterns, and a third of the number of words that it shares with the title. The lowest drift over the
+//! active items counts. Calls of a subagent or a skill get none, and neither do those on housekeeping files
+//! or outside the project.
 
 use std::collections::BTreeSet;
 

@@ -1,4 +1,8 @@
 //! Counting sightings by session, and keeping those that recur.
+//!
+//! A lint rule needs one session, since a finding shows that the project enforces it. The rest need two, and
+//! a request must have been made in mid-work, on different pieces of work. A path leaves the card once it
+//! exists, and an error once a fix is known.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};

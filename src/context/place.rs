@@ -1,4 +1,9 @@
 //! Where a memory was learned, beside where it is being asked for.
+//!
+//! A package is a folder with a manifest such as `package.json`. A memory from another branch or package, or
+//! whose file is gone or much changed, is labelled so. It is then left out of the briefing and of `export
+//! --markdown` unless it is a rule or is pinned, except that a package's memories are still briefed at the
+//! project's root.
 
 use std::cell::OnceCell;
 

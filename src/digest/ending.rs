@@ -1,4 +1,8 @@
 //! How a session ended, judged from its last steps, its last test and the failures that it left.
+//!
+//! It failed if an error came after the last answer and the last passing test, or if the last test failed and
+//! no edit followed. It is unknown if the last run ran no test, a change was set aside to make it pass, or a
+//! failed command was never made good. Otherwise it succeeded if it ends on an answer or a passing test.
 
 use std::collections::BTreeMap;
 

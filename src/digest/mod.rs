@@ -2,6 +2,9 @@
 //!
 //! A transcript's [`entry::TranscriptEntry`] values go through a [`Tally`], which can be saved and resumed, and which
 //! gives a [`Digest`]. [`patterns`] and [`retention`] need only digests, so a session's logs can be dropped.
+//!
+//! In a digest's `markers`, a retry is a failed call that was made again with no edit between. Errors that
+//! differ only in paths, numbers or ids count as one. A session's subagents are counted once.
 
 mod ending;
 pub mod entry;

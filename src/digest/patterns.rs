@@ -1,4 +1,7 @@
 //! What recurs across sessions. Each digest gives signals, and like signals make a pattern.
+//!
+//! A budget overrun is more input and output tokens than nine in ten sessions have. Overhead is the share of
+//! calls that track tasks or look up tools. A clean pass is a success with tests and no error.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};

@@ -1,4 +1,6 @@
 //! The rules, pins and proven lessons as a section for `CLAUDE.md` or `AGENTS.md`.
+//!
+//! It never quotes a prompt. An `@path` is put in a code span, so that a host does not load that file.
 
 use std::cmp::Reverse;
 

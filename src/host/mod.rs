@@ -2,6 +2,10 @@
 //!
 //! Each has a folder that implements [`Host`], and a place in [`ALL`]. The other modules here are what they
 //! share. Code elsewhere asks what a host can do, and never which one it is.
+//!
+//! A new host gets `--host`, `install`, `uninstall`, `doctor`, `import` and `stats` from that place. If its
+//! payloads have another form, `read_payload` turns them into the usual one, as in `cursor`. It also needs
+//! fixtures, a driver in `tests/hosts/rig`, and its lines in `docs/hosts.md`.
 
 pub mod call;
 mod claude;

@@ -1,4 +1,7 @@
 //! The JSON exports of claude-mem and ICM. Each knows a project only by the name of its folder.
+//!
+//! claude-mem's may also be `sqlite3 -json DB 'select * from observations'`. Its `sensitive` rows are left
+//! out.
 
 use anyhow::{Context, Result};
 use memchr::memmem;

@@ -1,4 +1,7 @@
 //! Finding the transcripts to import, and grouping them into sessions.
+//!
+//! A session whose folder is gone is matched by its git remote if the host recorded one, and else by its
+//! path. Cursor and older Gemini CLI sessions record only a likeness or a hash of the folder.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::BufRead;

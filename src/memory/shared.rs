@@ -1,4 +1,8 @@
 //! The lines of a repository's `.afterwit/shared.jsonl`, which are somebody else's text.
+//!
+//! They are redacted as they are read, and get only the room that the user's own briefing leaves. `share`
+//! puts each at a place that its text decides, and writes a `.gitattributes` by which a merge keeps both
+//! sides' additions.
 
 use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};

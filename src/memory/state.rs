@@ -1,6 +1,14 @@
 //! A memory's score, tier and status, folded from its facts.
 //!
 //! The points, thresholds, ages and weights here are choices. None was measured.
+//!
+//! A memory rises from `working` to `history` with a score of 0.70 after 2 verdicts, or by its salience at a
+//! session's end. It rises to `patterns` with 0.90 and 5 successes since then, and falls back below 0.40. It
+//! is retired when a verdict that names it leaves it below 0.20, or below 0.10 in its first week. A takeaway
+//! starts at 0.70 if it was filed as `worked` or corrects another note, and at 0.55 as `partial`.
+//!
+//! Salience weighs importance, score, the number of accesses and how recent the last was. An access is being
+//! recalled, being stored again by another session or by `remember`, or a `worked` verdict.
 
 use chrono::TimeDelta;
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -1,4 +1,7 @@
 //! Requests to the Hugging Face Hub or a mirror, set up by the variables that the Hub's own tools read.
+//!
+//! The first proxy that is set is used: `HTTPS_PROXY`, `ALL_PROXY`, `HTTP_PROXY`, or the reverse for an
+//! `http://` mirror. A redirect never takes the token to another server, and no error shows a password.
 
 use std::io::Read;
 use std::time::Duration;

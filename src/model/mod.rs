@@ -1,4 +1,6 @@
 //! Installing the embedding model. This is the only code that downloads anything.
+//!
+//! Two files are fetched at a fixed revision, and their SHA-256 is checked before anything is written.
 
 mod download;
 

@@ -1,4 +1,9 @@
 //! Which project a checkout belongs to, and what follows when that changes.
+//!
+//! A checkout is recognised by its path and the time at which its `.git` was made. On a file system that
+//! keeps no such time, a checkout that gets another remote starts afresh. If the new remote has a project,
+//! the two are merged, and the one that remains keeps its own sync remote. Clones of a template that get
+//! different remotes each take the memories that were made in them.
 
 use std::collections::BTreeSet;
 use std::path::Path;

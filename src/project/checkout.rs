@@ -1,4 +1,7 @@
 //! Which repository a folder belongs to.
+//!
+//! A folder under a repository at the home directory belongs to it only if it tracks a file there. A version
+//! 4 index cannot be read, so with one of those the folders count as untracked.
 
 use std::fs;
 use std::path::{Path, PathBuf};

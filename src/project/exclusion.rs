@@ -2,6 +2,10 @@
 //!
 //! An entry is read in every way that it may be meant, and tried on every name that a place has, since to miss
 //! an exclusion is worse than to overdo one.
+//!
+//! A remote matches any URL of any of a checkout's remotes, so a fork of an excluded `upstream` is excluded
+//! too. Once a session has worked in an excluded folder, its digest and handoff come from its own logs and
+//! not its transcript.
 
 use std::env::{self, VarError};
 use std::path::{Component, Path, PathBuf};

@@ -1,4 +1,6 @@
 //! The few settings of git's that say where a repository comes from.
+//!
+//! Every `include` and `includeIf` is followed, whatever its condition.
 
 use std::env;
 use std::path::{Path, PathBuf};

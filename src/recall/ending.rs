@@ -6,6 +6,10 @@
 //! a last word has often drifted to a side task.
 //!
 //! The similarities were tuned on the decisions.
+//!
+//! A turn was corrected if the next prompt objects, the agent judged it `failed` or gave way, the user
+//! stopped the next turn, or that turn began by taking edits back. If a later session took the subject up,
+//! its answer is shown.
 
 use rustc_hash::FxHashMap;
 

@@ -1,4 +1,15 @@
 //! Deciding whether the best memories are good enough to show unasked. Usually they are not.
+//!
+//! A prompt needs a subject: two words beyond filler, or an identifier. A memory must cover more of it than
+//! chance gives in a store of that size, and be near the best. Then the moment decides:
+//!
+//! - A note that someone chose to store, a proven note or a strongly matching fix may come with any prompt.
+//! - One past turn or takeaway may come with the first two requests, or with a question about the past or a
+//!   plain "why" or "how", if its own words match strongly.
+//! - Later, a past turn must be from this branch and share a rare identifier, or be closely repeated.
+//! - An order such as "commit and push" gets no past turn, takeaway or commit.
+//!
+//! Age does not silence a strong match. A session is not shown its own turns until it has been compacted.
 
 use super::index::Flag;
 use super::situation::{Act, Cue, Situation};

@@ -1,4 +1,8 @@
 //! What is checked when a rule is stored: that it is the user's, and whether there is one like it.
+//!
+//! This keeps a tool's output from becoming the user's instruction. An agent's rule must share half of its
+//! subject words with the recent prompts, or one word if the user has just corrected it. Otherwise it is
+//! stored as a note.
 
 use anyhow::Result;
 

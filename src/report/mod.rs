@@ -3,6 +3,9 @@
 //! Its totals are the [`Stats`] that `stats` prints. Each submodule prepares one part for its template in
 //! `templates/`. Stored text passes [`line`] or [`passage`], and askama escapes it; the script never makes
 //! markup, and the page's policy admits that script and that style sheet alone, by their hashes.
+//!
+//! So a `style` attribute or an inline handler has no effect. `.ci/checks/browser` tests the page in
+//! Chromium.
 
 mod chart;
 mod errors;

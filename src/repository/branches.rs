@@ -1,4 +1,6 @@
 //! Asking git which branches have reached the trunk.
+//!
+//! The trunk is the remote's default branch, or one with a usual name such as `main`.
 
 use std::process::Command;
 

@@ -1,6 +1,9 @@
 //! Storing the commit messages that explain something.
 //!
 //! A memory's id comes from its text, so a commit that was rebased or picked is the same memory as before.
+//!
+//! One that is reverted, reworded or dropped from every branch is retired. Merges, trailers and links are
+//! left out.
 
 use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader};

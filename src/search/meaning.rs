@@ -1,4 +1,7 @@
 //! How close in meaning a prompt is to each memory, by the cached vectors.
+//!
+//! Memories are embedded in the background. Until a memory has its vector, or if the model cannot be read, it
+//! is found by its words.
 
 use std::cell::RefCell;
 

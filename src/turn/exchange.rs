@@ -1,4 +1,7 @@
 //! What is kept of a finished turn, whether a hook saw it or `import` found it.
+//!
+//! Filler such as "ok, continue" makes no memory unless the turn edited a file, and a question is never
+//! filler.
 
 use crate::base::id::SessionId;
 use crate::base::redact::redact;

@@ -1,6 +1,9 @@
 //! Which memories a turn's outcome falls on, and who stands behind it.
 //!
 //! What a verdict then does to a memory's score is part of folding its facts, in `memory::state`.
+//!
+//! The mode `selective` asks after a turn that was shown a note, or met a refusal or an error about usage or
+//! the environment. It also asks when a short prompt follows edits, or a prompt objects or sets a rule.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,8 @@
 //! A handoff as items that can be left out one by one, the least needed first.
+//!
+//! Kept first are the newest request and the check that still fails. Next come the first request, the newest
+//! answers, open to-do items, sentences that set a rule, and the newest files. Older rules and files follow,
+//! and the starts of older requests go first.
 
 use std::cmp::Reverse;
 

@@ -1,4 +1,6 @@
 //! Claude Code's own memories: an index, `MEMORY.md`, and a file to each fact.
+//!
+//! They are not found if `autoMemoryDirectory` has moved them.
 
 use std::path::{Path, PathBuf};
 

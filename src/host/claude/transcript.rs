@@ -1,4 +1,7 @@
 //! Claude Code: one record to a line, and one line to each block of a reply.
+//!
+//! History that a fork copied is left out, except by `digest FILE`. Versions that do not mark the copies have
+//! them counted in both sessions.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

@@ -1,6 +1,8 @@
 //! Gemini CLI appends `{"$rewindTo": ID}`, which takes back that message and all after it.
 //!
 //! It does the same by itself to a turn that was cancelled or that failed. Such a turn has no answer.
+//!
+//! A session that is a single JSON document shows no rewind.
 
 use std::io::{self, BufRead};
 use std::ops::Range;

@@ -1,6 +1,8 @@
 //! Gemini CLI: one document with a list of messages or, in newer versions, a header and a message to a line.
 //!
 //! A message is written again under the same id whenever it changes, and the last version is the true one.
+//!
+//! That of `gemini -p` does not tell a hook's feedback from a prompt, so `import` makes an exchange of each.
 
 use std::io::{BufReader, Seek, SeekFrom};
 use std::path::{Path, PathBuf};

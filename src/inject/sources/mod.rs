@@ -1,4 +1,8 @@
 //! One file to each kind of thing that the model is told. A source offers nothing at a moment that is not its own.
+//!
+//! To add one, write a function `offers` and list it in `ALL`. An offer's `Purpose` names its block. A lesson
+//! that has to be stored first is an optional field in `memory::entry`; if that holds text, `Portable::texts`
+//! and `forget` must know it.
 
 pub mod briefing;
 pub mod card;

@@ -1,6 +1,9 @@
 //! The innermost loop, for each kind of processor: a few tokens' bytes times a panel of weights.
 //!
 //! `cargo test` runs the kernels that its processor has, and `.ci/checks/arm` runs the one for ARM in an emulator.
+//!
+//! The instructions are chosen at run time: AVX-512 VNNI or AVX2 on x86-64, and the dot-product extension on
+//! ARM. Other processors get the same results more than ten times slower.
 
 /// The outputs that are computed together.
 pub const PANEL: usize = 32;
