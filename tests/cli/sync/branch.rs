@@ -32,7 +32,7 @@ fn no_commit_starts_a_build() {
 
 #[test]
 fn the_manuals_commands_erase_the_history_of_a_default_branch() {
-    let manual = include_str!("../../../docs/sync.md");
+    let manual = include_str!("../../../docs/teams.md");
     let commands = manual.split("```").find(|block| block.contains("erase.git")).unwrap();
     let (hub, one, two) = (Hub::new(), clone_of("app"), clone_of("site"));
     hub.git(&["symbolic-ref", "HEAD", &format!("refs/heads/{BRANCH}")]);
