@@ -40,7 +40,7 @@ fn time_if_readable<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option
 impl Queue {
     pub fn expire(&mut self, settings: &config::DriftSettings, now: Timestamp) {
         let limit = TimeDelta::hours(settings.queue_hours.into());
-        self.activities.retain(|activity| activity.timestamp.is_none_or(|at| now - at <= limit));
+        self.activities.retain(|activity| activity.timestamp.is_none_or(|at| (now - at).abs() <= limit));
     }
 
     pub fn classified(&mut self, now: Timestamp) {

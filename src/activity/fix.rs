@@ -123,7 +123,7 @@ impl Failures {
             _ => {}
         }
         self.open.retain(|failure| {
-            let is_idle = failure.at.is_some_and(|at| now - at > SUBAGENT_IDLE);
+            let is_idle = failure.at.is_some_and(|at| (now - at).abs() > SUBAGENT_IDLE);
             let is_over = failure.agent.is_some() && (is_idle || failure.agent == seen.started_agent);
             failure.steps.len() <= MAX_STEPS && !is_over
         });

@@ -82,7 +82,7 @@ impl Links {
     }
 
     fn link(&mut self, seen: &ObservedCall, now: Timestamp) -> Link {
-        self.open.take_if(|open| now - open.at > IDLE);
+        self.open.take_if(|open| (now - open.at).abs() > IDLE);
         let opener = self.open.as_mut().map(|open| {
             (open.at, open.has_children) = (now, true);
             open.call.clone()

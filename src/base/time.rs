@@ -3,12 +3,15 @@
 use std::fmt;
 use std::ops::{Add, Sub};
 use std::str::FromStr;
+use std::time::SystemTime;
 
 use anyhow::anyhow;
 use chrono::{DateTime, Local, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat, TimeDelta, Utc};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 const END_OF_9999: i64 = 253_402_300_799_999;
+/// A process reads the clock once, and others write while it runs. Machines differ a little too.
+const CLOCK_SLACK: TimeDelta = TimeDelta::minutes(10);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Timestamp(i64);
@@ -16,6 +19,12 @@ pub struct Timestamp(i64);
 impl Timestamp {
     pub fn now() -> Self {
         Utc::now().into()
+    }
+
+    /// A file's time, which may be anything.
+    pub fn of_file(time: SystemTime) -> Self {
+        let since = time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+        Self(since.as_millis().min(END_OF_9999 as u128) as i64)
     }
 
     pub const fn from_millis(millis: i64) -> Self {
@@ -35,9 +44,15 @@ impl Timestamp {
         DateTime::from_timestamp_millis(self.0).unwrap_or_default()
     }
 
+    /// Whether it is in the future, so that either its clock or the present one is wrong.
+    pub fn is_ahead_of(self, now: Self) -> bool {
+        self - now > CLOCK_SLACK
+    }
+
     /// How long before `now` this was, in a word or two: `just now`, `5m ago`, `3d ago`.
     pub fn ago(self, now: Self) -> String {
         match now - self {
+            _ if self.is_ahead_of(now) => "dated in the future".to_owned(),
             age if age.num_minutes() < 1 => "just now".to_owned(),
             age if age.num_hours() < 1 => format!("{}m ago", age.num_minutes()),
             age if age.num_days() < 1 => format!("{}h ago", age.num_hours()),

@@ -47,8 +47,13 @@ pub fn report(session: &mut OpenSession<'_>) -> Result<()> {
     }
     let session_uid = digest::session_uid(state.host, state.id.as_str());
     let report = SessionReport { session_uid, branch, sightings: state.sighted.unreported.clone(), work };
-    let at = state.last_activity_at;
-    file(&session.memories()?, vec![(at, report)])?;
+    let at = state.last_activity_at.min(session.context.now);
+    let memories = session.memories()?;
+    if memories.is_partial() {
+        // Nobody knows which lines were forgotten, so it waits for a later report.
+        return Ok(());
+    }
+    file(&memories, vec![(at, report)])?;
     session.state.sighted.unreported.clear();
     session.state.sighted.reported = Some(stamp);
     Ok(())
@@ -93,6 +98,7 @@ fn is_forgotten(memories: &Memories<'_>, line: MemoryId) -> bool {
 fn recount(memories: &Memories<'_>, lock: &Lock) -> Result<Counts> {
     let (log, root) = (memories.project.report_log(), &memories.root);
     let mut records = log.read()?;
+    history::correct_times(&mut records, memories.context.now);
     shorten_paths(&mut records, root);
     let mut sessions = history::sessions(&records);
     let spare = sessions.split_off(sessions.len().min(history::SESSIONS));

@@ -53,6 +53,10 @@ fn render(out: &mut dyn Write, report: &GcReport) -> io::Result<()> {
         let files = text::count(report.temporary_files, "temporary file", "temporary files");
         writeln!(out, "Removed {files}.")?;
     }
+    if report.torn_lines > 0 {
+        let lines = text::count(report.torn_lines, "torn line", "torn lines");
+        writeln!(out, "Set aside {lines}, in a .torn file beside each log.")?;
+    }
     let [freed, logs, digests, caches] =
         [report.bytes_freed, report.session_bytes, report.digest_bytes, report.cache_bytes].map(HumanBytes);
     writeln!(out, "Freed {freed}. Session logs take {logs}, digests {digests} and caches {caches}.")

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 
-use super::{Caller, Context, embedding};
+use super::{Caller, Context, embedding, rebuilds};
 use crate::recall::embedding::Use;
 use crate::store::MemoryLog;
 use crate::store::lock::Lock;
@@ -13,7 +13,7 @@ use crate::store::lock::Lock;
 /// A hook asks once, however many reasons it finds.
 static REQUESTED: AtomicBool = AtomicBool::new(false);
 
-/// Has upkeep run for a project, unless it is running. Failing to start it is harmless.
+/// Has upkeep run for a project, unless it is running or has just failed to rebuild an index. Failing to start it is harmless.
 pub fn request(context: &Context, project: &str) {
     start(context, project, false);
 }
@@ -33,7 +33,11 @@ fn start(context: &Context, project: &str, with_sessions: bool) {
         }
         Caller::Hook | Caller::Command => {
             let is_repeat = context.caller == Caller::Hook && REQUESTED.swap(true, Ordering::Relaxed);
-            if with_sessions || (!is_repeat && matches!(log.try_lock_cache(), Ok(Some(_)))) {
+            let is_wanted = match with_sessions {
+                true => !rebuilds::is_pausing(context, &log),
+                false => !is_repeat && matches!(rebuilds::try_begin(context, &log), Ok(Some(_))),
+            };
+            if is_wanted && !rebuilds::is_pausing(context, &context.store.global()) {
                 let _ = spawn(context, project, with_sessions);
             }
         }
@@ -83,21 +87,21 @@ fn detach(command: &mut Command) {
     );
 }
 
-/// Indexes and embeds, unless another process is at it.
+/// Indexes and embeds, unless another process is at it or has just failed at it.
 pub fn update_if_free(context: &Context, log: &MemoryLog) -> Result<()> {
     if !log.file().path().exists() {
         return Ok(());
     }
-    let Some(lock) = log.try_lock_cache()? else { return Ok(()) };
+    let Some(lock) = rebuilds::try_begin(context, log)? else { return Ok(()) };
     update(context, log, &lock, &|_| {})
 }
 
 pub fn update(context: &Context, log: &MemoryLog, lock: &Lock, advance: &dyn Fn(usize)) -> Result<()> {
-    log.reindex(lock, context.now)?;
+    rebuilds::reindex(context, log, lock)?;
     // A damaged model is for `doctor` to report; the index is what matters.
     let Ok(Some(encoder)) = context.store.encoder(Use::Backlog) else { return Ok(()) };
     while embedding::embed_some(log, context.now, &encoder, advance)? > 0 {
-        log.reindex(lock, context.now)?;
+        rebuilds::reindex(context, log, lock)?;
     }
     Ok(())
 }
@@ -105,12 +109,12 @@ pub fn update(context: &Context, log: &MemoryLog, lock: &Lock, advance: &dyn Fn(
 /// Brings a log's index up to date now, after a large write or a rewrite. If upkeep is running, it does so.
 pub fn reindex(context: &Context, log: &MemoryLog) -> Result<()> {
     let Some(lock) = log.try_lock_cache()? else { return Ok(()) };
-    log.reindex(&lock, context.now)
+    rebuilds::reindex(context, log, &lock)
 }
 
 /// Takes forgotten texts out of a log's index and vectors. If upkeep is running, that is left to `gc`.
 pub fn prune(context: &Context, log: &MemoryLog) -> Result<()> {
     let Some(lock) = log.try_lock_cache()? else { return Ok(()) };
-    log.reindex(&lock, context.now)?;
+    rebuilds::reindex(context, log, &lock)?;
     embedding::prune(log, context.now)
 }

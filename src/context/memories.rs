@@ -26,7 +26,7 @@ use crate::store::{Project, Snapshot};
 use crate::turn::Outgoing;
 
 /// With no index, a hook reads only this much of the newest records, in about a quarter of a second.
-const HOOK_READS_BYTES: u64 = 8 << 20;
+pub const HOOK_READS_BYTES: u64 = 8 << 20;
 const GLOBAL_SCOPE: &str = "global";
 
 /// A view of both logs as they were when it was opened. It does not see its own writes.

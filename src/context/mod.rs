@@ -5,6 +5,7 @@ pub mod embedding;
 pub mod indexing;
 mod memories;
 mod place;
+mod rebuilds;
 mod session;
 mod shared;
 
@@ -16,7 +17,7 @@ use crate::base::config::Config;
 use crate::base::time::Timestamp;
 use crate::project::checkout::Checkout;
 use crate::store::{Project, Store};
-pub use memories::Memories;
+pub use memories::{HOOK_READS_BYTES, Memories};
 pub use session::OpenSession;
 pub use shared::Wanted;
 

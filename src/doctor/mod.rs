@@ -2,6 +2,7 @@
 
 mod folders;
 pub mod hosts;
+mod index;
 mod other_tools;
 mod secrets;
 mod store;
@@ -41,7 +42,10 @@ pub enum Level {
 
 pub fn diagnose(context: &Context, machine: &Machine) -> anyhow::Result<Diagnosis> {
     let mut findings = hosts::check(&context.store, machine)?;
+    // Before anything opens the memories, and so starts a rebuild.
+    let of_indexes = index::check(context);
     findings.extend(store::check(context));
+    findings.extend(of_indexes);
     findings.extend(folders::check(&context.store));
     findings.extend(secrets::check(context));
     findings.extend(other_tools::check());

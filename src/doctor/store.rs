@@ -80,20 +80,23 @@ fn store(context: &Context) -> Vec<Finding> {
         let rest = damage.split_off(NAMED).len();
         damage.push(text::count(rest, "more file is damaged", "more files are damaged"));
     }
-    let remedy = "correct or delete it; until then it is skipped, and the rest is used";
+    let remedy = "run `afterwit gc`, which sets aside lines that were cut short, and correct or delete what is left; until then it is skipped";
     damage.into_iter().map(|message| Finding::warning("store", message, remedy)).collect()
 }
 
 fn capture(Context { store, now, .. }: &Context) -> Finding {
-    let last_write = store.last_write();
+    let last_write = store.last_write(*now);
     let written = match last_write {
         Some(at) => format!("the last successful write was {} ({at})", at.ago(*now)),
         None => "nothing has been written yet".to_owned(),
     };
-    let Some(error) = store.last_trouble() else { return Finding::ok("capture", written) };
+    let Some(error) = store.last_trouble(*now) else { return Finding::ok("capture", written) };
     let when = error.at.ago(*now);
     let message = format!("{written}; the last error was {when}, in {}: {}", error.event, error.message);
-    if last_write.is_none_or(|at| at <= error.at) {
+    if error.at.is_ahead_of(*now) && last_write.is_some() {
+        // No write could come after it, so it would stay a problem until that day.
+        Finding::ok("capture", message)
+    } else if last_write.is_none_or(|at| at <= error.at) {
         Finding::problem("capture", message, "mend that cause; the next prompt that is stored clears this")
     } else if *now - error.at < RECENT {
         Finding::warning("capture", message, "nothing, unless it happens again: writing has worked since")

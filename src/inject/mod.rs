@@ -183,6 +183,10 @@ pub fn inject(
         let offered = source(&mut occasion);
         offers.extend(occasion.session.errors.tolerate(offered).unwrap_or_default());
     }
+    // Only an event's first error is shown.
+    if let Some(memories) = occasion.memories.as_ref().filter(|_| occasion.session.errors.is_empty()) {
+        occasion.session.errors.tolerate(memories.report_failed_rebuild());
+    }
     let rules = sources::rules::ids(&offers);
     let session = &occasion.session;
     let blocks = fit(moment, offers, host, &session.context.config.budget, &session.state.context);

@@ -13,7 +13,7 @@ use crate::activity::event::{CallEvent, SessionEvent as Logged};
 use crate::activity::sighting::Sighting;
 use crate::base::record::Record;
 use crate::briefing::past::PastReports;
-use crate::context::{Context, Memories};
+use crate::context::{Caller, Context, Memories};
 use crate::digest::entry::{Tokens, TranscriptEntry, TranscriptEvent};
 use crate::digest::filter::TranscriptFilter;
 use crate::digest::replay::{Played, Replay};
@@ -21,8 +21,13 @@ use crate::digest::{self, Digest, DigestOrigin, Tally};
 use crate::host::transcript::files::TranscriptFile;
 use crate::host::transcript::rewinds::{self, TranscriptPart};
 use crate::host::transcript::{self, Counted, ForkedHistory, NoMessages, Transcript, files};
+use crate::store::StoredDigest;
 use crate::turn::SessionState;
 use crate::turn::record::TurnRecord;
+
+/// A hook looks through this much of the other digests for its session's, in about a millisecond. It finds more
+/// only after an import or a rewrite.
+const HOOK_READS_DIGEST_BYTES: u64 = 256 << 10;
 
 /// The digest of one file, counted alone, and what had to be skipped in it.
 pub fn of_file(path: &Path) -> Result<(Digest, Option<String>)> {
@@ -104,7 +109,7 @@ impl Progress {
 }
 
 pub struct Digested {
-    /// False if the deadline came first. The next reading goes on from there.
+    /// False if the deadline came first, or a hook would have had too much to read. The next reading goes on from there.
     pub is_complete: bool,
     /// What the transcript shows and no hook may have: failed look-ups, and the reasons given for refusing a call.
     pub sightings: Vec<Sighting>,
@@ -124,8 +129,17 @@ pub fn store_for_session(
         repo: Some(project.info.name.clone()),
         ..DigestOrigin::default()
     };
-    let turns = store.session(id).turns().read()?;
+    let folder = store.session(id);
+    let turns = folder.turns().read()?;
     let memories = Memories::open(context, project.clone(), state.project_path.clone())?;
+    let session_uid = digest::session_uid(state.host, id.as_str());
+    let most = if context.caller == Caller::Hook { HOOK_READS_DIGEST_BYTES } else { u64::MAX };
+    let stored = project.digest_of(&session_uid, most)?;
+    // Without all the markers, nobody knows what in the transcript has been forgotten.
+    if memories.is_partial() || matches!(stored, StoredDigest::Unknown) {
+        return Ok(Digested { is_complete: false, sightings: Vec::new() });
+    }
+    let stored = if let StoredDigest::Best(digest) = stored { Some(*digest) } else { None };
 
     let is_wanted = |path: &&Path| files::bytes(path) > 0 && !memories.has_forgotten(id);
     let (mut replay, mut past) =
@@ -144,9 +158,7 @@ pub fn store_for_session(
         }
     };
     let reading = state.transcript.as_deref().filter(is_wanted).map(|path| {
-        let mut progress = store
-            .digest_progress(id)
-            .unwrap_or_else(|| Progress::new(digest::session_uid(state.host, id.as_str())));
+        let mut progress = folder.digest_progress().unwrap_or_else(|| Progress::new(session_uid));
         read_session(&mut progress, &files::identify(path)?, deadline, &mut note).map(|flow| (progress, flow))
     });
     let mut sightings = Vec::new();
@@ -158,21 +170,21 @@ pub fn store_for_session(
             // Only a session that is older than its hooks can have been imported, and forgotten from since.
             let read = progress.digest(source.clone());
             let was_erased = (state.imported_events > 0 || read.started_at < Some(state.started_at))
-                && project.digests()?.get(&read.session_uid).is_some_and(Digest::has_erasure);
+                && stored.as_ref().is_some_and(Digest::has_erasure);
             let has_erasure = was_erased || TranscriptFilter::has_erased(&turns);
             if has_erasure {
                 progress.tally.unquote();
             }
             sightings = past.into_sightings(&filter, has_erasure);
             // Only a cache: without it the next reading starts again.
-            let _ = store.save_digest_progress(id, &progress);
+            let _ = folder.save_digest_progress(&progress);
             if flow.is_break() {
                 return Ok(Digested { is_complete: false, sightings });
             }
             progress.digest(source)
         }
         unread => {
-            let digest = of_logs(turns, store.session(id).events().read()?, source);
+            let digest = of_logs(turns, folder.events().read()?, source);
             // The hooks saw answers that the transcript does not show, so the host's format may have changed.
             if let Some(Err(error)) = unread
                 && digest.last_assistant.is_some()
@@ -182,8 +194,8 @@ pub fn store_for_session(
             digest
         }
     };
-    if digest.event_count > 0 {
-        project.add_digests(vec![digest], context.now)?;
+    if digest.event_count > 0 && stored.is_none_or(|known| digest.supersedes(&known)) {
+        project.append_digests(vec![digest], context.now)?;
     }
     Ok(Digested { is_complete: true, sightings })
 }

@@ -54,7 +54,8 @@ pub fn end(context: &Context, id: &SessionId) -> Result<Ended> {
 
 /// Marks a session as ended. It can still be resumed.
 pub fn close(session: &mut OpenSession<'_>) -> Result<Ended> {
-    session.state.ended_at = Some(session.context.now);
+    // Not before its last event, even if the clock went back, or it would count as resumed.
+    session.state.ended_at = Some(session.context.now.max(session.state.last_activity_at));
     for turn in session.state.turns.close() {
         verdict::settle(session, &turn)?;
     }
@@ -79,7 +80,7 @@ pub fn finish(context: &Context, id: &SessionId, deadline: Option<Instant>) -> R
     else {
         return Ok(());
     };
-    if session.state.ended_at < Some(session.state.last_activity_at) {
+    if !session.state.has_ended() {
         promote(&mut session)?;
     }
     session.deliver()?;

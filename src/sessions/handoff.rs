@@ -63,7 +63,9 @@ pub fn gather(session: &mut OpenSession<'_>) -> Result<Handoff> {
     };
     let mut builder = HandoffBuilder::new(&mut handoff, &state.project_path, logged_from, &permitted);
     // Without the markers, nobody knows what in the transcript has been forgotten.
-    let may_read = memories.as_ref().is_some_and(|memories| !memories.has_forgotten(&state.id));
+    let may_read = memories
+        .as_ref()
+        .is_some_and(|memories| !memories.is_partial() && !memories.has_forgotten(&state.id));
     let was_read = may_read && read_ends(&parts, |entry| builder.add(entry));
     builder.finish();
     let saved_failure = saved_failure.filter(|_| !was_read && events.is_empty());

@@ -105,8 +105,18 @@ pub fn list(context: &Context, projects: &[Project]) -> Result<Vec<Overview>> {
         }
     }
     let mut sessions: Vec<Overview> = sessions.into_values().collect();
-    sessions.sort_by_key(|session| Reverse(session.last_activity_at));
+    sessions.sort_by_cached_key(|session| Reverse(recency(context, &session.id, session.last_activity_at)));
     Ok(sessions)
+}
+
+/// What sessions are ordered by. One that has met a clock which was ahead keeps that time, so its file is asked.
+/// If that is ahead too, nothing has happened in it since the clock was set right.
+fn recency(context: &Context, id: &SessionId, last_activity_at: Timestamp) -> (bool, Timestamp) {
+    let at = match last_activity_at.is_ahead_of(context.now) {
+        true => context.store.session(id).saved_at().unwrap_or(last_activity_at),
+        false => last_activity_at,
+    };
+    (!at.is_ahead_of(context.now), at)
 }
 
 /// The session that an id, or a unique start of one in this project, names.

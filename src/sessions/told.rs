@@ -47,7 +47,9 @@ pub fn latest_session(context: &Context) -> Result<Option<SessionId>> {
         .session_states()?
         .into_iter()
         .filter(|state| state.project == project && !state.is_imported);
-    Ok(states.max_by_key(|state| state.last_activity_at).map(|state| state.id))
+    Ok(states
+        .max_by_key(|state| super::recency(context, &state.id, state.last_activity_at))
+        .map(|state| state.id))
 }
 
 /// Oldest first. Every prompt is listed, also one that was given nothing.

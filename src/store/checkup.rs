@@ -36,22 +36,22 @@ impl Store {
         self.record_paths().filter_map(|path| damage_in(&path).transpose()).collect()
     }
 
-    /// When a log or a session's state was last written.
-    pub fn last_write(&self) -> Option<Timestamp> {
+    /// When a log or a session's state was last written. A file that is dated in the future says nothing of that.
+    pub fn last_write(&self, now: Timestamp) -> Option<Timestamp> {
         let is_record = |path: &PathBuf| is_log(path) || path.extension() == Some("json".as_ref());
         let records = self.record_paths().filter(is_record);
-        let newest = records.filter_map(|path| path.symlink_metadata().ok()?.modified().ok()).max()?;
-        Some(chrono::DateTime::<chrono::Utc>::from(newest).into())
+        let times = records.filter_map(|path| path.symlink_metadata().ok()?.modified().ok());
+        times.map(Timestamp::of_file).filter(|at| !at.is_ahead_of(now)).max()
     }
 
     /// The files and folders of everything but the caches.
-    fn record_paths(&self) -> impl Iterator<Item = PathBuf> {
+    pub(super) fn record_paths(&self) -> impl Iterator<Item = PathBuf> {
         let folders = ["projects", "global", "sessions"].map(|name| WalkDir::new(self.root.join(name)));
         folders.into_iter().flatten().flatten().map(walkdir::DirEntry::into_path)
     }
 }
 
-fn is_log(path: &Path) -> bool {
+pub(super) fn is_log(path: &Path) -> bool {
     path.extension().is_some_and(|ending| ending == "jsonl")
 }
 

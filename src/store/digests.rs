@@ -1,8 +1,7 @@
-//! What is kept of sessions' transcripts: a project's `digests.jsonl`, a session's `handoff.json`, and how far
-//! each transcript has been read.
+//! What is kept of sessions' transcripts: a project's `digests.jsonl`, a session's `handoff.json`, and its
+//! `digest.json`, which says how far its transcript has been read.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::de::DeserializeOwned;
@@ -12,7 +11,6 @@ use super::file::{self, Durability};
 use super::lock::Lock;
 use super::log::Log;
 use super::{Project, SessionFolder, Store};
-use crate::base::id::SessionId;
 use crate::base::record::Record;
 use crate::base::time::Timestamp;
 use crate::compaction::handoff::Handoff;
@@ -68,13 +66,14 @@ impl Project {
 
     /// Adds those that say more than what is stored.
     pub fn add_digests(&self, mut digests: Vec<Digest>, now: Timestamp) -> Result<()> {
-        self.register()?;
         // Read before locking, so that no hook waits for it. Of two writers' equal digests, one is merely spare.
         let stored = self.digests()?;
         digests.retain(|digest| digest.adds_to(&stored));
-        if digests.is_empty() {
-            return Ok(());
-        }
+        if digests.is_empty() { Ok(()) } else { self.append_digests(digests, now) }
+    }
+
+    pub fn append_digests(&self, digests: Vec<Digest>, now: Timestamp) -> Result<()> {
+        self.register()?;
         // Durably, because a digest is what allows its session's logs to be evicted.
         let records = digests.into_iter().map(|digest| (now, DigestRecord::Digest(digest)));
         self.digest_log().append(&self.lock()?, Durability::Synced, records)
@@ -96,19 +95,29 @@ impl SessionFolder {
     pub fn save_handoff(&self, _lock: &Lock, handoff: &Handoff) -> Result<()> {
         file::write_json(&self.path().join("handoff.json"), Durability::Buffered, handoff)
     }
+
+    /// `None` also if it cannot be read: the transcript is then read from its start.
+    pub fn digest_progress<T: DeserializeOwned>(&self) -> Option<T> {
+        file::read_json(&self.path().join("digest.json")).ok()?
+    }
+
+    /// It quotes the session, so it lives and goes with the session's logs.
+    pub fn save_digest_progress(&self, progress: &impl Serialize) -> Result<()> {
+        let _lock = self.lock()?;
+        if !self.exists() {
+            return Ok(());
+        }
+        file::write_json(&self.path().join("digest.json"), Durability::Buffered, progress)
+    }
 }
 
 impl Store {
-    /// `None` also if it cannot be read: the transcript is then read from its start.
-    pub fn digest_progress<T: DeserializeOwned>(&self, session: &SessionId) -> Option<T> {
-        file::read_json(&self.progress_path(&self.session(session))).ok()?
-    }
-
-    pub fn save_digest_progress(&self, session: &SessionId, progress: &impl Serialize) -> Result<()> {
-        file::write_json(&self.progress_path(&self.session(session)), Durability::Buffered, progress)
-    }
-
-    pub(super) fn progress_path(&self, session: &SessionFolder) -> PathBuf {
-        self.cache().join("digests").join(session.name()).with_added_extension("json")
+    /// Earlier releases kept each session's progress in the cache, where it could outlast the session.
+    pub(super) fn discard_former_progress(&self) -> Result<()> {
+        let folder = self.cache().join("digests");
+        if !folder.is_dir() {
+            return Ok(());
+        }
+        file::if_present(std::fs::remove_dir_all(&folder), &folder).map(drop)
     }
 }

@@ -28,9 +28,10 @@ pub struct LastError {
 }
 
 impl Store {
-    pub fn last_trouble(&self) -> Option<LastError> {
+    pub fn last_trouble(&self, now: Timestamp) -> Option<LastError> {
         let files = self.health_paths().into_iter().filter(|path| path.is_file());
-        files.filter_map(|path| file::read_json(&path).ok()?).max_by_key(|trouble: &LastError| trouble.at)
+        let troubles = files.filter_map(|path| file::read_json::<LastError>(&path).ok()?);
+        troubles.max_by_key(|trouble| (!trouble.at.is_ahead_of(now), trouble.at))
     }
 
     /// Records an error, and says whether it is news in this session.
@@ -38,7 +39,7 @@ impl Store {
         // One fault, such as a full disk, fails each event on another file: the root cause is what repeats.
         let cause = error.root_cause().to_string();
         let cause = short_hash(&[session, cause.split(" at path").next().unwrap_or_default()]);
-        let mut told = self.last_trouble().map(|trouble| trouble.told).unwrap_or_default();
+        let mut told = self.last_trouble(now).map(|trouble| trouble.told).unwrap_or_default();
         let is_news = !told.contains(&cause);
         if is_news {
             told.push(cause.clone());
@@ -62,7 +63,7 @@ impl Store {
     }
 
     /// A place for when the data directory itself is the trouble.
-    fn fallback_path(&self, name: &str) -> PathBuf {
+    pub(super) fn fallback_path(&self, name: &str) -> PathBuf {
         std::env::temp_dir().join(format!("afterwit-{}-{name}", short_hash(&[&self.root.to_string_lossy()])))
     }
 }

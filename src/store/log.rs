@@ -70,7 +70,7 @@ impl<T: Serialize + DeserializeOwned> Log<T> {
         Ok(contents)
     }
 
-    fn for_each_line(&self, mut visit: impl FnMut(&Line<'_>) -> Result<()>) -> Result<()> {
+    pub(super) fn for_each_line(&self, mut visit: impl FnMut(&Line<'_>) -> Result<()>) -> Result<()> {
         let Some(file) = file::if_present(File::open(&self.path), &self.path)? else { return Ok(()) };
         let mut lines = Lines::new(BufReader::with_capacity(1 << 16, file), 0);
         let failed = || format!("could not read {}", self.path.display());

@@ -4,7 +4,7 @@
 //! projects/<name>-<hash>/   project.json, memories.jsonl, digests.jsonl, sightings.jsonl, briefing.json, work.json,
 //!                           git.json
 //! global/                   memories.jsonl
-//! sessions/<safe id>/       state.json, turns.jsonl, events.jsonl, handoff.json
+//! sessions/<safe id>/       state.json, turns.jsonl, events.jsonl, handoff.json, digest.json
 //! sync.json                 the remote of `sync --all`, and what each remote has been sent
 //! installs/                 receipts.json
 //! cache/                    indexes and vectors: always safe to delete
@@ -12,10 +12,11 @@
 //!
 //! Each folder has one lock, which its writers hold from read to write; readers take none. A session's
 //! lock is taken before a project's, never after. A killed writer leaves at worst a torn last line,
-//! which the next append steps over, or a temporary file that was never renamed.
+//! which the next append steps over and `gc` sets aside, or a temporary file that was never renamed.
 
 mod card;
 mod checkup;
+mod digest_offsets;
 pub mod digests;
 pub mod file;
 pub mod health;
@@ -26,12 +27,14 @@ mod mapped;
 mod memory_log;
 pub mod model;
 pub mod project;
+pub mod rebuilds;
 mod repository;
 pub mod retention;
 mod scrub;
 mod session;
 mod strings;
 pub mod sync;
+mod torn;
 pub mod vectors;
 pub mod work;
 
@@ -44,6 +47,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 
 use crate::base::config::{self, Config};
+pub use digest_offsets::StoredDigest;
 use lock::Lock;
 pub use memory_log::{MemoryLog, Snapshot};
 pub use project::{Project, then_global};

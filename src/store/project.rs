@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde::de::DeserializeOwned;
@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::file::{self, Durability};
 use super::lock::Lock;
 use super::log::Log;
-use super::{MemoryLog, Store, work};
+use super::{MemoryLog, Store, scrub, torn, work};
 use crate::activity::work::Work;
 use crate::base::id::{self, SessionId};
 use crate::base::json::is_default;
@@ -257,6 +257,13 @@ impl Project {
         // A damaged one could not be copied, so it is kept.
         file::read_json_or_set_aside::<Work>(&work)?;
         file::if_present(fs::remove_file(&work), &work)?;
+        // `forget` looks only in the heir's folder.
+        for path in scrub::files_in(&self.folder())? {
+            let ending = path.extension().unwrap_or_default().to_string_lossy();
+            if ending == torn::ENDING || ending.starts_with("damaged-") {
+                self.hand_over(&path, heir)?;
+            }
+        }
 
         let pointer = ProjectInfo { merged_into: Some(heir.key.clone()), ..self.info.clone() };
         file::write_json(&self.folder().join(FILE_NAME), Durability::Synced, &pointer)?;
@@ -277,6 +284,10 @@ impl Project {
             return file::if_present(fs::remove_file(path), path).map(drop);
         }
         log.remove_records(lock, |_| true)?;
+        self.hand_over(path, heir)
+    }
+
+    fn hand_over(&self, path: &Path, heir: &Self) -> Result<()> {
         let kept = heir.folder().join(path.file_name().unwrap_or_default());
         let hash = id::short_hash(&[&self.key, &String::from_utf8_lossy(&fs::read(path)?)]);
         Ok(fs::rename(path, kept.with_added_extension(format!("damaged-{hash}")))?)

@@ -1,11 +1,11 @@
 //! Measuring and removing what may go: sessions' logs, and the temporary files of killed writers.
 
 use std::fs;
-use std::path::Path;
-use std::time::{Duration, SystemTime};
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use chrono::{DateTime, Utc};
+use chrono::TimeDelta;
 use walkdir::{DirEntry, WalkDir};
 
 use super::file::{self, Durability};
@@ -14,8 +14,8 @@ use super::{SessionFolder, Store};
 use crate::base::time::Timestamp;
 
 /// A temporary file that no lock guards is abandoned once it has not been written to for this long. A choice.
-const ABANDONED: Duration = Duration::from_secs(60 * 60);
-const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+const ABANDONED: TimeDelta = TimeDelta::hours(1);
+const DAY: TimeDelta = TimeDelta::days(1);
 
 fn files(folder: &Path) -> impl Iterator<Item = DirEntry> + use<> {
     WalkDir::new(folder).into_iter().flatten().filter(|entry| entry.file_type().is_file())
@@ -25,10 +25,13 @@ fn bytes_in(path: &Path) -> u64 {
     files(path).filter_map(|entry| entry.metadata().ok()).map(|metadata| metadata.len()).sum()
 }
 
-fn is_older(path: &Path, age: Duration) -> bool {
-    path.metadata()
-        .and_then(|metadata| metadata.modified())
-        .is_ok_and(|time| time.elapsed().is_ok_and(|since| since > age))
+fn modified(path: &Path) -> Option<Timestamp> {
+    Some(Timestamp::of_file(path.metadata().ok()?.modified().ok()?))
+}
+
+/// A time far in the future is no more recent than one long past.
+fn is_abandoned(path: &Path) -> bool {
+    modified(path).is_some_and(|at| (Timestamp::now() - at).abs() > ABANDONED)
 }
 
 impl SessionFolder {
@@ -42,19 +45,17 @@ impl SessionFolder {
 
     /// When any of its files was last written.
     pub fn modified(&self) -> Timestamp {
-        let times = files(self.path()).filter_map(|entry| entry.metadata().ok()?.modified().ok());
-        DateTime::<Utc>::from(times.max().unwrap_or(SystemTime::UNIX_EPOCH)).into()
+        files(self.path()).filter_map(|entry| modified(entry.path())).max().unwrap_or_default()
     }
 }
 
 impl Store {
     /// Removes a session's files, the state last, so that what a kill leaves is evicted next time.
     pub fn evict(&self, session: &SessionFolder, _lock: Lock) -> Result<()> {
-        let (folder, was_idle) = (session.path(), is_older(session.path(), ABANDONED));
+        let (folder, was_idle) = (session.path(), is_abandoned(session.path()));
         let mut paths: Vec<_> =
             files(folder).map(DirEntry::into_path).filter(|path| !path.ends_with(lock::FILE_NAME)).collect();
         paths.sort_by_key(|path| path.ends_with("state.json"));
-        file::remove(&self.progress_path(session))?;
         paths.iter().try_for_each(|path| file::remove(path))?;
         // A hook that is waiting must find the same lock, so a folder in recent use stays until a later sweep.
         if was_idle {
@@ -66,6 +67,7 @@ impl Store {
 
     /// Returns the size of each file that it removed.
     pub fn remove_leftovers(&self) -> Result<Vec<u64>> {
+        self.discard_former_progress()?;
         let mut sizes = Vec::new();
         for (name, is_guarded) in
             [("projects", true), ("sessions", true), ("global", true), ("cache", false), ("model", false)]
@@ -78,7 +80,7 @@ impl Store {
                 // Writers hold the folder's lock until their file is renamed, so under it any other is a leftover.
                 let lock = if is_guarded { Lock::try_acquire(folder)? } else { None };
                 if let Ok(metadata) = entry.path().metadata()
-                    && (lock.is_some() || is_older(entry.path(), ABANDONED))
+                    && (lock.is_some() || is_abandoned(entry.path()))
                 {
                     file::remove(entry.path())?;
                     sizes.push(metadata.len());
@@ -96,13 +98,29 @@ impl Store {
         Ok(self.projects()?.iter().map(|project| bytes_in(project.digest_log().path())).sum())
     }
 
-    /// Whether a day has passed since this last returned true.
-    pub fn claim_daily_sweep(&self) -> Result<bool> {
-        let last_sweep = self.cache().join("swept");
-        let is_due = !last_sweep.exists() || is_older(&last_sweep, DAY);
-        if is_due {
-            file::replace(&last_sweep, Durability::Buffered, |_| Ok(()))?;
+    /// Whether a day has passed since this last returned true, or the clock has been set back.
+    pub fn claim_daily_sweep(&self, now: Timestamp) -> Result<bool> {
+        let last = modified(&self.sweep_path());
+        if last.is_some_and(|last| !last.is_ahead_of(now) && now - last <= DAY) {
+            return Ok(false);
         }
-        Ok(is_due)
+        // The file's own time is this sweep's, and it holds that of the one before.
+        file::replace(&self.sweep_path(), Durability::Buffered, |out| {
+            if let Some(last) = last.filter(|&last| last < now) {
+                write!(out, "{last}")?;
+            }
+            out.flush()?;
+            Ok(out.get_ref().set_modified(now.utc().into())?)
+        })?;
+        Ok(true)
+    }
+
+    /// The time of the daily sweep before the latest, which was at least a day earlier.
+    pub fn earlier_sweep(&self) -> Option<Timestamp> {
+        fs::read_to_string(self.sweep_path()).ok()?.parse().ok()
+    }
+
+    fn sweep_path(&self) -> PathBuf {
+        self.cache().join("swept")
     }
 }

@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::Value;
 
+use super::checkup::is_log;
 use super::file::{self, Durability};
 use super::memory_log::{FILE_NAME as MEMORY_LOG, holds_text_of};
-use super::{MemoryLog, Project, SessionFolder, Store, health, lock, project};
+use super::{MemoryLog, Project, SessionFolder, Store, health, lock, project, torn};
 use crate::base::id::MemoryId;
 use crate::base::json;
 use crate::base::record::Record;
@@ -32,7 +33,7 @@ impl Scrubber<'_> {
         log.rewriting(|| self.folder(&log.folder, None))
     }
 
-    /// A session's folder, and its digest so far. `id` is unknown if its state is missing or damaged.
+    /// A session's folder. `id` is unknown if its state is missing or damaged.
     pub fn session(&self, session: &SessionFolder, id: Option<&str>) -> Result<Vec<PathBuf>> {
         if id.is_some_and(|id| self.eraser.forgets_session(id)) {
             let files = files_in(session.path())?;
@@ -41,19 +42,23 @@ impl Scrubber<'_> {
             }
             return Ok(files);
         }
-        let mut changed = self.folder(session.path(), id)?;
-        changed.extend(self.file(self.store.progress_path(session), id)?);
-        Ok(changed)
+        self.folder(session.path(), id)
     }
 
-    /// The last error that a hook met, which may quote any input.
+    /// The last error that a hook met, which may quote any input. What text an earlier release cached goes whole.
     pub fn health(&self) -> Result<Vec<PathBuf>> {
+        if !self.is_dry {
+            self.store.discard_former_progress()?;
+        }
         Ok(Vec::from_iter(self.file(self.store.root.join(health::FILE_NAME), None)?))
     }
 
     fn folder(&self, folder: &Path, session: Option<&str>) -> Result<Vec<PathBuf>> {
-        let mut changed = Vec::new();
-        for path in files_in(folder)? {
+        let (mut changed, listed) = (Vec::new(), files_in(folder)?);
+        // Torn lines come after their log, out of which `gc` may be moving them.
+        let logs = listed.iter().filter(|path| is_log(path));
+        let aside: Vec<PathBuf> = logs.map(|log| log.with_added_extension(torn::ENDING)).collect();
+        for path in listed.iter().filter(|path| !aside.contains(path)).chain(&aside).cloned() {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             if name.starts_with(file::TEMPORARY_PREFIX) && !self.is_dry {
                 // Under the lock, a temporary file is one that a killed writer left.
@@ -93,8 +98,8 @@ impl Scrubber<'_> {
             } else if !holds_text_of(line, |id| self.eraser.forgets(id)) {
                 self.memory(&String::from_utf8_lossy(line))?
             } else {
-                // In the log itself its own records go last, in one step with the marker's coming.
-                (name != MEMORY_LOG).then(String::new)
+                // In the log itself its own whole records go last, in one step with the marker's coming.
+                (name != MEMORY_LOG || torn::is_torn(line)).then(String::new)
             };
             kept.extend(edited.as_ref().map_or(line, String::as_bytes));
             is_changed |= edited.is_some();
@@ -141,7 +146,7 @@ impl Scrubber<'_> {
 }
 
 /// A folder that cannot be searched may hold the text, so it must not pass for an empty one.
-fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+pub(super) fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let list = || fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>();
     let mut paths = file::if_present(list(), folder)?.unwrap_or_default();
     paths.retain(|path| path.is_file() && !path.ends_with(lock::FILE_NAME));

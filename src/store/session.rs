@@ -11,6 +11,7 @@ use super::lock::Lock;
 use super::log::Log;
 use crate::activity::event::SessionEvent;
 use crate::base::id::SessionId;
+use crate::base::time::Timestamp;
 use crate::turn::SessionState;
 use crate::turn::record::TurnRecord;
 
@@ -46,6 +47,11 @@ impl SessionFolder {
 
     pub fn exists(&self) -> bool {
         self.state_path().exists()
+    }
+
+    /// When its state was last saved, by the file system's clock.
+    pub fn saved_at(&self) -> Option<Timestamp> {
+        Some(Timestamp::of_file(self.state_path().metadata().ok()?.modified().ok()?))
     }
 
     /// Guards every file in the folder.

@@ -90,12 +90,12 @@ pub struct ModelContext {
     pub since: Timestamp,
     /// It has been shown the briefing, or there was none to show.
     pub briefed: bool,
-    /// Its session's start could not be answered, so the whole briefing comes with the next prompt.
+    /// Its session's start could not be answered, or found no index, so the whole briefing comes with the next prompt.
     #[serde(skip_serializing_if = "is_default")]
     pub is_owed_briefing: bool,
-    /// When it was last given the rules. One that is stored later comes with the next prompt.
+    /// The time of the newest rule that it was given. One that is stored again later comes with the next prompt.
     pub ruled_at: Timestamp,
-    /// The rules that held at its last prompt, so that it can be told when one ends.
+    /// The rules that held at its last prompt, so that it can be told when one begins or ends.
     #[serde(skip_serializing_if = "is_default")]
     pub rules: Vec<MemoryId>,
     /// The notes of its briefing, until a request has asked about them.
@@ -156,6 +156,11 @@ impl SessionState {
             sighted: Sighted::default(),
             outbox: Vec::new(),
         }
+    }
+
+    /// Whether it was ended, and has not been resumed.
+    pub fn has_ended(&self) -> bool {
+        self.ended_at >= Some(self.last_activity_at)
     }
 
     /// Whether anything has happened in it that its digest does not cover.

@@ -1,18 +1,19 @@
 //! Retention, and all other upkeep, run to the end. It is safe beside live hooks.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
-use chrono::TimeDelta;
 use serde::Serialize;
 
-use crate::base::time::Timestamp;
-use crate::context::{Context, indexing};
-use crate::digest::retention::{self, Logs, Reason};
+use crate::context::{Caller, Context, indexing};
+use crate::digest::retention::{self, Logs, Reason, SweepTimes};
 use crate::store::SessionFolder;
 use crate::turn::SessionState;
 use crate::{sessions, upkeep};
 
-/// A session that has not ended counts as in use for this long after its last event. A choice.
-const IN_USE: TimeDelta = TimeDelta::hours(1);
+/// Finishing a session adds records to its project's log, which each later one would read again until they are
+/// indexed. A choice.
+const FINISHED_BETWEEN_INDEXING: usize = 32;
 
 #[derive(Debug, Default, Serialize)]
 pub struct GcReport {
@@ -25,6 +26,8 @@ pub struct GcReport {
     /// Those of the last that had no digest.
     pub data_loss: Vec<String>,
     pub temporary_files: usize,
+    /// Lines that a killed writer left, and that were moved out of their logs.
+    pub torn_lines: usize,
     pub bytes_freed: u64,
     /// What is left.
     pub session_bytes: u64,
@@ -37,11 +40,25 @@ pub struct GcReport {
 pub fn run(context: &Context, advance: &dyn Fn(usize)) -> Result<GcReport> {
     // Nothing is deleted by settings that are partly wrong.
     context.exclusions()?;
+    let (mut torn_lines, mut warnings) = (0, Vec::new());
+    for log in context.store.logs() {
+        match context.store.set_aside_torn_lines(&log) {
+            Ok(lines) => torn_lines += lines,
+            Err(error) => warnings.push(format!("{error:#}")),
+        }
+    }
     // Finishing a session holds its lock, so that must not be when a whole log is first indexed.
     for log in upkeep::memory_logs(&context.store)? {
         let _ = indexing::reindex(context, &log);
     }
-    let mut report = sweep(context)?;
+    if context.store.root().exists() {
+        // Without the stamp, the sweep only spares more.
+        let _ = context.store.claim_daily_sweep(context.now);
+    }
+    // This is the upkeep, so it starts no other.
+    let mut report =
+        GcReport { torn_lines, ..sweep(&Context { caller: Caller::Upkeep, ..context.clone() })? };
+    report.warnings.append(&mut warnings);
     for project in context.store.projects()? {
         if let Err(error) = crate::repository::follow(context, &project) {
             report.warnings.push(format!("could not read the commits of {}: {error:#}", project.info.id));
@@ -61,7 +78,7 @@ pub fn run(context: &Context, advance: &dyn Fn(usize)) -> Result<GcReport> {
 
 /// For the upkeep process, so that retention holds without anyone running `gc`.
 pub fn sweep_daily(context: &Context) -> Result<()> {
-    if context.store.claim_daily_sweep()? { sweep(context).map(drop) } else { Ok(()) }
+    if context.store.claim_daily_sweep(context.now)? { sweep(context).map(drop) } else { Ok(()) }
 }
 
 fn sweep(context: &Context) -> Result<GcReport> {
@@ -72,17 +89,27 @@ fn sweep(context: &Context) -> Result<GcReport> {
         bytes_freed: leftovers.iter().sum(),
         ..GcReport::default()
     };
-    let mut all = Vec::new();
+    let (mut all, mut finished) = (Vec::new(), BTreeMap::new());
     for folder in context.store.sessions()? {
         // One session that cannot be read or finished must not keep the others from being swept.
         match finish(context, &folder) {
-            Ok(was_due) => report.finished += usize::from(was_due),
+            Ok(false) => {}
+            Ok(true) => {
+                report.finished += 1;
+                let project = folder.state().ok().flatten().map(|state| state.project);
+                let count = finished.entry(project.clone()).or_insert(0_usize);
+                *count += 1;
+                if count.is_multiple_of(FINISHED_BETWEEN_INDEXING) {
+                    let _ = indexing::reindex(context, &context.store.memory_log(project.as_deref()));
+                }
+            }
             Err(error) => report.warnings.push(format!("{error:#}")),
         }
-        all.extend(logs(folder, context.now).ok());
+        all.extend(logs(folder).ok());
     }
     report.session_bytes = all.iter().map(|logs| logs.bytes).sum();
-    for (logs, reason) in retention::sweep(all, &context.config.retention, context.now) {
+    let times = SweepTimes { now: context.now, earlier: context.store.earlier_sweep() };
+    for (logs, reason) in retention::sweep(all, &context.config.retention, times) {
         let (folder, state) = logs.session;
         let lock = folder.lock()?;
         // It may have been resumed since it was measured.
@@ -119,15 +146,11 @@ pub(super) fn finish(context: &Context, folder: &SessionFolder) -> Result<bool> 
     Ok(true)
 }
 
-fn logs(folder: SessionFolder, now: Timestamp) -> Result<Logs<(SessionFolder, Option<SessionState>)>> {
+fn logs(folder: SessionFolder) -> Result<Logs<(SessionFolder, Option<SessionState>)>> {
     let (state, bytes) = (folder.state()?, folder.bytes());
-    let (last_active, is_settled) = match &state {
-        Some(state) => {
-            let is_in_use =
-                state.ended_at < Some(state.last_activity_at) && now - state.last_activity_at < IN_USE;
-            (state.last_activity_at, !state.is_unfinished() && !is_in_use)
-        }
-        None => (folder.modified(), bytes == 0),
+    let (last_active, is_digested, has_ended) = match &state {
+        Some(state) => (state.last_activity_at, !state.is_unfinished(), state.has_ended()),
+        None => (folder.modified(), bytes == 0, true),
     };
-    Ok(Logs { session: (folder, state), last_active, bytes, is_settled })
+    Ok(Logs { session: (folder, state), last_active, bytes, is_digested, has_ended })
 }

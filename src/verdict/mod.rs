@@ -232,7 +232,7 @@ fn newest_unscored(context: &Context) -> Result<Option<SessionId>> {
     let project = context.project()?.key;
     let unscored = context.store.session_states()?.into_iter().filter_map(|state| {
         let turn = state.turns.target().filter(|turn| !turn.scored && turn.project == project)?;
-        Some((turn.at, turn.turn.clone(), state.id))
+        Some((!turn.at.is_ahead_of(context.now), turn.at, turn.turn.clone(), state.id))
     });
     Ok(unscored.max().map(|(.., id)| id))
 }

@@ -1,10 +1,11 @@
 //! Stored digests, `patterns` and `gc`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use crate::projects::{git, repository};
 use crate::sandbox::Sandbox;
 use crate::transcripts::{Claude, jsonl, recorded};
 
@@ -234,4 +235,68 @@ fn gc_of_an_absent_store_creates_nothing() {
         "Freed 0 B. Session logs take 0 B, digests 0 B and caches 0 B.\n"
     );
     assert!(!sandbox.data().exists());
+}
+
+/// Ends a log with the start of a line, as a kill does.
+fn tear(sandbox: &Sandbox, log: &Path, words: &str) {
+    let torn = format!(r#"{{"v":1,"id":"0","text":"{words}. And th"#);
+    sandbox.write(log, std::fs::read_to_string(log).unwrap() + &torn);
+}
+
+fn logs(sandbox: &Sandbox) -> Vec<PathBuf> {
+    let mut paths = sandbox.files_holding("\"v\":1");
+    paths.retain(|path| path.extension().is_some_and(|ending| ending == "jsonl"));
+    paths
+}
+
+#[test]
+fn gc_sets_torn_lines_aside_where_forget_still_finds_them() {
+    let (sandbox, note) = (Sandbox::new(), "The vault opens with the walrus phrase");
+    let id = sandbox.remember(note);
+    exchange(&sandbox, "s");
+    sandbox.run(&["gc"]).ok();
+    assert_eq!(logs(&sandbox).len(), 5);
+    logs(&sandbox).iter().for_each(|log| tear(&sandbox, log, note));
+    sandbox.remember("Rates are in cents");
+    assert!(sandbox.run(&["list"]).stderr.contains("1 damaged line"));
+
+    assert_eq!(sandbox.json(&["gc"])["torn_lines"], 5);
+    for command in [&["list"][..], &["stats"], &["session", "show", "s"], &["patterns"], &["gc"]] {
+        assert_eq!(sandbox.run(command).ok().stderr, "", "{command:?}");
+    }
+    assert!(sandbox.run(&["doctor"]).stdout.contains("undamaged"));
+    assert_eq!((sandbox.files_holding("And th").len(), sandbox.texts(&["list"]).len()), (5, 3));
+    sandbox.run(&["forget", &id]).ok();
+    assert_eq!(sandbox.files_holding("walrus"), [] as [&Path; 0]);
+}
+
+#[test]
+fn torn_lines_follow_their_project_into_another() {
+    let (mut sandbox, note) = (Sandbox::new(), "The vault opens with the walrus phrase");
+    repository(&mut sandbox, "clone", Some("git@example.com:acme/shop.git"));
+    sandbox.remember("Rates are in cents");
+    repository(&mut sandbox, "shop", None);
+    let id = sandbox.remember(note);
+    tear(&sandbox, &sandbox.files_holding(note)[0], note);
+    assert_eq!(sandbox.json(&["gc"])["torn_lines"], 1);
+    git(&sandbox, "remote add origin git@example.com:acme/shop.git");
+    assert_eq!((sandbox.texts(&["list"]).len(), sandbox.files_holding("And th").len()), (2, 1));
+    sandbox.run(&["forget", &id]).ok();
+    assert_eq!(sandbox.files_holding("walrus"), [] as [&Path; 0]);
+}
+
+#[test]
+fn the_cache_holds_no_text_and_what_an_earlier_release_put_there_goes() {
+    let sandbox = Sandbox::new();
+    exchange(&sandbox, "s");
+    end(&sandbox, "s", &sandbox.write("s.jsonl", transcript(&sandbox, "s").text()));
+    let cache = sandbox.data().join("cache");
+    assert!(sandbox.files_holding("proxy use").iter().all(|path| !path.starts_with(&cache)));
+    let id = sandbox.json(&["list"])[0]["id"].take();
+    for command in [&["gc"][..], &["forget", id.as_str().unwrap()]] {
+        let former = sandbox.write(cache.join("digests/gone.json"), "Which port does the proxy use?");
+        sandbox.run(command).ok();
+        assert!(!former.exists());
+    }
+    assert_eq!(sandbox.files_holding("proxy use"), [] as [&Path; 0]);
 }

@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::card;
 use crate::base::text;
+use crate::base::time::Timestamp;
 use crate::briefing;
 use crate::briefing::instructions::Instructions;
 use crate::card::Counts;
@@ -24,17 +25,26 @@ const PROFILE: usize = 2;
 const PROVEN: usize = 14;
 
 pub fn offers(occasion: &mut Occasion<'_, '_>) -> Result<Vec<Offer>> {
+    let state = &occasion.session.state;
     let (is_whole, is_first) = match occasion.moment {
         Moment::Start => (true, true),
         Moment::Compacted => (true, false),
-        Moment::Prompt { stands_for_start: true, follows_compaction, .. } => (true, !follows_compaction),
+        // After a compaction or a report of its own, the last session here is this one.
+        Moment::Prompt { stands_for_start: true, .. } => {
+            (true, state.context.since == Timestamp::default() && state.sighted.reported.is_none())
+        }
         // No hook saw this session start, and it gets at least the profile.
-        Moment::Prompt { .. } if !occasion.session.state.context.briefed => (false, false),
+        Moment::Prompt { .. } if !state.context.briefed => (false, false),
         _ => return Ok(Vec::new()),
     };
     let memories = occasion.memories()?;
     let sent = occasion.sent.clone();
     let model = &mut occasion.session.state.context;
+    if memories.is_partial() {
+        // It comes with the first prompt at which the index is back.
+        (model.briefed, model.is_owed_briefing) = (is_whole, is_whole);
+        return Ok(Vec::new());
+    }
     (model.briefed, model.is_owed_briefing) = (true, false);
     if !is_whole {
         return profile(&memories, &sent);

@@ -23,16 +23,23 @@ pub fn offers(occasion: &mut Occasion<'_, '_>) -> Result<Vec<Offer>> {
     let mut rules = briefing::rules(&memories)?;
     let (id, model) = (&occasion.session.state.id, &mut occasion.session.state.context);
     let current = rules.iter().map(Memory::id).collect();
-    let mut ended = std::mem::replace(&mut model.rules, current);
-    ended.retain(|id| !model.rules.contains(id) && model.holds(*id, false));
+    let known = std::mem::replace(&mut model.rules, current);
+    let mut ended = known.clone();
+    ended.retain(|id| !model.rules.contains(id));
+    if memories.is_partial() {
+        // They were only not read.
+        model.rules.append(&mut ended);
+    }
+    ended.retain(|id| model.holds(*id, false));
     if matches!(occasion.moment, Moment::Prompt { .. }) {
         rules.retain(|rule| {
             let was_said_here =
                 rule.content.session.as_ref() == Some(id) && rule.state.created >= model.since;
-            rule.state.updated > model.ruled_at && !was_said_here && !model.holds(rule.id(), false)
+            // Its time alone would hide one that went unread, or that follows one from a clock which was ahead.
+            let is_new = !known.contains(&rule.id()) || rule.state.updated > model.ruled_at;
+            is_new && !was_said_here && !model.holds(rule.id(), false)
         });
     }
-    // The rules' own times are used, so that a clock which is wrong neither hides one nor repeats it.
     model.ruled_at = rules.iter().map(|rule| rule.state.updated).fold(model.ruled_at, Ord::max);
     let mut offers = offers_of(&memories, &rules, Some(&occasion.sent), true);
     if !ended.is_empty() {

@@ -10,7 +10,8 @@ use crate::memory::shared::Sharing;
 use crate::turn::record::Purpose;
 
 pub fn offers(occasion: &mut Occasion<'_, '_>) -> Result<Vec<Offer>> {
-    if !is_start(occasion.moment) {
+    // With no index they wait for the briefing, since only the log says which of them were retired.
+    if !is_start(occasion.moment) || occasion.memories()?.is_partial() {
         return Ok(Vec::new());
     }
     offers_of(&*occasion.memories()?, Some(&occasion.sent))
@@ -47,7 +48,12 @@ pub fn offers_of(memories: &Memories<'_>, sent: Option<&Instructions<'_>>) -> Re
 
 /// What to tell the person at a session's start, if not all of the file can be read.
 pub fn fault(occasion: &Occasion<'_, '_>) -> Option<String> {
-    let faults = &occasion.memories.as_ref().filter(|_| is_start(occasion.moment))?.shared.faults;
+    let faults = &occasion
+        .memories
+        .as_ref()
+        .filter(|memories| is_start(occasion.moment) && !memories.is_partial())?
+        .shared
+        .faults;
     let more = if faults.len() > 1 { "; `afterwit doctor` names the others" } else { "" };
     Some(text::gist(&text::printable(faults.first()?), 300) + more)
 }

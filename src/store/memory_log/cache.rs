@@ -36,6 +36,8 @@ pub struct Snapshot {
     log: Option<LogFile>,
     /// The index files are missing, stale or well behind the log.
     pub is_behind: bool,
+    /// Some records are in no index file and were not read.
+    pub is_partial: bool,
     /// Records that are in no log, at the offsets from `UNLOGGED` on.
     unlogged: Vec<Record<Entry>>,
 }
@@ -77,6 +79,7 @@ impl MemoryLog {
             let log = self.with_length_and_epoch(file)?;
             let (mut index, is_trusted) = log.valid_part(layers);
             let is_behind = !is_trusted || log.length - index.log_end() > TAIL_BYTES;
+            let is_partial = log.length - index.log_end() > most_unindexed;
             if index.log_end() < log.length {
                 let start = match log.length - index.log_end() {
                     unindexed if unindexed <= most_unindexed => index.log_end(),
@@ -84,7 +87,7 @@ impl MemoryLog {
                 };
                 index.push(log.layer(&index, start..log.length, LayerUse::Reading, now)?);
             }
-            Ok(Snapshot { index, log: Some(log), is_behind, unlogged: Vec::new() })
+            Ok(Snapshot { index, log: Some(log), is_behind, is_partial, unlogged: Vec::new() })
         };
         let snapshot = attempt().with_context(|| format!("could not read {}", path.display()))?;
         let damaged: u64 = snapshot.index.layers().iter().map(|layer| layer.header.provenance.damaged).sum();

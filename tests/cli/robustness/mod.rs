@@ -1,9 +1,12 @@
 //! What must hold under races, kills, a broken environment and odd input.
 #![cfg(unix)]
 
+mod clocks;
 mod concurrency;
 mod environment;
 mod files;
+mod growth;
+mod indexes;
 mod kills;
 mod limits;
 mod privacy;
