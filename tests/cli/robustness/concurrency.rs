@@ -1,13 +1,17 @@
 //! Many processes on one store.
 
 use std::collections::BTreeSet;
+use std::fs;
+use std::io::Write;
 use std::sync::Barrier;
 use std::thread;
 
 use serde_json::json;
 
-use super::{NOTHING, exchange, field_of_each, files_in, marks_in, remember, setting, texts};
+use super::{NOTHING, exchange, field_of_each, file_named, files_in, marks_in, remember, setting, texts};
+use crate::projects::git;
 use crate::sandbox::Sandbox;
+use crate::upkeep::digests;
 
 /// Runs `work` on threads that start together, and `beside` again and again until they are done.
 fn at_once(workers: usize, work: impl Fn(usize) + Sync, mut beside: impl FnMut()) {
@@ -65,6 +69,74 @@ fn sixteen_writers_lose_nothing_while_gc_and_forget_rewrite_the_store() {
 }
 
 #[test]
+fn lessons_commits_and_sightings_are_all_kept_while_sessions_are_forgotten_and_torn_lines_set_aside() {
+    let (sandbox, workers) = (Sandbox::new(), 12);
+    git(&sandbox, "init -q");
+    let body =
+        "The gateway drops idle connections after 32 seconds, so a retry never sleeps for more than 30.";
+    sandbox.write("project/retry.py", "");
+    git(&sandbox, "add .");
+    git(
+        &sandbox,
+        &format!("commit -q -F {}", sandbox.write("message", format!("Cap it\n\n{body}")).display()),
+    );
+    remember(&sandbox, "Rates are in cents");
+    let project = file_named(&sandbox, "project.json").parent().unwrap().to_owned();
+    let write = |worker: usize| {
+        let (mark, session) = (format!("mark{worker}"), format!("s{worker}"));
+        match worker % 4 {
+            0 => {
+                let rule = sandbox.json(&["remember", "--rule", &format!("Always say {mark}")]);
+                sandbox.run(&["share", rule["id"].as_str().unwrap()]).ok();
+            }
+            1 => drop(sandbox.run(&["retire", &remember(&sandbox, &format!("Wrong {mark}"))]).ok()),
+            2 => drop(sandbox.run(&["import", "--git"]).ok()),
+            _ => {
+                sandbox.prompt(&session, &format!("Lint the file {mark}"));
+                sandbox.command_fails(
+                    &session,
+                    "ruff check",
+                    &format!("a.py:3:1: E{} Unused {mark}", 400 + worker),
+                );
+                sandbox.stop(&session, "It has one fault.");
+                sandbox.run(&["session", "end", &session]).ok();
+            }
+        }
+    };
+    let mut rounds = 0;
+    at_once(workers, write, || {
+        rounds += 1;
+        let decoy = format!("decoy{rounds}");
+        exchange(&sandbox, &decoy, &format!("Explain Decoy number {rounds}"), "It is a word.");
+        sandbox.run(&["forget", "--session", &decoy, "--everywhere"]).ok();
+        let lock = fs::File::open(project.join(".lock")).unwrap();
+        lock.lock().unwrap();
+        let mut log = fs::File::options().append(true).open(project.join("memories.jsonl")).unwrap();
+        log.write_all(format!("{{\"v\":1,\"text\":\"torn {rounds}").as_bytes()).unwrap();
+        lock.unlock().unwrap();
+        assert_eq!(sandbox.json(&["gc"])["torn_lines"], 1);
+    });
+
+    assert_eq!(sandbox.json(&["gc"])["warnings"], json!([]));
+    let marks =
+        |kind: usize| BTreeSet::from_iter((kind..workers).step_by(4).map(|worker| format!("mark{worker}")));
+    let read = |name: &str| fs::read_to_string(project.join(name)).unwrap();
+    assert_eq!(marks_in(&fs::read_to_string(sandbox.cwd.join(".afterwit/shared.jsonl")).unwrap()), marks(0));
+    let briefing = sandbox.run(&["briefing"]).ok().stdout;
+    assert_eq!(marks_in(&briefing), &marks(0) | &marks(3), "{briefing}");
+    let listed = sandbox.json(&["list", "--all", "--limit", "1000"]);
+    let retired = listed.as_array().unwrap().iter().filter(|item| item["status"] == "retired");
+    assert_eq!(marks_in(&retired.map(|item| item["text"].to_string()).collect::<String>()), marks(1));
+    assert_eq!(texts(&sandbox).iter().filter(|text| text.contains(body)).count(), 1);
+    assert!(read("git.json").contains("commits_read_to"));
+    let digested =
+        digests(&sandbox).iter().map(|digest| digest["first_prompt"].to_string()).collect::<String>();
+    assert_eq!(marks_in(&digested), marks(3));
+    assert_eq!(read("memories.jsonl.torn").lines().count(), rounds);
+    assert_eq!(sandbox.files_holding("Decoy"), NOTHING);
+}
+
+#[test]
 fn twenty_hooks_that_find_no_store_are_all_recorded_in_one_project() {
     let sandbox = Sandbox::new();
     let turn = |n| exchange(&sandbox, &format!("s{n}"), &format!("Explain mark{n}"), "It is a word.");
@@ -91,8 +163,6 @@ fn work_items_started_at_once_are_kept_up_to_their_limit() {
 #[test]
 #[cfg(target_os = "linux")]
 fn no_process_outlives_the_events_though_the_binary_is_replaced() {
-    use std::fs;
-
     use crate::sandbox::{BINARY, Run};
 
     let (sandbox, turns) = (Sandbox::new(), setting("AFTERWIT_TEST_EVENTS", 12) / 2);
@@ -118,6 +188,6 @@ fn no_process_outlives_the_events_though_the_binary_is_replaced() {
         thread::sleep(std::time::Duration::from_millis(100));
         !fs::read_dir("/proc").unwrap().flatten().any(is_ours)
     });
-    assert!(has_ended && super::file_named(&sandbox, "base").exists());
+    assert!(has_ended && file_named(&sandbox, "base").exists());
     assert_eq!(texts(&sandbox).len(), turns);
 }

@@ -12,7 +12,8 @@ use std::{fs, thread};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::{exchange, file_named, files_in, marks_in, payload, remember, setting, texts, transcript};
+use super::{exchange, files_in, marks_in, payload, remember, setting, texts, transcript};
+use crate::projects::git;
 use crate::sandbox::{Run, Sandbox};
 
 /// What must be true of a write's mark once the write has been acknowledged.
@@ -22,6 +23,11 @@ enum Promise {
     InCalls,
     /// In the file of that name, until the next write of the kind.
     InFile(&'static str),
+    InSharedFile,
+    /// Stored, and no longer recalled.
+    Retired,
+    /// In one line that was set aside, and in no log.
+    SetAside,
     Gone,
     None,
 }
@@ -32,17 +38,26 @@ struct Victim {
     promise: Promise,
 }
 
-const COMMANDS: [&str; 24] = [
+const COMMANDS: [&str; 36] = [
     "remember",
     "remember --jsonl",
     "remember --replaces",
+    "remember --rule",
     "pin",
+    "retire",
+    "share",
     "forget",
+    "forget --everywhere",
+    "forget --session",
+    "forget --project",
+    "briefing",
     "session-start",
     "user-prompt-submit",
     "pre-tool-use",
     "post-tool-use",
+    "subagent-start",
     "stop",
+    "stop, with a sighting",
     "record-response",
     "mcp",
     "compact",
@@ -52,9 +67,12 @@ const COMMANDS: [&str; 24] = [
     "work start",
     "work done",
     "import",
+    "import --git",
     "sync",
     "gc",
+    "gc, with a torn line",
     "upkeep",
+    "upkeep --sessions",
     "install",
     "uninstall",
 ];
@@ -65,9 +83,10 @@ fn prepare(sandbox: &Sandbox, command: &str, mark: &str) -> Victim {
     let hook = |fields| payload(sandbox, "s", fields);
     let earlier = || remember(sandbox, &format!("An earlier note, numbered {}.", &mark[4..]));
     let turn = || exchange(sandbox, "s", &format!("Explain the number {}.", &mark[4..]), "It counts.");
-    let (mut args, mut stdin) = (command.split(' ').map(str::to_owned).collect::<Vec<_>>(), String::new());
+    let words = command.split(',').next().unwrap().split(' ');
+    let (mut args, mut stdin) = (words.map(str::to_owned).collect::<Vec<_>>(), String::new());
     let promise = match command {
-        "remember" => {
+        "remember" | "remember --rule" => {
             args.push(text);
             Promise::InMemories
         }
@@ -88,6 +107,73 @@ fn prepare(sandbox: &Sandbox, command: &str, mark: &str) -> Victim {
             sandbox.command_passes("s", &format!("echo {text}"));
             args.push(remember(sandbox, &text));
             Promise::Gone
+        }
+        "forget --everywhere" => {
+            remember(sandbox, &format!("Someone once said: {text}"));
+            sandbox.run(&["remember", "--global", &format!("It is known everywhere: {text}")]).ok();
+            args.extend([earlier(), remember(sandbox, &text)]);
+            Promise::Gone
+        }
+        "forget --session" => {
+            let id = format!("doomed{}", &mark[4..]);
+            exchange(sandbox, &id, &text, "It is a word.");
+            sandbox.run(&["session", "end", &id]).ok();
+            args.push(id);
+            Promise::Gone
+        }
+        "forget --project" => {
+            let (id, folder) = (format!("doomed{}", &mark[4..]), sandbox.home().join(&mark[4..]));
+            fs::create_dir(&folder).unwrap();
+            let fields = json!({"cwd": folder, "prompt": text, "last_assistant_message": "It is a word."});
+            for hook in ["user-prompt-submit", "stop"] {
+                sandbox.hook(&[hook], &id, fields.clone()).ok();
+            }
+            args.push(folder.to_str().unwrap().to_owned());
+            Promise::Gone
+        }
+        "retire" => {
+            args.push(remember(sandbox, &text));
+            Promise::Retired
+        }
+        "share" => {
+            args.push(remember(sandbox, &text));
+            Promise::InSharedFile
+        }
+        // Both count the sightings again.
+        "briefing" | "subagent-start" => {
+            let _ = fs::remove_file(project_folder(sandbox).join("briefing.json"));
+            if command == "subagent-start" {
+                stdin = hook(json!({"agent_id": &mark[4..]}));
+            }
+            Promise::None
+        }
+        "stop, with a sighting" => {
+            sandbox.prompt("s", &format!("Lint file {}.", &mark[4..]));
+            let finding = format!("cart.py:3:1: E{} Unused name {mark}", 400 + number_in(mark));
+            sandbox.command_fails("s", "ruff check", &finding);
+            stdin = hook(json!({"last_assistant_message": "It has one fault."}));
+            Promise::InFile("sightings.jsonl")
+        }
+        "import --git" | "upkeep --sessions" => {
+            let body = "The gateway drops idle connections after 32 seconds, so a retry never sleeps for more than 30.";
+            let message = sandbox.write("message", format!("Cap the backoff\n\n{body} {text}"));
+            sandbox.write("project/retry.py", mark);
+            git(sandbox, "add retry.py");
+            git(sandbox, &format!("commit -q -F {}", message.display()));
+            if command == "upkeep --sessions" {
+                turn();
+                args.push(project_folder(sandbox).file_name().unwrap().to_str().unwrap().to_owned());
+            }
+            // Upkeep follows commits only once an import has run to its end.
+            if command == "import --git" { Promise::InMemories } else { Promise::None }
+        }
+        "gc, with a torn line" => {
+            let folder = project_folder(sandbox);
+            let lock = fs::File::open(folder.join(".lock")).unwrap();
+            lock.lock().unwrap();
+            let mut log = fs::File::options().append(true).open(folder.join("memories.jsonl")).unwrap();
+            log.write_all(format!("\n{{\"v\":1,\"text\":\"{text}").as_bytes()).unwrap();
+            Promise::SetAside
         }
         "user-prompt-submit" => {
             stdin = hook(json!({"prompt": text}));
@@ -188,7 +274,12 @@ fn prepare(sandbox: &Sandbox, command: &str, mark: &str) -> Victim {
 }
 
 fn project_folder(sandbox: &Sandbox) -> PathBuf {
-    file_named(sandbox, "project.json").parent().unwrap().to_owned()
+    let mut folders = fs::read_dir(sandbox.data().join("projects")).unwrap().flatten();
+    folders.find(|folder| folder.file_name().to_string_lossy().starts_with("project-")).unwrap().path()
+}
+
+fn number_in(mark: &str) -> usize {
+    mark.trim_matches(char::is_alphabetic).parse().unwrap()
 }
 
 /// The name and size of each file in the folders.
@@ -241,16 +332,22 @@ fn every_acknowledged_write_survives_kills_and_the_store_opens() {
     let (sandbox, wanted) = (Sandbox::new(), setting("AFTERWIT_TEST_KILLS", COMMANDS.len()));
     let mut random = Rng::with_seed(setting("AFTERWIT_TEST_SEED", 1) as u64);
     let settings = sandbox.write(".claude/settings.json", r#"{"theme": "dark"}"#);
+    git(&sandbox, "init -q");
     exchange(&sandbox, "s", "Explain the build", "It uses make.");
     let project = project_folder(&sandbox);
     let cache = sandbox.data().join("cache").join(project.file_name().unwrap());
-    let folders = [project, cache, sandbox.data().join("sessions/s"), settings.parent().unwrap().to_owned()];
+    let shared = sandbox.cwd.join(".afterwit");
+    let mut folders = vec![project, cache, settings.parent().unwrap().to_owned(), shared.clone()];
+    folders.extend(["sessions/s", "global", "cache/rebuilds"].map(|name| sandbox.data().join(name)));
 
-    let (mut memories, mut calls) = (BTreeSet::new(), BTreeSet::new());
+    let (mut memories, mut calls, mut lessons) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
     let (mut kills, mut tally) = (0, BTreeMap::<_, usize>::new());
     for (round, command) in COMMANDS.into_iter().cycle().enumerate() {
         let (mark, other) = (format!("mark{round}v"), format!("mark{round}w"));
         let write = prepare(&sandbox, command, &mark);
+        // With the folders that are this round's alone.
+        let mut folders = folders.clone();
+        folders.push(sandbox.data().join(format!("sessions/doomed{}", &mark[4..])));
         let before = glance(&folders);
         // A moment drawn by the clock alone seldom falls inside a write, so most are drawn among the changes.
         let delay = Duration::from_micros(if random.u8(..4) == 0 { random.u64(..20_000) } else { u64::MAX });
@@ -281,15 +378,20 @@ fn every_acknowledged_write_survives_kills_and_the_store_opens() {
             (true, false) => "had changed nothing",
         };
         *tally.entry(landing).or_default() += 1;
-        [sandbox.data(), folders[3].clone()].iter().for_each(|folder| assert_whole(folder));
+        [sandbox.data(), folders[2].clone()].iter().for_each(|folder| assert_whole(folder));
         assert!(fs::read_to_string(&settings).unwrap().contains("dark"));
+        let shared_lines = fs::read_to_string(shared.join("shared.jsonl")).unwrap_or_default();
+        assert!(shared_lines.lines().all(|line| serde_json::from_str::<Value>(line).is_ok()));
+        assert!(lessons.is_subset(&marks_in(&shared_lines)));
+        assert!(write.promise != Promise::SetAside || !sandbox.files_holding(&mark).is_empty());
 
         // A write that was killed can be made again.
         let is_repeated = was_killed && random.bool();
         if is_repeated {
             let args: Vec<&str> = write.args.iter().map(String::as_str).collect();
             let run = sandbox.pipe(&args, &write.stdin);
-            assert!(run.code == 0 || (command == "forget" && run.stderr.contains("no memory")), "{run:?}");
+            let was_done = ["no memory", "no session"].iter().any(|words| run.stderr.contains(words));
+            assert!(run.code == 0 || (command.starts_with("forget") && was_done), "{command}: {run:?}");
         }
         match if is_repeated || !was_killed { write.promise } else { Promise::None } {
             Promise::InMemories => drop(memories.insert(mark)),
@@ -297,7 +399,19 @@ fn every_acknowledged_write_survives_kills_and_the_store_opens() {
             Promise::InFile(name) => {
                 assert!(sandbox.files_holding(&mark).iter().any(|path| path.ends_with(name)), "{command}");
             }
-            Promise::Gone => assert_eq!(sandbox.files_holding(&mark), super::NOTHING),
+            Promise::InSharedFile => {
+                assert!(fs::read_to_string(shared.join("shared.jsonl")).unwrap().contains(&mark));
+                assert!(fs::read_to_string(shared.join(".gitattributes")).unwrap().contains("union"));
+                assert_eq!(files_in(&shared).len(), 2);
+                lessons.insert(mark);
+            }
+            Promise::Retired => assert_eq!(sandbox.json(&["show", &write.args[1]])["status"], "retired"),
+            Promise::SetAside => {
+                let aside = folders[0].join("memories.jsonl.torn");
+                assert_eq!(fs::read_to_string(&aside).unwrap().matches(&mark).count(), 1);
+                assert!(!fs::read_to_string(folders[0].join("memories.jsonl")).unwrap().contains(&mark));
+            }
+            Promise::Gone => assert_eq!(sandbox.files_holding(&mark), super::NOTHING, "{command}"),
             Promise::None => {}
         }
 
@@ -311,5 +425,8 @@ fn every_acknowledged_write_survives_kills_and_the_store_opens() {
             break;
         }
     }
+    // Whatever the kills left, one `gc` leaves nothing to warn of.
+    assert_eq!(sandbox.json(&["gc"])["warnings"], json!([]));
+    assert!(sandbox.run(&["doctor"]).stdout.contains("undamaged"));
     eprintln!("{kills} kills; {} acknowledged writes kept; {tally:#?}", memories.len() + calls.len());
 }
