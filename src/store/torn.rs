@@ -20,8 +20,11 @@ pub(super) const ENDING: &str = "torn";
 pub(super) fn is_torn(line: &[u8]) -> bool {
     let line = line.trim_ascii_end();
     // A line that is too long to be read comes as an empty one.
-    !line.is_empty()
-        && json::from_slice::<IgnoredAny>(line).is_err_and(|error| error.is_eof() || line.contains(&0))
+    if line.is_empty() || json::from_slice::<IgnoredAny>(line).is_ok() {
+        return false;
+    }
+    // Skipping is faster, but takes a number that was cut for a mistyped one.
+    line.contains(&0) || json::from_slice::<serde_json::Value>(line).is_err_and(|error| error.is_eof())
 }
 
 impl Store {

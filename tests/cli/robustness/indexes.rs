@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::Write;
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
@@ -24,7 +25,7 @@ fn briefed() -> Sandbox {
 /// Puts all that is stored out of a hook's reach. No index can be built while the lock that it returns is held.
 fn lose_index(sandbox: &Sandbox) -> File {
     let log = file_named(sandbox, "project.json").with_file_name("memories.jsonl");
-    let cache = sandbox.data().join("cache").join(log.parent().unwrap().file_name().unwrap());
+    let cache = sandbox.data().join("cache").join(project_key(sandbox));
     fs::create_dir_all(&cache).unwrap();
     let lock = File::create(cache.join(".lock")).unwrap();
     lock.lock().unwrap();
@@ -37,6 +38,18 @@ fn lose_index(sandbox: &Sandbox) -> File {
 fn restore_index(sandbox: &Sandbox, lock: File) {
     drop(lock);
     sandbox.run(&["gc"]).ok();
+}
+
+fn project_key(sandbox: &Sandbox) -> String {
+    file_named(sandbox, "project.json").parent().unwrap().file_name().unwrap().to_str().unwrap().to_owned()
+}
+
+fn failures_path(sandbox: &Sandbox) -> PathBuf {
+    sandbox.data().join(format!("cache/rebuilds/{}.json", project_key(sandbox)))
+}
+
+fn failures(sandbox: &Sandbox) -> Value {
+    fs::read(failures_path(sandbox)).map_or(Value::Null, |bytes| serde_json::from_slice(&bytes).unwrap())
 }
 
 fn times_told(told: &str) -> [usize; 3] {
@@ -142,9 +155,8 @@ fn a_rebuild_that_fails_is_told_once_and_not_tried_again_until_its_pause_is_over
         let input = payload(&sandbox, session, json!({"prompt": "Explain the tests"}));
         Run::of(capped(sandbox.command(&["user-prompt-submit"]), Cap::FileBytes(8 << 10)), input.as_bytes())
     };
-    let key = file_named(&sandbox, "project.json").parent().unwrap().file_name().unwrap().to_owned();
-    let path = sandbox.data().join("cache/rebuilds").join(&key).with_added_extension("json");
-    let note = || fs::read(&path).map_or(Value::Null, |bytes| serde_json::from_slice(&bytes).unwrap());
+    let (key, path) = (project_key(&sandbox), failures_path(&sandbox));
+    let note = || failures(&sandbox);
     let wait_for_failure = |count: u32| {
         eventually(|| note()["count"] == count && note()["cause"].is_string());
         File::open(sandbox.data().join("cache").join(&key).join(".lock")).unwrap().lock().unwrap();
@@ -169,4 +181,21 @@ fn a_rebuild_that_fails_is_told_once_and_not_tried_again_until_its_pause_is_over
 
     sandbox.run(&["gc"]).ok();
     assert_eq!((note(), index_findings(&sandbox)), (Value::Null, Vec::new()));
+}
+
+#[test]
+fn a_rebuild_that_is_killed_twice_counts_as_failing() {
+    let sandbox = briefed();
+    drop(lose_index(&sandbox));
+    // A rebuild waits for the log's writer, and is killed there.
+    let writer = File::open(file_named(&sandbox, "project.json").with_file_name(".lock")).unwrap();
+    writer.lock().unwrap();
+    for count in 1..=2 {
+        let mut upkeep = sandbox.command(&["upkeep", &project_key(&sandbox)]).spawn().unwrap();
+        eventually(|| failures(&sandbox)["count"] == count);
+        upkeep.kill().and_then(|()| upkeep.wait()).unwrap();
+        assert_eq!(failures(&sandbox)["cause"].is_string(), count == 2);
+    }
+    drop(writer);
+    assert!(index_findings(&sandbox)[0]["message"].to_string().contains("was killed"));
 }
