@@ -19,6 +19,8 @@ PROCESSOR_SECONDS = 120
 MOST_GROWTH = 25
 TURN = '{"type":"user","sessionId":"s","uuid":"u#","message":{"role":"user","content":"Explain zone #"}}\n'
 CALL = '{"session_id":"s","tool_name":"Bash","error":"Exit code 1","tool_input":{"command":"@"}}'
+RESPONSE = '{"session_id":"s","tool_name":"Other","tool_response":@}'
+EDIT = '{"session_id":"s","tool_name":"Edit","tool_input":{"file_path":"@"}}'
 PROMPT = '{"session_id":"s","prompt":"Explain @"}'
 
 
@@ -57,7 +59,11 @@ CASES = [
     Case("command", "post-tool-use", CALL, "cat f#.rs && ", 20_000),
     Case("nested command", "post-tool-use", CALL, "$(sh -c '", 20_000),
     Case("error", "post-tool-use", CALL.replace("@", "make").replace("1", "1@"), "\\nError: a#", 300_000),
-    Case("response of numbers", "post-tool-use", '{"session_id":"s","tool_response":[@0]}', "0,", 2_000_000),
+    Case("response of numbers", "post-tool-use", RESPONSE.replace("@", "[@0]"), "0,", 2_000_000),
+    Case("response of rows", "post-tool-use", RESPONSE.replace("@", "[@0]"), '{"a":1},', 800_000),
+    Case("response of keys", "post-tool-use", RESPONSE.replace("@", '{@"a":0}'), '"#":0,', 500_000),
+    Case("response of text", "post-tool-use", RESPONSE.replace("@", '"@"'), "a line\\n", 800_000),
+    Case("edited path", "post-tool-use", EDIT, "a/", 1_000_000),
     Case("one note", "remember --jsonl", '{"text":"@"}', "word# ", 900),
     Case("notes", "remember --jsonl", "@", '{"text":"Zone # has its own tariff","session":"s"}\n', 5_000),
     Case("one note repeated", "remember --jsonl", "@", '{"text":"The same","session":"s#"}\n', 5_000),

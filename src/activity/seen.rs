@@ -8,7 +8,7 @@ use super::run::Run;
 use super::sighting::{self, Sighting};
 use super::{output, role, shell};
 use crate::base::redact::redact;
-use crate::base::text;
+use crate::base::{limits, text};
 
 const SUMMARY_CHARS: usize = 160;
 const COMMAND_SUMMARY_CHARS: usize = 60;
@@ -76,7 +76,8 @@ impl ObservedCall {
                 (kind, named(&files_in(&steps)), Some(subject))
             }
             Action::Edit { paths } => {
-                site.extend(paths.first());
+                // Each folder above a site is looked at, and no real path is longer.
+                site.extend(paths.first().filter(|path| path.len() <= limits::PATH_BYTES));
                 (CallKind::Edit(change), named(paths), None)
             }
             Action::Read { paths } => (CallKind::Read, named(paths), None),

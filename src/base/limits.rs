@@ -20,6 +20,6 @@ pub const FACTS: usize = 20;
 /// Tags on one memory.
 pub const TAGS: usize = 20;
 pub const TAG_CHARS: usize = 100;
-/// Bytes of a payload's `cwd`.
+/// Bytes of a payload's `cwd`, or of another folder that it names.
 pub const PATH_BYTES: usize = 16_384;
 pub const SESSION_ID_CHARS: usize = 1_000;

@@ -11,5 +11,6 @@ pub mod limits;
 pub mod path;
 pub mod record;
 pub mod redact;
+pub mod skim;
 pub mod text;
 pub mod time;

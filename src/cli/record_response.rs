@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use crate::base::id::SessionId;
-use crate::base::json;
+use crate::base::{json, skim};
 use crate::context::Context;
 use crate::host::payload;
 use crate::memory::Outcome;
@@ -59,7 +59,7 @@ impl Args {
             let input = payload::read_object(io::stdin().lock())?;
             let wrapper: Wrapper = json::from_slice(&input).context("the input is not the JSON expected")?;
             let object = wrapper.tool_input.as_ref().map_or(&input[..], |inner| inner.get().as_bytes());
-            response = json::from_slice(object).context("the input is not a verdict")?;
+            response = skim::fields(object).context("the input is not a verdict")?;
             response.session_id = response.session_id.or(wrapper.session_id);
             context.cwd = wrapper.cwd.unwrap_or(context.cwd);
         }

@@ -28,7 +28,7 @@ fn patience(event: HookEvent) -> Duration {
 /// `Err` makes the host show the person a line. `Ok(Some(_))` is trouble that they have heard of already.
 pub fn run(event: HookEvent, registered: &'static dyn Host) -> Result<Option<anyhow::Error>> {
     // Read first, or the host would see a broken pipe.
-    let input = payload::read_object(io::stdin().lock());
+    let input = payload::read_first_object(io::stdin().lock());
     let caller = host::caller(registered, input.as_deref().unwrap_or_default());
     let Some(host) = caller else { return Ok(None) };
     let is_before_call = event == HookEvent::PreToolUse;
@@ -60,7 +60,7 @@ fn respond(event: HookEvent, host: &'static dyn Host, input: Result<Vec<u8>>) ->
         .inspect_err(|error| _ = store.note_trouble(event.command(), "", error, now))?;
     let Some((event, payload)) = read else { return Ok(Response::default()) };
     if host.is_ephemeral(&payload) {
-        let text = super::when_left_out(event, &payload).render(host, event, &payload, None)?;
+        let text = super::when_left_out(event, &payload).render(host, event, &payload, None);
         return Ok(Response { text, trouble: None });
     }
     let answer = answer(event, host, &payload, store.clone().with_patience(patience(event)), now);
@@ -77,7 +77,7 @@ fn respond(event: HookEvent, host: &'static dyn Host, input: Result<Vec<u8>>) ->
     let lines: Vec<String> =
         notice.into_iter().chain(complaint).map(|line| format!("afterwit: {line}")).collect();
     let notice = (!lines.is_empty()).then(|| lines.join("\n"));
-    match (reply.render(host, event, &payload, notice.as_deref())?, trouble) {
+    match (reply.render(host, event, &payload, notice.as_deref()), trouble) {
         (None, Some(error)) if is_news => Err(error),
         (text, trouble) => Ok(Response { text, trouble }),
     }
@@ -96,6 +96,8 @@ fn answer(
         None => std::env::current_dir().context("could not read the current directory")?,
     };
     ensure!(cwd.as_os_str().len() <= PATH_BYTES, "`cwd` is longer than the limit of {PATH_BYTES} bytes");
+    let is_too_long = payload.workspace_roots.iter().any(|root| root.as_os_str().len() > PATH_BYTES);
+    ensure!(!is_too_long, "a workspace's path is longer than the limit of {PATH_BYTES} bytes");
     let context = Context { store, config, now, cwd, caller: Caller::Hook };
     Hook { context: &context, host, payload }.handle(event)
 }

@@ -17,7 +17,6 @@ use crate::activity::call::Action;
 use crate::context::capture::STORING_TOOLS;
 use crate::context::{Context, OpenSession};
 use crate::host::Host;
-use crate::host::call::ToolFields;
 use crate::host::payload::{self, Payload};
 use crate::host::reply::{HookEvent, Reply};
 use crate::inject::{self, Injection, Moment};
@@ -91,7 +90,7 @@ fn when_left_out(event: HookEvent, payload: &Payload) -> Reply {
     if event != HookEvent::PreToolUse {
         return Reply::Silent;
     }
-    let Some(call) = ToolFields::of(payload).ok().and_then(|fields| fields.call()) else {
+    let Some(call) = payload.call() else {
         return Reply::Silent;
     };
     if call.action == Action::Afterwit && STORING_TOOLS.iter().any(|name| call.tool.ends_with(name)) {

@@ -23,7 +23,10 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
         Some(message) if !message.is_empty() && host.protocol().names_prompt_at_stop => Some(typed(message)),
         _ => None,
     };
-    for text in host.unannounced_prompts(payload).iter().filter_map(|it| prompt::typed(host, it)) {
+    // They are looked for in the transcript, and only an open turn can take them.
+    let is_open = session.state.turns.prompts().next().is_some();
+    let unannounced = if is_open { host.unannounced_prompts(payload) } else { Vec::new() };
+    for text in unannounced.iter().filter_map(|it| prompt::typed(host, it)) {
         session.state.turns.extend(Prompt::new(RecordId::new(context.now), exchange::clean(&text), None));
     }
     let stop = session.state.turns.stop(StopEvent {

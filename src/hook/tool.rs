@@ -6,21 +6,20 @@ use super::{Answer, Hook, save_and_reply};
 use crate::activity::call::Action;
 use crate::activity::seen::ObservedCall;
 use crate::base::id::RecordId;
-use crate::host::call::ToolFields;
 use crate::host::reply::Reply;
 use crate::inject::{Moment, inject};
 use crate::watch;
 
 pub fn before(hook: Hook<'_>) -> Result<Answer> {
-    let fields = ToolFields::of(hook.payload)?;
-    match fields.call() {
+    let payload = hook.payload;
+    match payload.call() {
         Some(call) if call.action == Action::Afterwit => Ok(Reply::SupplySession.into()),
         Some(call) if matches!(call.action, Action::Delegate { .. } | Action::Skill { .. }) => {
             let mut session = hook.session()?;
             let seen = ObservedCall::new(
                 &call,
-                &fields.result(&call.action),
-                fields.change(),
+                &payload.result(&call.action),
+                payload.change(),
                 watch::place(&session),
             );
             watch::call_started(&mut session, &seen);
@@ -29,7 +28,7 @@ pub fn before(hook: Hook<'_>) -> Result<Answer> {
                 // The call stands for its subagent, so a hook that is registered twice briefs it once.
                 let unique = RecordId::new(hook.context.now);
                 let moment = Moment::Subagent { agent: seen.id.as_deref().unwrap_or(unique.as_str()) };
-                reply = inject(&mut session, hook.host, hook.payload, moment).text.map_or(reply, Reply::Task);
+                reply = inject(&mut session, hook.host, payload, moment).text.map_or(reply, Reply::Task);
             }
             save_and_reply(session, reply)
         }
@@ -38,21 +37,21 @@ pub fn before(hook: Hook<'_>) -> Result<Answer> {
 }
 
 pub fn after(hook: Hook<'_>) -> Result<Answer> {
-    let fields = ToolFields::of(hook.payload)?;
+    let payload = hook.payload;
     let mut session = hook.session()?;
-    if hook.payload.agent_id.is_none() {
-        session.state.turns.tool_ran(hook.payload.host_turn());
+    if payload.agent_id.is_none() {
+        session.state.turns.tool_ran(payload.host_turn());
     }
-    let Some(call) = fields.call().filter(|call| call.action != Action::Question) else {
+    let Some(call) = payload.call().filter(|call| call.action != Action::Question) else {
         return save_and_reply(session, Reply::Silent);
     };
-    let result = fields.whole_result(&call, hook.host, hook.payload);
-    let seen = ObservedCall::new(&call, &result, fields.change(), watch::place(&session));
+    let result = payload.whole_result(&call, hook.host);
+    let seen = ObservedCall::new(&call, &result, payload.change(), watch::place(&session));
     if let (Some(task), None) = (&seen.started_agent, &seen.agent) {
-        session.state.turns.task_started(task, hook.payload.host_turn());
+        session.state.turns.task_started(task, payload.host_turn());
     }
     let finished = watch::call_finished(&mut session, &seen);
-    let Some(call) = finished.filter(|_| hook.host.context_reaches_model(hook.payload)) else {
+    let Some(call) = finished.filter(|_| hook.host.context_reaches_model(payload)) else {
         return save_and_reply(session, Reply::Silent);
     };
     let mut answer = hook.inject(&mut session, Moment::Call { seen: &seen, call: &call });

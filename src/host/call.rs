@@ -2,48 +2,21 @@
 //!
 //! Every field is optional and may have any type: a tool that nobody has seen yet is still a call.
 
-use anyhow::Result;
-use serde::{Deserialize, Deserializer};
 use serde_json::Value;
-use serde_json::value::RawValue;
 
 use super::kept::KeptResult;
 use super::payload::Payload;
 use super::{Host, tool};
 use crate::activity::call::{Action, Call, CallResult, CallStatus, Change};
 use crate::activity::run;
-use crate::base::json;
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct ToolFields {
-    tool_name: Value,
-    #[serde(deserialize_with = "or_null")]
-    tool_input: Value,
-    tool_use_id: Value,
-    #[serde(deserialize_with = "or_null")]
-    tool_response: Value,
-    agent_id: Value,
-    /// Only in Claude Code's PostToolUseFailure, as is `is_interrupt`.
-    error: Value,
-    is_interrupt: Value,
-}
-
-/// Another program's tool may take or give JSON that is nested too deeply to be read.
-pub(super) fn or_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Value, D::Error> {
-    Ok(json::from_slice(Box::<RawValue>::deserialize(deserializer)?.get().as_bytes()).unwrap_or_default())
-}
-
-impl ToolFields {
-    pub fn of(payload: &Payload) -> Result<Self> {
-        Ok(json::from_slice(&payload.raw)?)
-    }
-
+impl Payload {
     /// `None` if the payload names no tool.
     pub fn call(&self) -> Option<Call> {
         let tool = text(&self.tool_name)?;
         let action = tool::action(&tool, &self.tool_input);
-        Some(Call { id: text(&self.tool_use_id), tool, action, agent: text(&self.agent_id) })
+        let agent = self.agent_id.clone().filter(|agent| !agent.is_empty());
+        Some(Call { id: text(&self.tool_use_id), tool, action, agent })
     }
 
     pub fn change(&self) -> Change {
@@ -51,11 +24,7 @@ impl ToolFields {
         let field = |names: &[&str]| names.iter().find_map(|name| input[name].as_str()).unwrap_or_default();
         match field(&["command", "patchText"]) {
             patch if patch.starts_with("*** Begin Patch") => {
-                // Lines of context count on both sides, which tells a change from a new file.
-                let side = |sign| {
-                    patch.lines().filter_map(|line| line.strip_prefix([sign, ' '])).collect::<Vec<_>>()
-                };
-                Change::between(&side('-').join("\n"), &side('+').join("\n"))
+                Change::between(&side_of(patch, '-'), &side_of(patch, '+'))
             }
             _ => Change::between(
                 field(&["old_string", "old_str", "oldString"]),
@@ -65,13 +34,13 @@ impl ToolFields {
     }
 
     /// The result, completed from the host's files if the call is a command whose result will be judged.
-    pub fn whole_result(&self, call: &Call, host: &dyn Host, payload: &Payload) -> CallResult {
+    pub fn whole_result(&self, call: &Call, host: &dyn Host) -> CallResult {
         let result = self.result(&call.action);
         let Action::Shell { command, .. } = &call.action else { return result };
         if matches!(result.status, CallStatus::Stopped | CallStatus::Running) || run::only_looks(command) {
             return result;
         }
-        match host.kept_result(payload, call.id.as_deref(), &self.tool_response) {
+        match host.kept_result(self, call.id.as_deref(), &self.tool_response) {
             KeptResult::Found { status, output } => {
                 CallResult { status: status.unwrap_or(result.status), output, ..result }
             }
@@ -106,6 +75,16 @@ impl ToolFields {
         };
         CallResult { status, output, started_agent: text(&response["agentId"]) }
     }
+}
+
+/// Lines of context count on both sides, which tells a change from a new file.
+fn side_of(patch: &str, sign: char) -> String {
+    let mut side = String::new();
+    for line in patch.lines().filter_map(|line| line.strip_prefix([sign, ' '])) {
+        side.extend([line, "\n"]);
+    }
+    side.pop();
+    side
 }
 
 fn shell(response: &Value) -> (CallStatus, String) {

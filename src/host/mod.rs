@@ -7,7 +7,7 @@
 //! payloads have another form, `read_payload` turns them into the usual one, as in `cursor`. It also needs
 //! fixtures, a driver in `tests/hosts/rig`, and its lines in `docs/hosts.md`.
 
-pub mod call;
+mod call;
 mod claude;
 mod codex;
 mod copilot;
@@ -23,7 +23,6 @@ pub mod reply;
 pub mod setup;
 pub mod tool;
 pub mod transcript;
-mod translation;
 
 use std::path::{Path, PathBuf};
 
@@ -163,8 +162,8 @@ pub trait Host: Send + Sync {
     }
 
     /// The reply that adds to the model's context.
-    fn context_reply(&self, event_name: &str, _payload: &Payload, text: &str) -> Result<Value> {
-        Ok(json!({"hookSpecificOutput": {"hookEventName": event_name, "additionalContext": text}}))
+    fn context_reply(&self, event_name: &str, _payload: &Payload, text: &str) -> Value {
+        json!({"hookSpecificOutput": {"hookEventName": event_name, "additionalContext": text}})
     }
 
     /// The reply that holds a stop or refuses a call.
@@ -178,14 +177,14 @@ pub trait Host: Send + Sync {
     }
 
     /// The reply that adds the session's id to a call. `None` if the host tells the server itself.
-    fn session_reply(&self, _event_name: &str, _payload: &Payload) -> Result<Option<Value>> {
-        Ok(None)
+    fn session_reply(&self, _event_name: &str, _payload: &Payload) -> Option<Value> {
+        None
     }
 
     /// The reply that adds a text to the task of the subagent that a call starts.
     /// Only a host that does not announce its subagents needs one.
-    fn task_reply(&self, _event_name: &str, _payload: &Payload, _text: &str) -> Result<Option<Value>> {
-        Ok(None)
+    fn task_reply(&self, _event_name: &str, _payload: &Payload, _text: &str) -> Option<Value> {
+        None
     }
 
     /// Whether it sent this payload to a hook that was registered for another host.

@@ -1,7 +1,5 @@
 //! What a hook prints. Codex CLI discards a reply with one key that it does not know, so none has a spare.
 
-use anyhow::Result;
-
 use super::Host;
 use super::payload::Payload;
 
@@ -70,23 +68,22 @@ impl Reply {
         event: HookEvent,
         payload: &Payload,
         notice: Option<&str>,
-    ) -> Result<Option<String>> {
+    ) -> Option<String> {
         // A reply that names another event is ignored, and failed calls have an event of their own.
         let is_failure =
             |name: &&str| super::ALL.iter().any(|host| host.settings().failure_event == Some(*name));
         let name = payload.hook_event_name.as_deref().filter(is_failure).unwrap_or(host.event_name(event));
-        let reply = match self {
+        let mut reply = match self {
             Self::Silent => None,
             Self::Empty => host.protocol().shows_notices.then(|| serde_json::json!({})),
-            Self::Context(text) => Some(host.context_reply(name, payload, &text)?),
-            Self::Task(text) => host.task_reply(name, payload, &text)?,
+            Self::Context(text) => Some(host.context_reply(name, payload, &text)),
+            Self::Task(text) => host.task_reply(name, payload, &text),
             Self::Hold(reason) => Some(host.hold_reply(&reason)),
-            Self::SupplySession => host.session_reply(name, payload)?,
-        };
-        let Some(mut reply) = reply else { return Ok(None) };
+            Self::SupplySession => host.session_reply(name, payload),
+        }?;
         if let Some(notice) = notice.filter(|_| host.protocol().shows_notices) {
             reply["systemMessage"] = notice.into();
         }
-        Ok(Some(reply.to_string()))
+        Some(reply.to_string())
     }
 }

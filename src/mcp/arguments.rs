@@ -4,6 +4,8 @@ use anyhow::{Context, Result};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use crate::base::skim;
+
 /// No schema shows it to the model: a hook or the host adds it.
 pub const SESSION: &str = "session_id";
 
@@ -26,7 +28,7 @@ fn as_declared(field: &Value, sent: &Value) -> Option<Value> {
         // An id may be all digits.
         return Some(sent.to_string().into());
     }
-    let meant: Value = serde_json::from_str(sent.as_str()?).ok()?;
+    let meant: Value = skim::tree(sent.as_str()?.as_bytes()).ok()?;
     let fits = match meant {
         Value::Null => declared != "string",
         Value::Bool(_) => declared == "boolean",

@@ -1,6 +1,8 @@
 //! The MCP server, over stdio. It keeps nothing between calls, so a long-lived server is never stale.
 
 mod arguments;
+mod heap;
+mod requests;
 mod tools;
 
 use anyhow::{Context as _, Result};
@@ -21,9 +23,10 @@ pub fn serve() -> Result<()> {
     if let Some(folder) = crate::host::payload::workspace_of_server().first() {
         std::env::set_current_dir(folder).with_context(|| format!("could not enter {}", folder.display()))?;
     }
+    heap::keep_small();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
     let served = runtime.block_on(async {
-        match Server.serve(rmcp::transport::stdio()).await {
+        match Server.serve((requests::skimmed(), tokio::io::stdout())).await {
             Ok(running) => running.waiting().await.map(drop).context("the MCP server failed"),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(error).context("the MCP client did not initialise"),
@@ -56,28 +59,34 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         call: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let Some(schema) = tools::schema(&request.name) else {
-            return Err(ErrorData::invalid_params(
-                format!("there is no tool named {:?}", request.name),
-                None,
-            ));
-        };
-        let mut arguments = request.arguments.unwrap_or_default();
-        // Codex CLI names the session here; for the other hosts a hook adds it to the arguments.
-        // The one in this process's environment goes stale, and is never used.
-        if let Some(session) = call.meta.get("sessionId") {
-            arguments.insert(arguments::SESSION.to_owned(), session.clone());
-        }
-        let arguments = arguments::conform(&schema, arguments);
-        let context = if STORING_TOOLS.contains(&&*request.name) {
-            Context::for_capture()
-        } else {
-            Context::from_environment_leniently()
-        };
-        let result = match context.and_then(|context| tools::call(&context, &request.name, &arguments)) {
-            Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
-            Err(error) => CallToolResult::error(vec![ContentBlock::text(format!("{error:#}"))]),
-        };
-        Ok(result.into())
+        let response = answer(request, call);
+        heap::release();
+        response
     }
+}
+
+fn answer(
+    request: CallToolRequestParams,
+    call: RequestContext<RoleServer>,
+) -> Result<CallToolResponse, ErrorData> {
+    let Some(schema) = tools::schema(&request.name) else {
+        return Err(ErrorData::invalid_params(format!("there is no tool named {:?}", request.name), None));
+    };
+    let mut arguments = request.arguments.unwrap_or_default();
+    // Codex CLI names the session here; for the other hosts a hook adds it to the arguments.
+    // The one in this process's environment goes stale, and is never used.
+    if let Some(session) = call.meta.get("sessionId") {
+        arguments.insert(arguments::SESSION.to_owned(), session.clone());
+    }
+    let arguments = arguments::conform(&schema, arguments);
+    let context = if STORING_TOOLS.contains(&&*request.name) {
+        Context::for_capture()
+    } else {
+        Context::from_environment_leniently()
+    };
+    let result = match context.and_then(|context| tools::call(&context, &request.name, &arguments)) {
+        Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
+        Err(error) => CallToolResult::error(vec![ContentBlock::text(format!("{error:#}"))]),
+    };
+    Ok(result.into())
 }

@@ -1,4 +1,7 @@
 //! A file in the wrong encoding or shape is refused with the cause, by every command that reads one.
+//! A hook does not wait for more than its payload.
+
+use std::io::Write;
 
 use serde_json::{Value, json};
 
@@ -93,5 +96,22 @@ fn a_single_document_is_refused() {
             sandbox.pipe(command, bytes).fails_with(cause);
         }
         sandbox.pipe(command, json!([document]).to_string()).fails_with("array");
+    }
+}
+
+#[test]
+fn a_hook_answers_while_its_stdin_stays_open() {
+    let sandbox = Sandbox::new();
+    sandbox.remember(NOTE);
+    for (session, filler) in [("short", String::new()), ("long", "\\\"}".repeat(50_000))] {
+        let payload = json!({"session_id": session, "filler": filler, "prompt": "When does the café close?"});
+        let mut hook = sandbox.command(&["user-prompt-submit"]).spawn().unwrap();
+        let mut stdin = hook.stdin.take().unwrap();
+        stdin.write_all(format!("{payload:#}").as_bytes()).unwrap();
+        let (sender, answer) = std::sync::mpsc::channel();
+        std::thread::spawn(move || sender.send(hook.wait_with_output().unwrap()));
+        // Only so that a failure ends.
+        let output = answer.recv_timeout(std::time::Duration::from_secs(120)).unwrap();
+        assert!(String::from_utf8_lossy(&output.stdout).contains(NOTE), "{output:?}");
     }
 }

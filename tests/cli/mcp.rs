@@ -147,3 +147,23 @@ fn a_refusal_names_the_field_and_an_unknown_tool_is_an_error_of_the_protocol() {
     }
     assert_eq!(client.reply_to("tools/call", json!({"name": "recall"}))["error"]["code"], -32602);
 }
+
+#[test]
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn the_server_returns_to_its_resting_size() {
+    let sandbox = Sandbox::new();
+    let note = |number| format!("{}\n", json!({"text": format!("Zone {number} has tariff t{number}x")}));
+    sandbox.pipe(&["remember", "--jsonl"], (0..8_000).map(note).collect::<String>()).ok();
+    let mut client = Client::start(&sandbox);
+    let path = format!("/proc/{}/status", client.server.id());
+    let kilobytes = || -> usize {
+        let status = std::fs::read_to_string(&path).unwrap();
+        status.split_once("RssAnon:").unwrap().1.split_whitespace().next().unwrap().parse().unwrap()
+    };
+    client.call("search", json!({"query": "t7x"})).unwrap();
+    let resting = kilobytes();
+    std::fs::remove_dir_all(sandbox.data().join("cache")).unwrap();
+    let rows = vec![json!({"a": 1}); 50_000];
+    assert!(client.call("search", json!({"query": "t7x", "rows": rows})).unwrap().contains("Zone 7 "));
+    assert!(kilobytes() < resting + 2_000, "{} kB, from {resting}", kilobytes());
+}

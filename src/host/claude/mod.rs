@@ -11,7 +11,6 @@ mod transcript;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::kept::KeptResult;
@@ -132,10 +131,10 @@ impl Host for Claude {
         prompt::sequel(message)
     }
 
-    fn session_reply(&self, event_name: &str, payload: &Payload) -> Result<Option<Value>> {
+    fn session_reply(&self, event_name: &str, payload: &Payload) -> Option<Value> {
         let input = payload.input_with_session()?;
-        Ok(Some(json!({"hookSpecificOutput": {
+        Some(json!({"hookSpecificOutput": {
             "hookEventName": event_name, "permissionDecision": "allow", "updatedInput": input,
-        }})))
+        }}))
     }
 }

@@ -11,7 +11,8 @@ use serde_json::Value;
 
 use super::Claude;
 use super::transcript::{INTERRUPT, slash_command};
-use crate::base::json::{self, Lines};
+use crate::base::json::Lines;
+use crate::base::skim;
 use crate::host::prompt;
 use crate::host::transcript::rewinds::Rewinds;
 use crate::host::transcript::wire::ContentParts;
@@ -114,7 +115,7 @@ impl Rewinds for Branches {
     fn spans(&self, lines: &mut Lines<&mut dyn BufRead>) -> io::Result<Vec<Range<u64>>> {
         let mut tree = RecordTree::default();
         while let Some(line) = lines.next_line()? {
-            if let Ok(record) = json::from_slice(json::without_bom(line.bytes)) {
+            if let Ok(record) = skim::fields(line.bytes) {
                 tree.add(record, line.offset);
             }
         }

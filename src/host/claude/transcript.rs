@@ -8,7 +8,8 @@ use serde_json::Value;
 
 use super::Claude;
 use crate::activity::call::CallStatus;
-use crate::base::json::{self, or_default};
+use crate::base::json::or_default;
+use crate::base::skim;
 use crate::base::time::Timestamp;
 use crate::digest::entry::Tokens;
 use crate::host::tool;
@@ -151,7 +152,7 @@ impl From<String> for Details {
 
 impl RecordReader for Reader {
     fn read_line(&mut self, line: &[u8], out: &mut Output) -> serde_json::Result<()> {
-        json::from_slice(line).map(|record| self.read(record, out))
+        skim::fields(line).map(|record| self.read(record, out))
     }
 
     fn save(&self) -> Value {

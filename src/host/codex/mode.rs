@@ -7,6 +7,7 @@ use memchr::memmem;
 use serde_json::Value;
 
 use crate::base::json::Lines;
+use crate::base::skim;
 use crate::host::transcript::latest;
 
 /// A session may be resumed in another way than it began, so the turn's own record comes first.
@@ -25,7 +26,7 @@ pub(super) fn may_ask(rollout: &Path) -> bool {
 fn latest_start(rollout: &Path) -> Option<Value> {
     latest::last_line(rollout, |line| {
         memmem::find(line, br#""task_started""#)?;
-        let mut record: Value = serde_json::from_slice(line).ok()?;
+        let mut record: Value = skim::tree(line).ok()?;
         (record["payload"]["type"] == "task_started").then(|| record["payload"].take())
     })
 }
@@ -33,6 +34,6 @@ fn latest_start(rollout: &Path) -> Option<Value> {
 fn source(rollout: &Path) -> Option<String> {
     // Opening a named pipe would wait for ever.
     let file = rollout.is_file().then(|| std::fs::File::open(rollout))?.ok()?;
-    let meta: Value = Lines::new(BufReader::new(file), 0).next_line().ok()??.parse().ok()?;
+    let meta: Value = skim::tree(Lines::new(BufReader::new(file), 0).next_line().ok()??.bytes).ok()?;
     Some(meta["payload"]["source"].as_str().or(meta["source"].as_str())?.to_owned())
 }

@@ -7,7 +7,7 @@ use memchr::{memchr, memmem, memrchr};
 use serde_json::Value;
 
 use crate::activity::call::CallStatus;
-use crate::base::json;
+use crate::base::skim;
 use crate::host::kept::{KeptFile, KeptResult};
 
 /// A command's record is usually the last line.
@@ -35,7 +35,7 @@ fn find(lines: &[u8], call_id: &str) -> Option<KeptResult> {
 }
 
 fn result_in(line: &[u8], call_id: &str) -> Option<KeptResult> {
-    let record: Value = json::from_slice(line).ok()?;
+    let record: Value = skim::tree(line).ok()?;
     let event = &record["payload"];
     let command = match event["type"].as_str()? {
         "item_completed" if event["item"]["id"] == call_id => &event["item"],

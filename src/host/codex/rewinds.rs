@@ -11,7 +11,8 @@ use serde_json::Value;
 
 use super::Codex;
 use super::transcript::neighbours;
-use crate::base::json::{self, Lines};
+use crate::base::json::Lines;
+use crate::base::skim;
 use crate::host::prompt;
 use crate::host::transcript::files::{self, TranscriptFile};
 use crate::host::transcript::rewinds::{Rewinds, TranscriptPart};
@@ -50,7 +51,7 @@ impl Rewinds for Rollbacks {
             if signs.iter().all(|sign| sign.find(line.bytes).is_none()) {
                 continue;
             }
-            let Ok(RecordOutline { payload }) = json::from_slice(line.bytes) else { continue };
+            let Ok(RecordOutline { payload }) = skim::fields(line.bytes) else { continue };
             if payload.r#type == ROLLBACK {
                 let undone = prompts.split_off(prompts.len().saturating_sub(payload.num_turns));
                 spans.extend(undone.first().map(|&start| start..line.offset));
@@ -101,6 +102,6 @@ impl Rewinds for Rollbacks {
 
 fn base_of(path: &Path) -> Option<Base> {
     let mut lines = Lines::new(crate::host::transcript::open(path).ok()?, 0);
-    let meta: Value = lines.next_line().ok()??.parse().ok()?;
+    let meta: Value = skim::tree(lines.next_line().ok()??.bytes).ok()?;
     Base::deserialize(&meta["payload"]["history_base"]).ok()
 }

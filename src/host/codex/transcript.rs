@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::Codex;
 use crate::activity::call::CallStatus;
-use crate::base::json;
+use crate::base::skim;
 use crate::base::time::Timestamp;
 use crate::digest::entry::Tokens;
 use crate::host::transcript::files::{self, TranscriptFile};
@@ -173,7 +173,7 @@ impl Usage {
 
 impl RecordReader for Reader {
     fn read_line(&mut self, line: &[u8], out: &mut Output) -> serde_json::Result<()> {
-        json::from_slice(line).map(|record| self.read(record, out))
+        skim::fields(line).map(|record| self.read(record, out))
     }
 
     fn save(&self) -> Value {
@@ -284,7 +284,7 @@ impl Reader {
             ("reasoning", ..) => out.push_once(key, TranscriptEvent::Thinking),
             ("custom_tool_call", _, Some("exec")) => self.script = item.call_id.map(|id| (id, false)),
             ("function_call" | "custom_tool_call" | "local_shell_call", _, name) => {
-                let arguments = item.arguments.and_then(|text| serde_json::from_str(&text).ok());
+                let arguments = item.arguments.and_then(|text| skim::tree(text.as_bytes()).ok());
                 let input = arguments.unwrap_or(item.input);
                 if let (Some("write_stdin"), Some(id), Some(process)) =
                     (name, id, input["session_id"].as_u64())
@@ -368,7 +368,9 @@ fn outcome(text: String) -> (CallStatus, Option<u64>, String) {
         metadata: Value,
     }
     let by_code = |code| if code == 0 { CallStatus::Succeeded } else { CallStatus::Failed };
-    if let Ok(Wrapped { output, metadata }) = serde_json::from_str(&text) {
+    if text.trim_start().starts_with('{')
+        && let Ok(Wrapped { output, metadata }) = skim::fields(text.as_bytes())
+    {
         return (metadata["exit_code"].as_i64().map_or(CallStatus::Unknown, by_code), None, output);
     }
     if let Some((preamble, output)) = text.split_once("\nOutput:") {

@@ -75,7 +75,7 @@ impl Host for Copilot {
     }
 
     fn read_payload(&self, event: HookEvent, raw: Vec<u8>) -> Result<Option<(HookEvent, Payload)>> {
-        payload::translate(event, &raw)?.as_event(event)
+        Ok(Some((event, payload::translate(event, &raw)?)))
     }
 
     /// These are a transcript's names. Hooks get Claude Code's.
@@ -126,16 +126,16 @@ impl Host for Copilot {
     }
 
     /// It reads the first form. VS Code's older agent runs the same hooks, and reads the second.
-    fn context_reply(&self, event_name: &str, _payload: &Payload, text: &str) -> Result<Value> {
+    fn context_reply(&self, event_name: &str, _payload: &Payload, text: &str) -> Value {
         let nested = json!({"hookEventName": event_name, "additionalContext": text});
-        Ok(json!({"additionalContext": text, "hookSpecificOutput": nested}))
+        json!({"additionalContext": text, "hookSpecificOutput": nested})
     }
 
     fn hold_reply(&self, reason: &str) -> Value {
         json!({"permissionDecision": "deny", "permissionDecisionReason": reason})
     }
 
-    fn session_reply(&self, event_name: &str, payload: &Payload) -> Result<Option<Value>> {
+    fn session_reply(&self, event_name: &str, payload: &Payload) -> Option<Value> {
         super::claude::Claude.session_reply(event_name, payload)
     }
 

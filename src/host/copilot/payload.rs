@@ -9,10 +9,10 @@ use serde_json::Value;
 use super::{settings, transcript};
 use crate::activity::call::Action;
 use crate::base::id::short_hash;
-use crate::host::call::or_null;
+use crate::base::json;
+use crate::host::payload::{self, Payload, Start};
 use crate::host::reply::HookEvent;
 use crate::host::tool;
-use crate::host::translation::{self, Translation};
 
 /// A subagent's start has its keys in camel case.
 #[derive(Default, Deserialize)]
@@ -27,34 +27,33 @@ struct Wire {
     cwd: Option<PathBuf>,
     agent_id: Option<String>,
     parent_agent_id: Option<String>,
-    source: Option<String>,
+    #[serde(deserialize_with = "json::or_default")]
+    source: Start,
     trigger: Option<String>,
     prompt: Option<String>,
     stop_hook_active: bool,
     tool_name: Option<String>,
-    #[serde(deserialize_with = "or_null")]
     tool_input: Value,
-    #[serde(alias = "tool_response", deserialize_with = "or_null")]
+    #[serde(alias = "tool_response")]
     tool_result: Value,
     error: Option<String>,
 }
 
-pub(super) fn translate(event: HookEvent, raw: &[u8]) -> Result<Translation> {
-    let wire: Wire = translation::parse(raw)?;
+pub(super) fn translate(event: HookEvent, raw: &[u8]) -> Result<Payload> {
+    let wire: Wire = payload::fields(raw)?;
     let tool_use_id = wire.call_id();
     let session_id =
         wire.parent_agent_id.or(wire.session_id).context("the hook's payload has no `session_id`")?;
     let transcript_path = wire.transcript_path.or_else(|| settings::transcript_of(&session_id));
     let sent_at = wire.timestamp.as_str().and_then(|time| time.parse().ok());
     let has_answer = event == HookEvent::Stop && wire.agent_id.is_none();
-    Ok(Translation {
+    Ok(Payload {
         last_assistant_message: transcript_path
             .as_deref()
             .filter(|_| has_answer)
             .and_then(|path| transcript::answer(path, sent_at)),
-        session_id,
-        transcript_path,
-        tool_use_id,
+        transcript_path: transcript_path.map(Some),
+        tool_use_id: tool_use_id.into(),
         cwd: wire.cwd,
         hook_event_name: wire.hook_event_name,
         agent_id: wire.agent_id,
@@ -62,11 +61,11 @@ pub(super) fn translate(event: HookEvent, raw: &[u8]) -> Result<Translation> {
         trigger: wire.trigger,
         prompt: wire.prompt,
         stop_hook_active: wire.stop_hook_active,
-        tool_name: wire.tool_name,
+        tool_name: wire.tool_name.into(),
         tool_input: wire.tool_input,
         tool_response: wire.tool_result,
-        error: wire.error,
-        ..Translation::default()
+        error: wire.error.into(),
+        ..Payload::of_session(&session_id)?
     })
 }
 

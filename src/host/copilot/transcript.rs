@@ -9,7 +9,8 @@ use serde_json::Value;
 
 use super::{Copilot, output};
 use crate::activity::call::CallStatus;
-use crate::base::json::{self, or_default};
+use crate::base::json::or_default;
+use crate::base::skim;
 use crate::base::time::Timestamp;
 use crate::digest::entry::{Sequel, Tokens};
 use crate::host::tool;
@@ -220,13 +221,13 @@ impl Event {
     }
 
     fn of_main_agent(line: &[u8]) -> Option<Self> {
-        json::from_slice::<Self>(line).ok().filter(|event| event.agent_id.is_none())
+        skim::fields::<Self>(line).ok().filter(|event| event.agent_id.is_none())
     }
 }
 
 impl RecordReader for Reader {
     fn read_line(&mut self, line: &[u8], out: &mut Output) -> serde_json::Result<()> {
-        let Event { r#type, id, timestamp, agent_id, data } = json::from_slice(line)?;
+        let Event { r#type, id, timestamp, agent_id, data } = skim::fields(line)?;
         let id = id.as_deref();
         (out.at, out.aside) = (timestamp, agent_id.is_some());
         match r#type.as_str() {

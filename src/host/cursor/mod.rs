@@ -67,7 +67,7 @@ impl Host for Cursor {
     }
 
     fn read_payload(&self, event: HookEvent, raw: Vec<u8>) -> Result<Option<(HookEvent, Payload)>> {
-        payload::translate(event, &raw)?.map_or(Ok(None), |common| common.as_event(event))
+        Ok(payload::translate(event, &raw)?.map(|payload| (event, payload)))
     }
 
     /// It does not say which server a tool is of, and only one of afterwit's has a name that no other would use.
@@ -93,12 +93,12 @@ impl Host for Cursor {
         }
     }
 
-    fn context_reply(&self, event_name: &str, _payload: &Payload, text: &str) -> Result<Value> {
+    fn context_reply(&self, event_name: &str, _payload: &Payload, text: &str) -> Value {
         let mut reply = json!({"additional_context": text});
         if event_name == self.event_name(HookEvent::Prompt) {
             reply["continue"] = true.into();
         }
-        Ok(reply)
+        reply
     }
 
     fn hold_reply(&self, reason: &str) -> Value {
@@ -109,12 +109,12 @@ impl Host for Cursor {
         Some(json!({"permission": "allow"}))
     }
 
-    fn session_reply(&self, _event_name: &str, payload: &Payload) -> Result<Option<Value>> {
-        Ok(Some(json!({"permission": "allow", "updated_input": payload.input_with_session()?})))
+    fn session_reply(&self, _event_name: &str, payload: &Payload) -> Option<Value> {
+        Some(json!({"permission": "allow", "updated_input": payload.input_with_session()?}))
     }
 
-    fn task_reply(&self, _event_name: &str, payload: &Payload, text: &str) -> Result<Option<Value>> {
-        Ok(payload.input_with_task(text)?.map(|input| json!({"permission": "allow", "updated_input": input})))
+    fn task_reply(&self, _event_name: &str, payload: &Payload, text: &str) -> Option<Value> {
+        Some(json!({"permission": "allow", "updated_input": payload.input_with_task(text)?}))
     }
 
     fn is_borrowing(&self, payload: &[u8]) -> bool {

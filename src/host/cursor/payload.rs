@@ -4,13 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::transcript;
-use crate::base::json;
-use crate::host::call::or_null;
+use crate::base::skim;
+use crate::host::payload::{self, Payload};
 use crate::host::reply::HookEvent;
-use crate::host::translation::{self, Translation};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -29,39 +28,37 @@ struct Wire {
     trigger: Option<String>,
     tool_name: Option<String>,
     tool_use_id: Option<String>,
-    #[serde(deserialize_with = "or_null")]
     tool_input: Value,
-    #[serde(deserialize_with = "or_null")]
     tool_output: Value,
     error_message: Option<String>,
     failure_type: Option<String>,
     is_interrupt: bool,
 }
 
-pub(super) fn translate(event: HookEvent, raw: &[u8]) -> Result<Option<Translation>> {
-    let wire: Wire = translation::parse(raw)?;
+pub(super) fn translate(event: HookEvent, raw: &[u8]) -> Result<Option<Payload>> {
+    let wire: Wire = payload::fields(raw)?;
     let is_given = |text: &String| !text.is_empty();
     let session = wire.conversation_id.filter(is_given).or(wire.session_id);
     // The hook's own folder is no project: a window with no folder open has none.
     let Some(cwd) = wire.cwd.iter().chain(&wire.workspace_roots).find(|it| is_given(it)) else {
         return Ok(None);
     };
-    let mut common = Translation {
-        session_id: session.context("the hook's payload has no `conversation_id`")?,
+    let session = session.context("the hook's payload has no `conversation_id`")?;
+    let mut common = Payload {
         cwd: Some(local_path(cwd).into()),
         workspace_roots: wire.workspace_roots.iter().map(|root| local_path(root).into()).collect(),
-        transcript_path: wire.transcript_path,
+        transcript_path: wire.transcript_path.map(Some),
         hook_event_name: wire.hook_event_name,
         turn_id: wire.generation_id.filter(is_given),
         prompt: wire.prompt,
         trigger: wire.trigger,
-        tool_name: wire.tool_name,
-        tool_use_id: wire.tool_use_id,
+        tool_name: wire.tool_name.into(),
+        tool_use_id: wire.tool_use_id.into(),
         tool_input: unpacked(wire.tool_input),
         tool_response: response(unpacked(wire.tool_output)),
-        error: wire.error_message,
-        is_interrupt: wire.is_interrupt || wire.failure_type.as_deref() == Some("permission_denied"),
-        ..Translation::default()
+        error: wire.error_message.into(),
+        is_interrupt: (wire.is_interrupt || wire.failure_type.as_deref() == Some("permission_denied")).into(),
+        ..Payload::of_session(&session)?
     };
     match (event, wire.text) {
         (HookEvent::SubagentStart, _) => return Ok(None),
@@ -72,8 +69,7 @@ pub(super) fn translate(event: HookEvent, raw: &[u8]) -> Result<Option<Translati
         // Claude Code's registration has no event for the answer. The transcript may be a turn behind, so the
         // turn is named by the prompt that the transcript has.
         (HookEvent::Stop, None) => {
-            let path =
-                common.transcript_path.as_deref().filter(|_| wire.status.as_deref() == Some("completed"));
+            let path = common.transcript().filter(|_| wire.status.as_deref() == Some("completed"));
             let Some((prompt, answer)) = path.and_then(transcript::last_turn) else { return Ok(None) };
             (common.turn_id, common.prompt, common.last_assistant_message) =
                 (None, Some(prompt), Some(answer));
@@ -90,15 +86,15 @@ fn local_path(root: &str) -> &str {
 
 /// JSON that was sent in a string.
 fn unpacked(value: Value) -> Value {
-    value
-        .as_str()
-        .and_then(|text| json::from_slice(text.as_bytes()).ok())
-        .filter(Value::is_object)
-        .unwrap_or(value)
+    let packed = value.as_str().filter(|text| text.trim_start().starts_with('{'));
+    packed.and_then(|text| skim::tree(text.as_bytes()).ok()).unwrap_or(value)
 }
 
-fn response(output: Value) -> Value {
-    let Some(code) = output.get("exitCode") else { return output };
-    let stdout = output.get("stdout").unwrap_or(&output["output"]);
-    json!({"exit_code": code, "stdout": stdout, "stderr": output["stderr"]})
+fn response(mut output: Value) -> Value {
+    if output.get("exitCode").is_none() {
+        return output;
+    }
+    let stdout = if output.get("stdout").is_some() { "stdout" } else { "output" };
+    let names = [("exit_code", "exitCode"), ("stdout", stdout), ("stderr", "stderr")];
+    names.into_iter().map(|(usual, own)| (usual, output[own].take())).collect()
 }

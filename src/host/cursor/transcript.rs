@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Cursor;
-use crate::base::json;
+use crate::base::skim;
 use crate::host::transcript::files::{self, TranscriptFile};
 use crate::host::transcript::rewinds::Unmarked;
 use crate::host::transcript::{Outline, Output, RecordReader, TranscriptFormat, latest, restore, wire};
@@ -48,7 +48,7 @@ fn subagent_files(main: &TranscriptFile) -> Vec<PathBuf> {
 pub(super) fn last_turn(path: &Path) -> Option<(String, String)> {
     let mut answer = None;
     let prompt = latest::last_line(path, |line| {
-        let record: WireRecord = json::from_slice(line).ok()?;
+        let record: WireRecord = skim::fields(line).ok()?;
         if record.role == "user" {
             return Some(record.typed());
         }
@@ -92,7 +92,7 @@ impl WireRecord {
 
 impl RecordReader for Reader {
     fn read_line(&mut self, line: &[u8], out: &mut Output) -> serde_json::Result<()> {
-        let record: WireRecord = json::from_slice(line)?;
+        let record: WireRecord = skim::fields(line)?;
         match record.role.as_str() {
             "user" => out.user_message(&Cursor, None, record.typed()),
             "assistant" => {

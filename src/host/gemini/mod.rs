@@ -11,7 +11,6 @@ mod transcript;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::memories::HostMemory;
@@ -135,14 +134,14 @@ impl Host for Gemini {
         payload.transcript().is_some_and(|path| transcript::has_summary_after(path, read_to).unwrap_or(false))
     }
 
-    fn session_reply(&self, event_name: &str, payload: &Payload) -> Result<Option<Value>> {
+    fn session_reply(&self, event_name: &str, payload: &Payload) -> Option<Value> {
         let input = payload.input_with_session()?;
-        Ok(Some(json!({"hookSpecificOutput": {"hookEventName": event_name, "tool_input": input}})))
+        Some(json!({"hookSpecificOutput": {"hookEventName": event_name, "tool_input": input}}))
     }
 
-    fn task_reply(&self, event_name: &str, payload: &Payload, text: &str) -> Result<Option<Value>> {
-        let Some(input) = payload.input_with_task(text)? else { return Ok(None) };
-        Ok(Some(json!({"hookSpecificOutput": {"hookEventName": event_name, "tool_input": input}})))
+    fn task_reply(&self, event_name: &str, payload: &Payload, text: &str) -> Option<Value> {
+        let input = payload.input_with_task(text)?;
+        Some(json!({"hookSpecificOutput": {"hookEventName": event_name, "tool_input": input}}))
     }
 
     fn administered_settings(&self, _machine: &Machine) -> Vec<SettingsLayer> {

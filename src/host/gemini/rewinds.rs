@@ -11,7 +11,8 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::base::json::{self, Lines, or_default};
+use crate::base::json::{Lines, or_default};
+use crate::base::skim;
 use crate::host::transcript::rewinds::Rewinds;
 
 pub struct Marks;
@@ -38,7 +39,7 @@ impl Rewinds for Marks {
         let (mut messages, mut spans) = (Vec::<MessageOutline>::new(), Vec::new());
         let mut positions = FxHashMap::<String, usize>::default();
         while let Some(line) = lines.next_line()? {
-            let Ok(record) = json::from_slice::<RecordOutline>(line.bytes) else { continue };
+            let Ok(record) = skim::fields::<RecordOutline>(line.bytes) else { continue };
             let is_answer = record.r#type == "gemini" && record.tool_calls.is_empty();
             if let Some(&first) = record.rewind_to.and_then(|id| positions.get(&id)) {
                 positions.retain(|_, position| *position < first);

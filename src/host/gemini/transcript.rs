@@ -13,7 +13,8 @@ use serde_json::Value;
 
 use super::Gemini;
 use crate::activity::call::CallStatus;
-use crate::base::json::{self, Lines, or_default};
+use crate::base::json::{Lines, or_default};
+use crate::base::skim;
 use crate::base::time::Timestamp;
 use crate::digest::entry::{Sequel, Tokens};
 use crate::host::prompt;
@@ -85,14 +86,13 @@ struct Reader {
     last_prompt: (u64, u64),
 }
 
-/// A header, a message, an update, or a whole document.
+/// A header, a message, an update, or a document without its messages.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct WireRecord {
     session_id: Option<String>,
     project_hash: Option<String>,
     kind: Option<String>,
-    messages: Vec<WireRecord>,
     #[serde(rename = "$set")]
     set: Option<Box<WireRecord>>,
     id: Option<String>,
@@ -133,7 +133,14 @@ struct Usage {
 
 impl RecordReader for Reader {
     fn read_line(&mut self, line: &[u8], out: &mut Output) -> serde_json::Result<()> {
-        json::from_slice(line).map(|record| self.read(record, out))
+        let record: WireRecord = skim::fields(line)?;
+        let is_message = record.r#type.is_some();
+        self.read(record, out);
+        if is_message {
+            Ok(())
+        } else {
+            wire::each_message(line, out, |message, out| self.read(message, out))
+        }
     }
 
     fn flush(&mut self, out: &mut Output) {
@@ -211,8 +218,8 @@ impl Reader {
         out.header.id = record.session_id.or(out.header.id.take());
         out.header.folder_hash = record.project_hash.or(out.header.folder_hash.take());
         out.header.is_subagent |= record.kind.as_deref() == Some("subagent");
-        for inner in record.messages.into_iter().chain(record.set.map(|set| *set)) {
-            self.read(inner, out);
+        if let Some(set) = record.set {
+            self.read(*set, out);
         }
     }
 }

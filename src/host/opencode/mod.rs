@@ -18,8 +18,9 @@ use super::setup::inspect::{Fault, Route};
 use super::setup::layers::Layers;
 use super::setup::{Machine, SettingsLayout};
 use super::transcript::TranscriptFormat;
-use super::{Host, Protocol, tool, translation};
+use super::{Host, Protocol, tool};
 use crate::activity::call::{Action, CallStatus};
+use crate::base::skim;
 
 pub struct OpenCode;
 
@@ -103,7 +104,7 @@ impl Host for OpenCode {
     }
 
     fn may_ask(&self, payload: &Payload) -> bool {
-        !payload.is_in_plan_mode() && translation::own(payload)["is_attended"] == true
+        !payload.is_in_plan_mode() && payload.signs.is_attended
     }
 
     fn names_turns(&self) -> bool {
@@ -111,23 +112,24 @@ impl Host for OpenCode {
     }
 
     fn is_mid_turn(&self, payload: &Payload) -> bool {
-        translation::own(payload)["is_mid_turn"] == true
+        payload.signs.is_mid_turn
     }
 
     fn starts_afresh(&self, payload: &Payload) -> bool {
-        translation::own(payload)["is_empty"] == true
+        payload.signs.is_empty
     }
 
+    /// A text is added after the last part of the output, so all the parts must be known.
     fn context_reaches_model(&self, payload: &Payload) -> bool {
-        !translation::own(payload)["output"].is_null()
+        !payload.tool_response.is_null() && !skim::is_partial(&payload.tool_response)
     }
 
-    fn context_reply(&self, _event_name: &str, payload: &Payload, text: &str) -> Result<Value> {
-        Ok(payload::addition(&translation::own(payload)["output"], text))
+    fn context_reply(&self, _event_name: &str, payload: &Payload, text: &str) -> Value {
+        payload::addition(&payload.tool_response, text)
     }
 
-    fn session_reply(&self, _event_name: &str, payload: &Payload) -> Result<Option<Value>> {
-        Ok(Some(json!({"merge": {"args": {"session_id": payload.session_id.as_str()}}})))
+    fn session_reply(&self, _event_name: &str, payload: &Payload) -> Option<Value> {
+        Some(json!({"merge": {"args": {"session_id": payload.session_id.as_str()}}}))
     }
 
     fn obstacles(&self, _machine: &Machine, settings: &Layers, _routes: &[Route]) -> Vec<Fault> {

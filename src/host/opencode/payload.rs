@@ -11,11 +11,9 @@ use serde_json::{Value, json};
 use super::database::{self, LiveSession};
 use super::transcript;
 use crate::activity::call::Action;
-use crate::host::call::or_null;
-use crate::host::payload::Payload;
+use crate::host::payload::{self, Payload};
 use crate::host::reply::HookEvent;
 use crate::host::tool;
-use crate::host::translation::{self, Translation};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -23,14 +21,12 @@ struct Wire {
     cwd: Option<PathBuf>,
     /// OpenCode's own arguments.
     argv: Vec<String>,
-    #[serde(deserialize_with = "or_null")]
     input: Value,
-    #[serde(deserialize_with = "or_null")]
     output: Value,
 }
 
 pub(super) fn translate(event: HookEvent, raw: &[u8]) -> Result<Option<(HookEvent, Payload)>> {
-    let Wire { cwd, argv, input, output } = translation::parse(raw)?;
+    let Wire { cwd, argv, input, output } = payload::fields(raw)?;
     let text = |value: &Value| value.as_str().map(str::to_owned);
     // A call that threw has no hook, and comes as a changed part of a message.
     let call = input.get("part").unwrap_or(&input);
@@ -46,34 +42,35 @@ pub(super) fn translate(event: HookEvent, raw: &[u8]) -> Result<Option<(HookEven
     let id = text(&input["sessionID"]).context("the hook's payload has no `input.sessionID`")?;
     let session = database::find(&id);
     let root = session.as_ref().map_or(&id, |session| &session.root);
-    let mut common = Translation {
-        transcript_path: session.as_ref().map(LiveSession::transcript),
+    let mut common = Payload {
+        transcript_path: session.as_ref().map(LiveSession::transcript).map(Some),
         agent_id: (*root != id).then(|| id.clone()),
-        session_id: root.clone(),
         cwd,
-        tool_name: text(&call["tool"]),
-        tool_use_id: text(&call["callID"]),
+        tool_name: call["tool"].clone(),
+        tool_use_id: call["callID"].clone(),
         tool_input,
-        error: text(&call["state"]["error"]),
-        ..Translation::default()
+        error: call["state"]["error"].clone(),
+        // At any event, it is what a reply adds to.
+        tool_response: output,
+        ..Payload::of_session(root)?
     };
     let is_subagent = common.agent_id.is_some();
-    common.own = json!({"is_attended": !argv.iter().any(|word| word == "run"), "output": output});
+    common.signs.is_attended = !argv.iter().any(|word| word == "run");
+    let output = &mut common.tool_response;
     match event {
-        HookEvent::Prompt if is_subagent => return common.as_event(HookEvent::SubagentStart),
+        HookEvent::Prompt if is_subagent => return Ok(Some((HookEvent::SubagentStart, common))),
         HookEvent::Prompt => {
             // A message that is all synthetic counts as the host's own, so its answer is not taken for a prompt's.
             common.prompt = Some(transcript::typed_text(&output["parts"]).unwrap_or_default());
             let last = session.and_then(|session| session.last_message().ok());
-            common.own["is_mid_turn"] = last.as_deref().is_some_and(transcript::is_unfinished).into();
-            common.own["is_empty"] = (last.as_deref() == Some("")).into();
+            common.signs.is_mid_turn = last.as_deref().is_some_and(transcript::is_unfinished);
+            common.signs.is_empty = last.as_deref() == Some("");
             common.permission_mode = text(&output["message"]["agent"]);
         }
         HookEvent::PreToolUse => {}
         HookEvent::PostToolUse => {
-            common.tool_response = output.clone();
-            if let Some(agent) = output["metadata"].get("sessionId") {
-                common.tool_response["agentId"] = agent.clone();
+            if let Some(agent) = output["metadata"].get("sessionId").cloned() {
+                output["agentId"] = agent;
             }
         }
         _ if is_subagent => return Ok(None),
@@ -85,7 +82,7 @@ pub(super) fn translate(event: HookEvent, raw: &[u8]) -> Result<Option<(HookEven
         }
         _ => {}
     }
-    common.as_event(event)
+    Ok(Some((event, common)))
 }
 
 /// The change to a hook's output that adds a text for the model.

@@ -9,9 +9,9 @@ use serde_json::Value;
 
 use super::{OpenCode, database};
 use crate::activity::call::CallStatus;
-use crate::base::block;
-use crate::base::json::{self, Lines};
+use crate::base::json::Lines;
 use crate::base::time::Timestamp;
+use crate::base::{block, skim};
 use crate::digest::entry::Tokens;
 use crate::host::tool;
 use crate::host::transcript::files::TranscriptFile;
@@ -47,13 +47,13 @@ struct Undo;
 
 impl Rewinds for Undo {
     fn spans(&self, lines: &mut Lines<&mut dyn BufRead>) -> io::Result<Vec<Range<u64>>> {
-        let header = lines.next_line()?.and_then(|line| json::from_slice::<WireRecord>(line.bytes).ok());
+        let header = lines.next_line()?.and_then(|line| skim::fields::<WireRecord>(line.bytes).ok());
         let Some(first) = header.and_then(|it| it.info.revert["messageID"].as_str().map(str::to_owned))
         else {
             return Ok(Vec::new());
         };
         while let Some(line) = lines.next_line()? {
-            if json::from_slice::<WireRecord>(line.bytes).is_ok_and(|it| it.id.as_ref() == Some(&first)) {
+            if skim::fields::<WireRecord>(line.bytes).is_ok_and(|it| it.id.as_ref() == Some(&first)) {
                 return Ok(std::iter::once(line.offset..u64::MAX).collect());
             }
         }
@@ -64,13 +64,12 @@ impl Rewinds for Undo {
 #[derive(Debug, Default, Serialize, Deserialize)]
 struct Reader {}
 
-/// A session, with or without its messages, or a message.
+/// A session without its messages, or a message.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct WireRecord {
     id: Option<String>,
     info: Info,
-    messages: Vec<WireRecord>,
     parts: Value,
 }
 
@@ -95,7 +94,10 @@ struct Info {
 
 impl RecordReader for Reader {
     fn read_line(&mut self, line: &[u8], out: &mut Output) -> serde_json::Result<()> {
-        json::from_slice::<WireRecord>(line).map(|record| record.read(out))
+        let record: WireRecord = skim::fields(line)?;
+        let is_message = record.info.role.is_some();
+        record.read(out);
+        if is_message { Ok(()) } else { wire::each_message(line, out, WireRecord::read) }
     }
 
     fn save(&self) -> Value {
@@ -105,7 +107,7 @@ impl RecordReader for Reader {
 
 impl WireRecord {
     fn read(self, out: &mut Output) {
-        let Self { id, info, messages, parts } = self;
+        let Self { id, info, parts } = self;
         let id = id.or(info.id.clone());
         out.at = info.time["created"].as_i64().and_then(Timestamp::checked_from_millis);
         match info.role.as_deref() {
@@ -118,9 +120,6 @@ impl WireRecord {
                 out.header.is_subagent = info.parent_id.is_some();
                 (out.header.id, out.header.parent) = (id, info.parent_id);
                 out.enter(info.directory);
-                for message in messages {
-                    message.read(out);
-                }
             }
         }
     }
@@ -218,14 +217,14 @@ fn unquoted(text: &str) -> String {
 
 /// What a session's last message answers. `None` if the turn was stopped, refused or failed, or was a compaction.
 pub(super) fn answer(message: &str) -> Option<String> {
-    let WireRecord { info, parts, .. } = json::from_slice(message.as_bytes()).ok()?;
+    let WireRecord { info, parts, .. } = skim::fields(message.as_bytes()).ok()?;
     let has_ended = info.role? == "assistant" && info.error.is_null() && info.finish? != "tool-calls";
     (has_ended && info.summary != true).then(|| own_texts(&parts).last().unwrap_or_default().to_owned())
 }
 
 /// Whether a message is a reply that is still being written, or whose calls still run.
 pub(super) fn is_unfinished(message: &str) -> bool {
-    json::from_slice(message.as_bytes()).is_ok_and(|WireRecord { info, .. }| {
+    skim::fields(message.as_bytes()).is_ok_and(|WireRecord { info, .. }| {
         info.role.as_deref() == Some("assistant") && info.error.is_null() && info.time["completed"].is_null()
     })
 }

@@ -10,7 +10,7 @@ use serde::de::IgnoredAny;
 
 use super::{Counted, DOCUMENT_BYTES, Transcript};
 use crate::base::input::Unreadable;
-use crate::base::json;
+use crate::base::{json, skim};
 use crate::compaction::session::Conversation;
 
 /// The conversation in a file, or on stdin for `-`, and what had to be skipped.
@@ -19,7 +19,7 @@ pub fn read(path: &Path) -> Result<(Conversation, Option<String>)> {
         let mut bytes = Vec::new();
         super::open(path)?.take(DOCUMENT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
         ensure!(bytes.len() <= DOCUMENT_BYTES, "it is over the limit of {} MiB", DOCUMENT_BYTES >> 20);
-        let fields = json::from_slice::<BTreeMap<String, IgnoredAny>>(&bytes);
+        let fields = skim::tree::<BTreeMap<String, IgnoredAny>>(&bytes);
         if fields.as_ref().is_ok_and(is_session) {
             return Ok((json::from_slice(&bytes)?, None));
         }

@@ -12,7 +12,7 @@ use super::Output;
 use super::database::Database;
 use super::files::TranscriptFile;
 use super::rewinds::Rewinds;
-use crate::base::json;
+use crate::base::skim;
 use crate::host::{self, Host};
 
 pub struct TranscriptFormat {
@@ -62,7 +62,7 @@ pub struct Outline {
 
 impl Outline {
     pub(super) fn of(line: &[u8]) -> Option<Self> {
-        Some(Self { fields: json::from_slice(line).ok()?, ..json::from_slice(line).ok()? })
+        Some(Self { fields: skim::tree(line).ok()?, ..skim::fields(line).ok()? })
     }
 
     pub fn has_any(&self, names: &[&str]) -> bool {
@@ -70,7 +70,7 @@ impl Outline {
     }
 
     pub(super) fn is_message(&self) -> bool {
-        let Some(kind) = self.r#type.as_deref() else { return false };
+        let Some(kind) = self.r#type.as_deref() else { return self.has_any(&["messages"]) };
         host::ALL.iter().any(|host| host.transcripts().message_types.contains(&kind))
     }
 }

@@ -296,8 +296,10 @@ impl Transcript {
             Err(_) if input::first_value_length(&document).is_some() => bail!(Unreadable::PrettyPrinted),
             Err(error) if error.is_eof() => bail!("it is cut short"),
             Err(error) => bail!("it is not valid JSON: {error}"),
-            Ok(_) => (self.lines, _) = (1, self.read_line(&document, out)),
+            Ok(_) => self.lines = 1,
         }
+        let is_broken = !self.read_line(&document, out);
+        (self.broken_lines, self.first_broken_line) = (is_broken.into(), is_broken.then_some(1));
         Ok(())
     }
 

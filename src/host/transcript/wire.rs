@@ -4,15 +4,20 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use serde::de::value::MapAccessDeserializer;
-use serde::de::{Error, MapAccess, SeqAccess, Visitor};
+use serde::de::{DeserializeOwned, Error, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
+use serde_json::value::RawValue;
 
-use super::TranscriptEvent;
+use super::{Output, TranscriptEvent};
 use crate::activity::call::{Action, Call, CallResult, CallStatus};
 use crate::activity::event::CallEvent;
+use crate::base::skim;
 use crate::base::time::Timestamp;
 use crate::host::tool;
+
+/// The events of one record are held together. A choice: more than the largest document that is read really has.
+const RECORD_EVENTS: usize = 500_000;
 
 /// A field that may be a string, an object, or a list of either. Unlike an untagged enum, it is read in
 /// one pass and skips unknown fields, such as images, without copying them.
@@ -85,6 +90,32 @@ impl ContentParts<Text> {
     pub fn into_text(self) -> Option<String> {
         join(self.into_texts())
     }
+}
+
+/// Reads the messages that a document or an update lists. Each is skimmed by itself, so that a long session
+/// loses none. One that cannot be read is an error, but only after the others have been.
+pub fn each_message<T: DeserializeOwned>(
+    record: &[u8],
+    out: &mut Output,
+    mut read: impl FnMut(T, &mut Output),
+) -> serde_json::Result<()> {
+    #[derive(Deserialize)]
+    struct Lists<'a> {
+        #[serde(borrow)]
+        messages: Option<&'a RawValue>,
+        #[serde(borrow, rename = "$set")]
+        set: Option<Box<Lists<'a>>>,
+    }
+    let Lists { messages, set } = serde_json::from_slice(record)?;
+    let Some(list) = messages.or(set.and_then(|set| set.messages)) else { return Ok(()) };
+    let mut result = Ok(());
+    for message in skim::objects(list.get().as_bytes()) {
+        if out.entries.len() > RECORD_EVENTS {
+            return Err(Error::custom("it holds too many events"));
+        }
+        result = result.and(skim::fields(message).map(|message| read(message, out)));
+    }
+    result
 }
 
 pub fn join(texts: impl IntoIterator<Item = String>) -> Option<String> {

@@ -67,8 +67,7 @@ fn deep_nesting_is_skipped_or_refused() {
     };
     run(&sandbox, &["user-prompt-submit"], nested("unknown", 1_000_000)).ok();
     run(&sandbox, &["post-tool-use"], nested("tool_input", 1_000_000)).ok();
-    run(&sandbox, &["post-tool-use"], nested("error", 126)).ok();
-    run(&sandbox, &["post-tool-use"], nested("error", 127)).fails_with("recursion limit");
+    run(&sandbox, &["post-tool-use"], nested("error", 200)).ok();
     for command in ["digest", "compact"] {
         run(&sandbox, &[command, "-"], "{\"a\":".repeat(1_000_000)).fails_with("could not read stdin");
     }
@@ -113,6 +112,8 @@ fn a_working_directory_may_have_16_kib() {
     };
     stop(16_384).ok();
     stop(16_385).fails_with("limit of 16384 bytes");
+    hook(&sandbox, "stop", json!({"workspace_roots": ["/a".repeat(8_193)]}))
+        .fails_with("limit of 16384 bytes");
 }
 
 #[test]

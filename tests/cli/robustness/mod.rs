@@ -10,6 +10,7 @@ mod indexes;
 mod kills;
 mod limits;
 mod privacy;
+mod shapes;
 
 use std::collections::BTreeSet;
 use std::os::unix::process::CommandExt;
@@ -85,6 +86,7 @@ fn transcript(sandbox: &Sandbox, session: &str, prompt: &str, answer: &str) -> S
 
 #[derive(Clone, Copy)]
 enum Cap {
+    AddressBytes(u64),
     FileBytes(u64),
     MemoryBytes(u64),
     ProcessorSeconds(u64),
@@ -92,6 +94,7 @@ enum Cap {
 
 fn capped(mut command: Command, cap: Cap) -> Command {
     let (resource, most) = match cap {
+        Cap::AddressBytes(most) => (libc::RLIMIT_AS, most),
         Cap::FileBytes(most) => (libc::RLIMIT_FSIZE, most),
         Cap::MemoryBytes(most) => (libc::RLIMIT_DATA, most),
         Cap::ProcessorSeconds(most) => (libc::RLIMIT_CPU, most),
