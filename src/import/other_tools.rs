@@ -54,6 +54,18 @@ fn of_row(row: &Value) -> Option<Exported> {
     let parts: Vec<&str> =
         field("title").into_iter().chain(body).chain(facts.iter().map(String::as_str)).collect();
     let project = field("project").and_then(|name| name.split('/').next()).map(str::to_owned);
-    let at = row["created_at_epoch"].as_i64().map(Timestamp::from_millis);
+    let at = row["created_at_epoch"].as_i64().and_then(Timestamp::checked_from_millis);
     (!parts.is_empty()).then(|| Exported { text: parts.join("\n"), project, at })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_date_that_could_not_be_stored_costs_a_memory_only_its_date() {
+        let rows =
+            read(br#"[{"title": "Fares are in cents", "created_at_epoch": -99999999999999}]"#).unwrap();
+        assert_eq!((rows[0].text.as_str(), rows[0].at), ("Fares are in cents", None));
+    }
 }

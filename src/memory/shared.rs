@@ -80,8 +80,8 @@ impl SharedLesson {
             error: self.error,
             folder: self
                 .folder
-                .filter(|folder| mentions::is_inside(folder))
-                .map(|folder| text::gist(&folder, 100)),
+                .map(|folder| text::gist(&folder, 100))
+                .filter(|folder| mentions::is_inside(folder)),
             ..Content::new(kind, Source::Import, text)
         }
     }
@@ -136,6 +136,12 @@ pub fn with_lesson(file: &[u8], lesson: &SharedLesson) -> Result<Option<Vec<u8>>
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_space_does_not_hide_that_a_folder_is_outside() {
+        let lesson = SharedLesson::parse(br#"{"text": "Use pnpm", "folder": " ../web"}"#).unwrap();
+        assert_eq!(lesson.into_content().folder, None);
+    }
 
     #[test]
     fn a_file_is_the_same_in_whatever_order_its_lessons_came() {

@@ -6,7 +6,6 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use crate::base::time::Timestamp;
 use crate::context::Memories;
 use crate::memory::branch::Commit;
 use crate::project::{checkout, git};
@@ -55,7 +54,7 @@ fn commits(log: &mut Command) -> Result<Vec<Commit>> {
     let parse = |record: &str| {
         let (hash, rest) = record.split_once(' ')?;
         let (seconds, message) = rest.split_once(' ')?;
-        let at = Timestamp::from_millis(seconds.parse::<i64>().ok()?.checked_mul(1_000)?);
+        let at = super::time_of(seconds)?;
         Some(Commit { hash: hash.to_owned(), at, message: message.to_owned() })
     };
     Ok(git::text(log)?.split('\0').filter_map(parse).collect())

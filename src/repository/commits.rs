@@ -47,13 +47,13 @@ pub enum Extent {
     New,
 }
 
-struct Commit {
-    hash: String,
-    authored_at: Timestamp,
+pub struct Commit {
+    pub hash: String,
+    pub authored_at: Timestamp,
     /// Its parents are cut off, so git takes every file for one that it added.
     is_boundary: bool,
-    message: String,
-    files: Vec<String>,
+    pub message: String,
+    pub files: Vec<String>,
 }
 
 /// Stores the commits of the checked-out branch, and has upkeep follow it from then on.
@@ -198,14 +198,20 @@ fn hashes(root: &Path, range: &[String]) -> Result<FxHashSet<String>> {
 }
 
 /// Gives each commit, newest first, without holding the whole history in memory.
-fn read(root: &Path, range: &[String], mut give: impl FnMut(Commit)) -> Result<()> {
+fn read(root: &Path, range: &[String], give: impl FnMut(Commit)) -> Result<()> {
     let mut log = super::log(root);
     // No path is empty, so an empty field starts a commit.
     log.args(["--no-merges", "--no-renames", "--root", "--name-only", "--format=%x00%H %at %P%n%B"]);
     let mut child = git::spawn(log.args(range).arg("--").stdin(Stdio::null()).stderr(Stdio::null()))?;
-    let fields = BufReader::new(child.stdout.take().context("could not read from git")?).split(0);
+    read_log(BufReader::new(child.stdout.take().context("could not read from git")?), give)?;
+    let status = child.wait().context("could not run git")?;
+    ensure!(status.success(), "`git log --name-only` ended with {status}; run it here to see why");
+    Ok(())
+}
+
+pub fn read_log(log: impl BufRead, mut give: impl FnMut(Commit)) -> Result<()> {
     let (mut open, mut expects_commit) = (None::<Commit>, false);
-    for field in fields {
+    for field in log.split(0) {
         let field = String::from_utf8_lossy(&field.context("could not read from git")?).into_owned();
         if field.is_empty() {
             open.take().into_iter().for_each(&mut give);
@@ -217,16 +223,13 @@ fn read(root: &Path, range: &[String], mut give: impl FnMut(Commit)) -> Result<(
         }
     }
     open.into_iter().for_each(give);
-    let status = child.wait().context("could not run git")?;
-    ensure!(status.success(), "`git log --name-only` ended with {status}; run it here to see why");
     Ok(())
 }
 
 fn parse(field: &str) -> Option<Commit> {
     let (header, message) = field.split_once('\n')?;
     let mut words = header.split_whitespace();
-    let (hash, seconds) = (words.next()?.to_owned(), words.next()?.parse::<i64>().ok()?);
-    let (authored_at, is_boundary) =
-        (Timestamp::from_millis(seconds.checked_mul(1_000)?), words.next().is_none());
+    let (hash, authored_at) = (words.next()?.to_owned(), super::time_of(words.next()?)?);
+    let is_boundary = words.next().is_none();
     Some(Commit { hash, authored_at, is_boundary, message: message.to_owned(), files: Vec::new() })
 }

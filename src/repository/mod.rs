@@ -9,7 +9,9 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::Result;
+use chrono::TimeDelta;
 
+use crate::base::time::Timestamp;
 use crate::context::{Context, Memories};
 use crate::memory::branch::TRUNKS;
 use crate::project::{checkout, git};
@@ -61,8 +63,27 @@ fn log(root: &Path) -> Command {
     git
 }
 
+/// A time as git prints it. Git takes any date, and the nearest that can be stored stands for it.
+fn time_of(seconds: &str) -> Option<Timestamp> {
+    Some(Timestamp::default() + TimeDelta::try_seconds(seconds.parse::<i64>().ok()?.max(0))?)
+}
+
 /// Every name that the trunk may have.
 fn trunks() -> impl Iterator<Item = String> {
     let places = |name| [format!("refs/heads/{name}"), format!("refs/remotes/origin/{name}")];
     TRUNKS.iter().flat_map(places).chain(["refs/remotes/origin/HEAD".to_owned()])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_date_of_a_commit_can_be_stored() {
+        assert_eq!(
+            ["-99999999999", "1767600000", "1767600000000"]
+                .map(|seconds| time_of(seconds).unwrap().to_string()),
+            ["1970-01-01T00:00:00.000Z", "2026-01-05T08:00:00.000Z", "9999-12-31T23:59:59.999Z"]
+        );
+    }
 }
