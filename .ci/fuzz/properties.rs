@@ -1,10 +1,21 @@
 //! What must hold for any input to a parser. The targets call these under libFuzzer, and `cargo test` on
 //! seeded mutations of the same seeds. Each panics on a fault.
 
+#[path = "properties/calls.rs"]
+mod calls;
+#[path = "properties/documents.rs"]
+mod documents;
+#[path = "properties/messages.rs"]
+mod messages;
+#[path = "properties/settings.rs"]
+mod settings;
+
 use std::io::Write;
 
 use afterwit::internals::*;
 use tempfile::{NamedTempFile, TempDir};
+
+pub use self::{calls::calls, documents::documents, messages::messages, settings::settings};
 
 const NOW: Timestamp = Timestamp::from_millis(1_770_000_000_000);
 const LOG: &[u8] = include_bytes!("seeds/logs/memories.jsonl");
@@ -65,7 +76,7 @@ fn with_layer(mut index: Index, range: std::ops::Range<usize>) -> Index {
     index
 }
 
-/// A transcript is digested and compacted, or refused.
+/// A transcript is digested and compacted, or refused, and a hook that looks at its end gets an answer.
 pub fn transcripts(data: &[u8]) {
     let mut file = NamedTempFile::new().unwrap();
     file.write_all(data).unwrap();
@@ -75,6 +86,22 @@ pub fn transcripts(data: &[u8]) {
     if let Ok((session, _)) = read_conversation(file.path()) {
         let compaction = compact(session, CompactionLimits { keep: 1, max_tokens: 1 });
         compaction.summary.map(|summary| summary.formatted());
+    }
+    let stop = serde_json::json!({
+        "session_id": "s", "cwd": "/absent", "transcript_path": file.path(), "status": "completed", "prompt": "",
+        "tool_name": "Bash", "tool_use_id": "c1", "tool_input": {"command": "make"},
+    });
+    for host in HOSTS {
+        let Ok(Some((_, payload))) = host.read_payload(HookEvent::Stop, stop.to_string().into()) else {
+            continue;
+        };
+        host.may_ask(&payload);
+        host.is_mid_turn(&payload);
+        host.unannounced_prompts(&payload);
+        payload.whole_result(&payload.call().unwrap(), *host);
+        let mut read_to = 0;
+        host.compacted_silently(&payload, &mut read_to);
+        assert!(read_to <= data.len() as u64);
     }
 }
 
@@ -107,17 +134,19 @@ pub fn redaction(data: &[u8]) {
 /// and leaves a store that can be read whole.
 pub fn payloads(data: &[u8]) {
     use HookEvent::*;
-    const EVENTS: [HookEvent; 7] = [SessionStart, Prompt, PreToolUse, PostToolUse, Stop, Compact, SessionEnd];
+    const EVENTS: [HookEvent; 8] =
+        [SessionStart, Prompt, PreToolUse, PostToolUse, Stop, Compact, SessionEnd, SubagentStart];
     let (_folder, context) = throwaway();
     for line in data.split(|&byte| byte == b'\n').take(12) {
         let [host, event, json @ ..] = line else { continue };
         let pick = |digit: &u8, count| usize::from(digit.wrapping_sub(b'0')) % count;
-        let (host, event) = (HOSTS[pick(host, HOSTS.len())], EVENTS[pick(event, 7)]);
+        let (host, event) = (HOSTS[pick(host, HOSTS.len())], EVENTS[pick(event, EVENTS.len())]);
         // A made-up path must not lead the fuzzer to this machine's files.
         if String::from_utf8_lossy(json).contains("transcript") {
             continue;
         }
-        let Ok(Some((event, payload))) = read_object(json).and_then(|raw| host.read_payload(event, raw))
+        let Ok(Some((event, payload))) =
+            read_first_object(json).and_then(|raw| host.read_payload(event, raw))
         else {
             continue;
         };
@@ -174,4 +203,9 @@ fn throwaway() -> (TempDir, Context) {
     let folder = TempDir::new().unwrap();
     let (store, cwd) = (Store::at(&folder.path().join("data")), folder.path().join("project"));
     (folder, Context { store, config: Config::default(), now: NOW, cwd, caller: Caller::Inline })
+}
+
+/// A record with a time that cannot be read back would count as damaged.
+fn assert_can_be_stored(time: Timestamp) {
+    assert_eq!(time.to_string().parse::<Timestamp>().ok(), Some(time));
 }

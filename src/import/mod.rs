@@ -6,7 +6,7 @@
 mod activity;
 mod destination;
 mod notes;
-mod other_tools;
+pub mod other_tools;
 mod plan;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -4,7 +4,7 @@
 //! host as it was. The other hosts go ahead.
 
 mod change;
-mod edit;
+pub mod edit;
 mod scoring;
 
 use std::path::{Path, PathBuf};

@@ -12,7 +12,7 @@ pub mod git_config;
 mod known;
 pub mod remote;
 pub mod shared_file;
-mod ssh_config;
+pub mod ssh_config;
 mod transfer;
 
 use std::fs::{self, File};

@@ -14,11 +14,12 @@ pub struct SshConfig {
 
 impl SshConfig {
     pub fn of_user() -> Self {
+        std::env::home_dir().map(|home| Self::in_folder(&home.join(".ssh"))).unwrap_or_default()
+    }
+
+    pub fn in_folder(folder: &Path) -> Self {
         let mut config = Self::default();
-        if let Some(home) = std::env::home_dir() {
-            let folder = home.join(".ssh");
-            config.include(&folder.join("config"), &folder, vec!["*".to_owned()]);
-        }
+        config.include(&folder.join("config"), folder, vec!["*".to_owned()]);
         config
     }
 

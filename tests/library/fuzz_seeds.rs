@@ -86,6 +86,26 @@ fn a_garbled_log_opens_and_takes_changes() {
 }
 
 #[test]
+fn a_garbled_call_is_reduced_and_keeps_no_key() {
+    try_mutations("calls", properties::calls, 600);
+}
+
+#[test]
+fn a_garbled_document_is_read_faithfully_or_refused() {
+    try_mutations("documents", properties::documents, 1_000);
+}
+
+#[test]
+fn nothing_is_made_up_from_a_garbled_message() {
+    try_mutations("messages", properties::messages, 600);
+}
+
+#[test]
+fn garbled_settings_are_refused_or_left_as_they_were() {
+    try_mutations("settings", properties::settings, 600);
+}
+
+#[test]
 fn a_garbled_count_of_slots_is_not_believed() {
     properties::index(&[1, 78, 0x73]);
 }
