@@ -90,7 +90,7 @@ pub struct Eraser {
     /// The sessions that any of it came from.
     origins: FxHashSet<String>,
     finder: Finder<ErasedIn>,
-    clues: Vec<String>,
+    clues: Vec<Vec<String>>,
     /// Something is looked for that no clue gives away.
     lacks_clues: bool,
 }
@@ -147,11 +147,13 @@ impl Eraser {
 
     /// A quick test that is false for most lines of JSON that quote nothing.
     pub fn might_be_in(&self, line: &str) -> bool {
-        if self.lacks_clues || !line.is_ascii() {
+        // Such a letter may fold to plain ones, as `ß` does.
+        let has_other_letters = || line.contains(|c: char| !c.is_ascii() && c.is_alphabetic());
+        if self.lacks_clues || !line.is_ascii() && has_other_letters() {
             return true;
         }
         let line = line.to_ascii_lowercase();
-        self.clues.iter().any(|clue| line.contains(clue))
+        self.clues.iter().any(|clue| clue.iter().all(|run| line.contains(run)))
     }
 
     /// The text without its quotations, or `None` if it has none.

@@ -141,11 +141,12 @@ impl Phrase {
         !self.alone && words.folded.contains(self.start())
     }
 
-    /// Letters that any quotation of it has, in some case.
-    pub fn clue(&self) -> Option<String> {
+    /// Runs of letters that any quotation of it has, in some case, the longest first.
+    pub fn clue(&self) -> Option<Vec<String>> {
         let runs = self.start().split(|c: char| !c.is_ascii_alphanumeric());
-        let longest = runs.max_by_key(|run| run.len()).filter(|_| self.start().is_ascii())?;
-        Some(longest.to_ascii_lowercase())
+        let mut runs: Vec<String> = runs.map(str::to_ascii_lowercase).collect();
+        runs.sort_by_key(|run| std::cmp::Reverse(run.len()));
+        self.start().is_ascii().then_some(runs)
     }
 
     fn start(&self) -> &str {

@@ -105,6 +105,15 @@ pub fn replace(
     attempt().with_context(|| format!("could not write {}", path.display()))
 }
 
+/// [`replace`], durably, for a file that may be large and is written a line at a time.
+pub fn replace_log(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    replace(path, Durability::Synced, |writer| {
+        let mut writer = BufWriter::with_capacity(1 << 18, writer);
+        write(&mut writer)?;
+        Ok(writer.flush()?)
+    })
+}
+
 /// Gives a temporary file its name, in place of any file that has it.
 pub fn persist(temporary: tempfile::NamedTempFile, path: &Path) -> io::Result<()> {
     let (_, new) = temporary.keep()?;

@@ -144,7 +144,7 @@ impl<T: Serialize + DeserializeOwned> Log<T> {
         mut edit: impl FnMut(&Line<'_>) -> Result<Option<Vec<u8>>>,
         added: &[Record<T>],
     ) -> Result<()> {
-        file::replace(&self.path, Durability::Synced, |writer| {
+        file::replace_log(&self.path, |mut writer| {
             self.for_each_line(|line| {
                 anyhow::ensure!(!line.bytes.is_empty(), "line {} is too long to be copied", line.number);
                 if let Some(bytes) = edit(line)? {
@@ -153,7 +153,7 @@ impl<T: Serialize + DeserializeOwned> Log<T> {
                 }
                 Ok(())
             })?;
-            added.iter().try_for_each(|record| write_line(writer, record))
+            added.iter().try_for_each(|record| write_line(&mut writer, record))
         })
     }
 

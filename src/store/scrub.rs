@@ -1,14 +1,16 @@
 //! Erasing forgotten text from the files that may have a copy.
 
-use std::fs;
-use std::io::{self, Write};
+use std::borrow::Cow;
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::checkup::is_log;
-use super::file::{self, Durability};
+use super::file;
 use super::memory_log::{FILE_NAME as MEMORY_LOG, holds_text_of};
 use super::{MemoryLog, Project, SessionFolder, Store, health, lock, project, torn};
 use crate::base::id::MemoryId;
@@ -72,39 +74,37 @@ impl Scrubber<'_> {
     }
 
     fn file(&self, path: PathBuf, session: Option<&str>) -> Result<Option<PathBuf>> {
-        if self.erased(&path, session)?.is_none() {
-            return Ok(None);
-        }
-        if !self.is_dry {
+        let mut has_copy = false;
+        for_each_record(&path, |line| {
+            has_copy = has_copy || self.erased(&path, line, session)?.is_some();
+            Ok(())
+        })?;
+        if has_copy && !self.is_dry {
             // Again under the lock, which is taken only for the few files that need it.
             let _lock = self.store.lock(path.parent().unwrap_or(&self.store.root))?;
-            if let Some(bytes) = self.erased(&path, session)? {
-                file::replace(&path, Durability::Synced, |writer| Ok(writer.write_all(&bytes)?))?;
+            if path.exists() {
+                file::replace_log(&path, |writer| {
+                    for_each_record(&path, |line| {
+                        let erased = self.erased(&path, line, session)?;
+                        Ok(writer.write_all(erased.as_ref().map_or(line, String::as_bytes))?)
+                    })
+                })?;
             }
         }
-        Ok(Some(path))
+        Ok(has_copy.then_some(path))
     }
 
-    /// The file's new content, if it holds a copy.
-    fn erased(&self, path: &Path, session: Option<&str>) -> Result<Option<Vec<u8>>> {
-        let bytes = file::read(path)?.unwrap_or_default();
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        // A person may have spread a JSON file's one object over many lines.
-        let is_log = !name.ends_with(".json");
-        let (mut kept, mut is_changed) = (Vec::with_capacity(bytes.len()), false);
-        for line in bytes.split_inclusive(|&byte| byte == b'\n' && is_log) {
-            let edited = if !name.starts_with(MEMORY_LOG) {
-                self.record(&String::from_utf8_lossy(line), session)?
-            } else if !holds_text_of(line, |id| self.eraser.forgets(id)) {
-                self.memory(&String::from_utf8_lossy(line))?
-            } else {
-                // In the log itself its own whole records go last, in one step with the marker's coming.
-                (name != MEMORY_LOG || torn::is_torn(line)).then(String::new)
-            };
-            kept.extend(edited.as_ref().map_or(line, String::as_bytes));
-            is_changed |= edited.is_some();
+    /// What takes the place of a line, if it holds a copy.
+    fn erased(&self, path: &Path, line: &[u8], session: Option<&str>) -> Result<Option<String>> {
+        let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+        if !name.starts_with(MEMORY_LOG.as_bytes()) {
+            self.record(&text_of(line), session)
+        } else if !holds_text_of(line, |id| self.eraser.forgets(id)) {
+            self.memory(&text_of(line))
+        } else {
+            // In the log itself its own whole records go last, in one step with the marker's coming.
+            Ok((name != MEMORY_LOG.as_bytes() || torn::is_torn(line)).then(String::new))
         }
-        Ok(is_changed.then_some(kept))
     }
 
     fn memory(&self, line: &str) -> Result<Option<String>> {
@@ -119,10 +119,19 @@ impl Scrubber<'_> {
     }
 
     fn record(&self, line: &str, session: Option<&str>) -> Result<Option<String>> {
+        #[derive(Deserialize)]
+        struct Digest {
+            session_uid: String,
+        }
         let is_digest = line.contains("\"session_uid\"");
-        if !(is_digest
-            || session.is_some_and(|id| self.eraser.came_from(id))
-            || self.eraser.might_be_in(line))
+        let is_of_origin = || {
+            let digest = json::from_slice::<Digest>(line.as_bytes());
+            digest.map_or(true, |digest| self.eraser.came_from(digest::session_of(&digest.session_uid)))
+        };
+        if !(session.is_some_and(|id| self.eraser.came_from(id))
+            || self.eraser.might_be_in(line)
+            || erase::has_picked_text(line)
+            || is_digest && is_of_origin())
         {
             return Ok(None);
         }
@@ -145,6 +154,27 @@ impl Scrubber<'_> {
     }
 }
 
+/// Each line of a log with its end, or the whole of a JSON file, whose one object a person may have spread out.
+fn for_each_record(path: &Path, mut visit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+    if path.extension().is_some_and(|ending| ending == "json") {
+        return file::read(path)?.map_or(Ok(()), |bytes| visit(&bytes));
+    }
+    let Some(file) = file::if_present(File::open(path), path)? else { return Ok(()) };
+    let (mut reader, mut line) = (BufReader::with_capacity(1 << 16, file), Vec::new());
+    while reader.read_until(b'\n', &mut line).with_context(|| format!("could not read {}", path.display()))?
+        > 0
+    {
+        visit(&line)?;
+        line.clear();
+    }
+    Ok(())
+}
+
+/// The check of valid text is many times faster than the lossy conversion.
+fn text_of(line: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(line).map_or_else(|_| String::from_utf8_lossy(line), Cow::Borrowed)
+}
+
 /// A folder that cannot be searched may hold the text, so it must not pass for an empty one.
 pub(super) fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let list = || fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>();
@@ -156,18 +186,20 @@ pub(super) fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
 impl MemoryLog {
     /// The memories that quote forgotten text. With `is_scrubbed`, those that still will after a scrub.
     pub fn quoting(&self, eraser: &Eraser, is_scrubbed: bool) -> Result<Vec<MemoryId>> {
-        let bytes = file::read(self.file().path())?.unwrap_or_default();
         let mut quoting = Vec::new();
-        for line in String::from_utf8_lossy(&bytes).lines().filter(|line| eraser.might_be_in(line)) {
-            let Ok(Record::<Entry> { mut body, .. }) = json::from_slice(line.as_bytes()) else { continue };
-            let Some(id) = body.text_of() else { continue };
-            if is_scrubbed {
-                eraser.erase_entry(&mut body);
+        for_each_record(self.file().path(), |line| {
+            let line = text_of(line);
+            if eraser.might_be_in(&line)
+                && let Ok(Record::<Entry> { mut body, .. }) = json::from_slice(line.as_bytes())
+                && let Some(id) = body.text_of()
+            {
+                if is_scrubbed {
+                    eraser.erase_entry(&mut body);
+                }
+                quoting.extend(eraser.is_quoted_by(&body).then_some(id));
             }
-            if eraser.is_quoted_by(&body) {
-                quoting.push(id);
-            }
-        }
+            Ok(())
+        })?;
         Ok(quoting)
     }
 }

@@ -32,6 +32,11 @@ pub fn fields(record: &mut Value, eraser: &Eraser, session: Option<&str>) {
     field("", record, eraser, session);
 }
 
+/// Whether a line of JSON may have a sentence from the middle of a forgotten text, which no clue gives away.
+pub fn has_picked_text(line: &str) -> bool {
+    PICKED.iter().any(|name| line.contains(&format!("\"{name}\"")))
+}
+
 fn field(name: &str, value: &mut Value, eraser: &Eraser, session: Option<&str>) {
     match value {
         Value::Object(_) if name == "entry" => unwritten_entry(value, eraser),

@@ -117,7 +117,9 @@ impl MemoryLog {
 
 /// Whether a line of a log holds the text of one of some memories. A damaged line that names one may.
 pub(super) fn holds_text_of(line: &[u8], is_wanted: impl Fn(MemoryId) -> bool) -> bool {
-    let strings = line.split(|&byte| byte == b'"').filter(|string| string.len() == MemoryId::LENGTH);
+    let after_quotes = memchr::memchr_iter(b'"', line).map(|quote| &line[quote + 1..]);
+    let strings = after_quotes.filter(|rest| rest.get(MemoryId::LENGTH).is_none_or(|&end| end == b'"'));
+    let strings = strings.filter_map(|rest| rest.get(..MemoryId::LENGTH));
     let mut ids = strings.filter_map(|id| str::from_utf8(id).ok()?.parse().ok());
     ids.any(&is_wanted)
         && json::from_slice(line)
