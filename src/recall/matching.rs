@@ -5,7 +5,7 @@
 //! MaxScore, and is exact.
 
 use super::Doc;
-use super::index::{Cursor, Index, Posting, Slot};
+use super::index::{Index, ListReader, Posting, Slot};
 use super::shortlist::Leaders;
 use super::terms::Key;
 use crate::memory::Scope;
@@ -73,7 +73,7 @@ struct LayerLists<'a> {
 }
 
 struct WeightedList<'a> {
-    cursor: Cursor<'a>,
+    reader: ListReader<'a>,
     weight: f32,
     /// This term and those after it.
     left: Terms,
@@ -94,7 +94,7 @@ impl<'a, S: Scoring> Matcher<'a, S> {
                             weight: left.weight + weight * SLACK,
                             count: left.count.saturating_add(1),
                         };
-                        lists.push(WeightedList { cursor: postings.cursor(), weight, left });
+                        lists.push(WeightedList { reader: postings.reader(), weight, left });
                     }
                 }
                 lists.reverse();
@@ -111,7 +111,7 @@ impl<'a, S: Scoring> Matcher<'a, S> {
         };
         let mut sum = 0.0;
         for list in self.layers.iter_mut().rfind(has_it).into_iter().flat_map(|layer| &mut layer.lists) {
-            if let Some(posting) = list.cursor.find(doc.slot) {
+            if let Some(posting) = list.reader.find(doc.slot) {
                 sum += self.scoring.gain(list.weight, posting);
             }
         }
@@ -180,7 +180,7 @@ impl LayerLists<'_> {
                 if boost * scoring.ceiling(found, list.left) < leaders.floor() {
                     continue 'candidates;
                 }
-                if let Some(posting) = list.cursor.find(slot) {
+                if let Some(posting) = list.reader.find(slot) {
                     found.add(scoring.gain(list.weight, posting), posting);
                 }
             }
@@ -214,11 +214,11 @@ impl Window {
         scoring: &impl Scoring,
         mut give: impl FnMut(Slot, Found),
     ) -> bool {
-        let firsts = lists.iter_mut().filter_map(|list| list.cursor.next_slot(self.start));
+        let firsts = lists.iter_mut().filter_map(|list| list.reader.next_slot(self.start));
         let Some(start) = firsts.min().filter(|&first| first >= self.start) else { return false };
         let Some(end) = start.checked_add(self.size) else { return false };
-        for WeightedList { cursor, weight, .. } in lists {
-            cursor.visit(start..end, |posting| {
+        for WeightedList { reader, weight, .. } in lists {
+            reader.visit(start..end, |posting| {
                 // The remainder matters only to a garbled list.
                 let at = posting.slot.wrapping_sub(start) as usize % LARGEST_WINDOW;
                 self.cells[at].add(scoring.gain(*weight, posting), posting);

@@ -83,3 +83,28 @@ impl LayerBytes for SparseFile {
         Some(self.parts.insert(range, bytes))
     }
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_is_cut_under_a_reader_ends_it_with_the_usual_failure() {
+        let file = tempfile::tempfile().unwrap();
+        file.set_len(1 << 20).unwrap();
+        let mapping = map(&file).unwrap();
+        let sparse = SparseFile::new(file.try_clone().unwrap(), 1 << 20);
+        file.set_len(0).unwrap();
+        assert_eq!(sparse.part(0..8), None);
+
+        let mut status = 0;
+        // SAFETY: the child only reads a byte and exits.
+        unsafe {
+            match libc::fork() {
+                0 => libc::_exit(std::ptr::read_volatile(&mapping[1 << 19]).into()),
+                child => libc::waitpid(child, &mut status, 0),
+            }
+        };
+        assert!(libc::WIFEXITED(status) && libc::WEXITSTATUS(status) == 1, "{status}");
+    }
+}

@@ -19,7 +19,7 @@ use anyhow::{Result, ensure};
 use xxhash_rust::xxh3::xxh3_64;
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
-use super::postings::{self, Counts, Posting, Postings};
+use super::postings::{self, Posting, Postings};
 use super::{Row, Slot};
 use crate::recall::terms::Key;
 
@@ -77,6 +77,8 @@ struct Bucket {
     /// Of its list, in bytes.
     start: u32,
     length: u32,
+    /// Its postings less those that it withdraws, which is often all that is asked.
+    holders: i32,
 }
 
 /// Most look-ups end within this many buckets, which are fetched together.
@@ -126,11 +128,8 @@ impl LayerParts {
         if !postings.is_empty() || withdrawn > 0 {
             let start = self.postings.len();
             postings::pack(postings, withdrawn, &mut self.postings)?;
-            self.lists.push(Bucket {
-                key: key.0,
-                start: start as u32,
-                length: (self.postings.len() - start) as u32,
-            });
+            let (length, holders) = (self.postings.len() - start, postings.len() as i32 - withdrawn as i32);
+            self.lists.push(Bucket { key: key.0, start: start as u32, length: length as u32, holders });
         }
         Ok(())
     }
@@ -220,28 +219,27 @@ impl Layer {
         bytes.and_then(|bytes| <[T]>::ref_from_bytes(bytes).ok()).unwrap_or_default()
     }
 
-    /// Where the key's list is among the postings.
-    fn list(&self, key: Key) -> Range<usize> {
+    /// An empty one if the layer lacks the key.
+    fn bucket(&self, key: Key) -> Bucket {
         let count = self.count::<Bucket>(LayerSection::Buckets);
         let home = home_of(key, count);
         for first in (home..count).step_by(BUCKETS_AT_ONCE).chain((0..home).step_by(BUCKETS_AT_ONCE)) {
             let buckets: &[Bucket] = self.items(LayerSection::Buckets, first..first + BUCKETS_AT_ONCE);
-            if let Some(found) = buckets.iter().find(|bucket| bucket.key == key.0 || bucket.key == 0) {
-                return found.start as usize..found.start as usize + found.length as usize;
+            if let Some(&found) = buckets.iter().find(|bucket| bucket.key == key.0 || bucket.key == 0) {
+                return found;
             }
         }
-        0..0
+        Bucket::default()
     }
 
     pub fn postings(&self, key: Key) -> Postings<'_> {
-        Postings::of(self.items(LayerSection::Postings, self.list(key)))
+        let Bucket { start, length, .. } = self.bucket(key);
+        Postings::of(self.items(LayerSection::Postings, start as usize..start as usize + length as usize))
     }
 
-    /// Reads only the start of the list.
-    pub fn counts(&self, key: Key) -> Counts {
-        let Range { start, end } = self.list(key);
-        let bytes = self.items(LayerSection::Postings, start..end.min(start + Counts::MOST_BYTES));
-        postcard::from_bytes(bytes).unwrap_or_default()
+    /// How many more memories have the key with this layer than without.
+    pub(super) fn holders(&self, key: Key) -> i32 {
+        self.bucket(key).holders
     }
 
     pub(super) fn keys(&self) -> impl Iterator<Item = Key> {

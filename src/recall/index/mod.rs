@@ -18,7 +18,7 @@ pub use build::{ASKED_CHARS, LayerBuilder, Records};
 pub use details::RowDetails;
 pub use layer::{Layer, LayerBytes, Provenance};
 pub use merge::LogEdit;
-pub use postings::{Cursor, Posting};
+pub use postings::{ListReader, Posting};
 pub use row::{Flag, NO_SLOT, Row, Slot};
 
 use super::terms::{Key, Space};
@@ -153,16 +153,12 @@ impl Index {
 
     /// How many [`Self::holders`] there are.
     pub fn frequency(&self, key: Key) -> u32 {
-        let mut sum: u32 = 0;
-        for counts in self.layers.iter().map(|layer| layer.counts(key)) {
-            sum = sum.saturating_add(counts.postings).saturating_sub(counts.withdrawn);
-        }
-        sum
+        self.layers.iter().fold(0, |sum, layer| sum.saturating_add_signed(layer.holders(key)))
     }
 
     /// How often the memory's present text has the key.
     pub fn count(&self, key: Key, slot: Slot) -> u16 {
         let layer = self.layers.iter().rev().find(|layer| layer.has_terms_of(slot));
-        layer.and_then(|layer| layer.postings(key).cursor().find(slot)).map_or(0, |posting| posting.count)
+        layer.and_then(|layer| layer.postings(key).reader().find(slot)).map_or(0, |posting| posting.count)
     }
 }

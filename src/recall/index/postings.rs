@@ -33,10 +33,6 @@ pub struct Counts {
     pub withdrawn: u32,
 }
 
-impl Counts {
-    pub const MOST_BYTES: usize = 10;
-}
-
 #[derive(Clone, Copy, FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
 #[repr(C, packed)]
 struct Skip {
@@ -100,15 +96,15 @@ impl<'a> Postings<'a> {
 
     pub fn iter(self) -> impl Iterator<Item = Posting> + use<'a> {
         (0..=self.skips.len()).flat_map(move |number| {
-            let mut cursor = self.cursor();
-            cursor.load(number);
-            cursor.complete();
-            (0..cursor.size).map(move |at| cursor.posting(at))
+            let mut reader = self.reader();
+            reader.load(number);
+            reader.complete();
+            (0..reader.size).map(move |at| reader.posting(at))
         })
     }
 
-    pub fn cursor(self) -> Cursor<'a> {
-        Cursor { list: self, block: None, size: 0, columns: Vec::new(), is_complete: false, absent: 0..0 }
+    pub fn reader(self) -> ListReader<'a> {
+        ListReader { list: self, block: None, size: 0, columns: Vec::new(), is_complete: false, absent: 0..0 }
     }
 
     /// The slot before a block, and the bytes from its start on.
@@ -128,7 +124,7 @@ impl<'a> Postings<'a> {
 }
 
 /// A place in a list that is in order of slot. Moving a little way is cheap, in either direction.
-pub struct Cursor<'a> {
+pub struct ListReader<'a> {
     list: Postings<'a>,
     /// The one that is loaded. The one after the last skip is the rest of the list.
     block: Option<usize>,
@@ -141,7 +137,7 @@ pub struct Cursor<'a> {
     absent: Range<Slot>,
 }
 
-impl Cursor<'_> {
+impl ListReader<'_> {
     /// The posting of a slot, if the list has one.
     #[inline]
     pub fn find(&mut self, slot: Slot) -> Option<Posting> {
@@ -249,9 +245,9 @@ mod tests {
                 |at| Posting { slot: 9 * at + random.u32(..9), count: at as u16, length: random.u16(..) };
             let mut postings: Vec<Posting> = (0..size).map(posting).collect();
             let bytes = packed(&postings);
-            let mut cursor = Postings::of(&bytes).cursor();
+            let mut reader = Postings::of(&bytes).reader();
             for slot in (0..9 * size + 20).chain((0..500).map(|_| random.u32(..9 * size + 20))) {
-                assert_eq!(cursor.find(slot), postings.iter().copied().find(|posting| posting.slot == slot));
+                assert_eq!(reader.find(slot), postings.iter().copied().find(|posting| posting.slot == slot));
             }
             random.shuffle(&mut postings);
             assert_eq!(Vec::from_iter(Postings::of(&packed(&postings)).iter()), postings);
@@ -267,7 +263,7 @@ mod tests {
             bytes[at] ^= 0xff;
             for list in [Postings::of(&bytes), Postings::of(&whole[..at])] {
                 assert!(list.iter().count() <= list.counts.postings as usize);
-                list.cursor().find(600);
+                list.reader().find(600);
             }
         }
     }

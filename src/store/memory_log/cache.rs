@@ -78,7 +78,9 @@ impl MemoryLog {
             let layers = self.open_layers();
             let log = self.with_length_and_epoch(file)?;
             let (mut index, is_trusted) = log.valid_part(layers);
-            let is_behind = !is_trusted || log.length - index.log_end() > TAIL_BYTES;
+            let is_behind = !is_trusted
+                || log.length - index.log_end() > TAIL_BYTES
+                || index.layers().iter().any(|layer| is_from_the_future(layer, now));
             let is_partial = log.length - index.log_end() > most_unindexed;
             if index.log_end() < log.length {
                 let start = match log.length - index.log_end() {
@@ -120,7 +122,9 @@ impl MemoryLog {
 
     fn extend_index(&self, now: Timestamp) -> Result<()> {
         let log = self.open_for_indexing()?;
-        let is_current = |(layer, _): &(Layer, bool)| Some(layer.header.provenance.epoch) == log.epoch;
+        let is_current = |(layer, _): &(Layer, bool)| {
+            Some(layer.header.provenance.epoch) == log.epoch && !is_from_the_future(layer, now)
+        };
         let (mut index, is_trusted) =
             log.valid_part(self.open_layers().into_iter().take_while(is_current).collect());
         if is_trusted && index.log_end() == log.length {
@@ -205,6 +209,11 @@ impl MemoryLog {
         let metadata = file.metadata()?;
         Ok(LogFile { length: metadata.len(), epoch: self.epoch(&metadata), file })
     }
+}
+
+/// Such a layer has left out of its listings the notes that were dormant by its clock.
+fn is_from_the_future(layer: &Layer, now: Timestamp) -> bool {
+    Timestamp::from_millis(layer.header.provenance.built_at).is_ahead_of(now)
 }
 
 /// The time set on a layer's file. Any write changes it, which tells readers to check the whole file.
