@@ -63,6 +63,10 @@ struct SummaryFacts<'a> {
 }
 
 impl Args {
+    pub fn is_hook(&self) -> bool {
+        self.file.is_none()
+    }
+
     pub fn run(self) -> Result<()> {
         match &self.file {
             Some(file) => self.compact(file),

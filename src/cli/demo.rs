@@ -36,6 +36,8 @@ struct Stage {
 
 impl Args {
     pub fn run(self) -> Result<()> {
+        // It prints all the way.
+        super::progress::end();
         let folder = tempfile::tempdir().context("could not make a temporary folder")?;
         let (store, cwd) = (Store::at(&folder.path().join("store")), folder.path().join("shop"));
         let mut config = Config::default();

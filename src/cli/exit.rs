@@ -6,13 +6,13 @@ use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
-use clap::FromArgMatches;
 use clap::error::ErrorKind;
+use clap::{ArgMatches, FromArgMatches};
 
-use super::{Cli, help, hook, overview};
+use super::{Cli, help, hook, overview, progress};
 use crate::base::text;
-use crate::host;
 use crate::host::reply::HookEvent;
+use crate::{host, store};
 
 pub fn main() -> ExitCode {
     std::panic::set_hook(Box::new(|panic| {
@@ -23,11 +23,12 @@ pub fn main() -> ExitCode {
     let result = match installed_hook(&args) {
         Some((event, hook)) => hook.run(event),
         None if args.len() == 1 && io::stdout().is_terminal() => overview::run(),
-        None => match help::command().try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches)) {
-            Ok(cli) => cli.command.run(),
+        None => match help::command().try_get_matches() {
+            Ok(matches) => run(&matches, &args),
             Err(error) => usage(&error),
         },
     };
+    progress::end();
     match result {
         Err(error) if !is_closed_pipe(&error) => {
             complain(&format!("{error:#}"));
@@ -35,6 +36,23 @@ pub fn main() -> ExitCode {
         }
         _ => ExitCode::SUCCESS,
     }
+}
+
+fn run(matches: &ArgMatches, args: &[OsString]) -> anyhow::Result<()> {
+    let command = match Cli::from_arg_matches(matches) {
+        Ok(cli) => cli.command,
+        Err(error) => return usage(&error),
+    };
+    if !command.is_unattended() {
+        let _ = store::LISTENER.set(complain);
+        // Progress would wipe the input as it is typed.
+        let is_typed_into =
+            io::stdin().is_terminal() && args.iter().any(|arg| arg == "-" || arg == "--jsonl");
+        if !is_typed_into {
+            progress::begin(matches.subcommand_name().unwrap_or_default());
+        }
+    }
+    command.run()
 }
 
 /// Recognises the command lines that hosts run at every step, so that they need not build clap's whole tree.
@@ -51,7 +69,8 @@ fn installed_hook(args: &[OsString]) -> Option<(HookEvent, hook::Args)> {
 
 /// Prints one line on stderr, whatever the message holds.
 pub fn complain(message: &str) {
-    let _ = writeln!(io::stderr(), "afterwit: {}", text::gist(&text::printable(message), 1_000));
+    let message = text::gist(&text::printable(message), 1_000);
+    progress::aside(|| _ = writeln!(io::stderr(), "afterwit: {message}"));
 }
 
 fn usage(error: &clap::Error) -> anyhow::Result<()> {

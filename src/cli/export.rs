@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, Write};
 use anyhow::Result;
 
 use super::exit;
+use super::output::Stream;
 use crate::base::text;
 use crate::context::Context;
 use crate::export::{self, ChangeCounts, Imported};
@@ -23,7 +24,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         let context = Context::from_environment()?;
-        let mut out = BufWriter::new(io::stdout().lock());
+        let mut out = BufWriter::new(Stream::new());
         if self.markdown {
             let page = export::markdown(&context, self.all)?;
             if page.is_empty() {

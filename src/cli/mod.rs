@@ -23,6 +23,7 @@ mod output;
 mod overview;
 mod patterns;
 mod pin;
+mod progress;
 mod record_response;
 #[cfg(test)]
 mod reference;
@@ -131,4 +132,23 @@ commands! {
     SessionEnd(hook::Args) => HookEvent::SessionEnd,
     #[command(hide = true)]
     Upkeep(upkeep::Args),
+}
+
+impl Command {
+    /// Whether a host runs it, and no person waits for it.
+    fn is_unattended(&self) -> bool {
+        match self {
+            Self::Compact(compact) => compact.is_hook(),
+            Self::SessionStart(_)
+            | Self::UserPromptSubmit(_)
+            | Self::PreToolUse(_)
+            | Self::PostToolUse(_)
+            | Self::SubagentStart(_)
+            | Self::Stop(_)
+            | Self::SessionEnd(_)
+            | Self::Mcp(_)
+            | Self::Upkeep(_) => true,
+            _ => false,
+        }
+    }
 }

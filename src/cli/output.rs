@@ -5,9 +5,10 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 use comfy_table::{ContentArrangement, Table, presets};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
+pub use super::progress::counter as progress;
+use super::progress::end as end_progress;
 use crate::base::{json, text};
 
 pub const STRONG: Style = Style::new().bold();
@@ -31,6 +32,7 @@ impl Format {
         value: &T,
         render: impl FnOnce(&mut dyn Write, &T) -> io::Result<()>,
     ) -> Result<()> {
+        end_progress();
         if self.json {
             let document = json::printable(&serde_json::to_string_pretty(value)?) + "\n";
             return Ok(io::stdout().write_all(document.as_bytes())?);
@@ -69,8 +71,27 @@ pub fn table<const N: usize>(
     Ok(())
 }
 
-/// Drawn on stderr if that is a terminal, and wiped when dropped.
-pub fn progress(template: &str) -> Result<ProgressBar> {
-    let style = ProgressStyle::with_template(template)?;
-    Ok(ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear))
+/// Stdout for a command that prints as it works. The first bytes end the progress, unless they go to a file: whatever
+/// reads a pipe may print on the same terminal.
+pub struct Stream {
+    is_file: bool,
+}
+
+impl Stream {
+    pub fn new() -> Self {
+        Self { is_file: std::fs::metadata("/dev/stdout").is_ok_and(|stdout| stdout.is_file()) }
+    }
+}
+
+impl Write for Stream {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if !self.is_file {
+            end_progress();
+        }
+        io::stdout().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        io::stdout().flush()
+    }
 }

@@ -13,11 +13,13 @@ use crate::sessions::told;
 use crate::{briefing, host, inject};
 
 pub fn run() -> Result<()> {
+    super::progress::begin("overview");
     let context = Context::from_environment()?;
     let (memories, mut out) = (Memories::here(&context)?, anstream::stdout());
     let (stored, rules) = (memories.corpus().project.documents() as usize, briefing::rules(&memories)?.len());
     let counted =
         inject::preview(&memories, host::DEFAULT)?.lines.iter().filter(|line| line.is_on_card).count();
+    super::progress::end();
     writeln!(out, "{STRONG}{}{STRONG:#}", text::one_line(&text::printable(&memories.project.info.id)))?;
     writeln!(
         out,

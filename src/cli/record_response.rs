@@ -6,6 +6,7 @@ use anyhow::{Context as _, Result, ensure};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::output::Stream;
 use crate::base::id::SessionId;
 use crate::base::{json, skim};
 use crate::context::Context;
@@ -65,6 +66,6 @@ impl Args {
         }
         response.session_id = self.session.or(response.session_id).or_else(payload::session_of_shell);
         let recorded = verdict::record_response(&context, response)?;
-        Ok(writeln!(io::stdout(), "{}", serde_json::to_string(&recorded)?)?)
+        Ok(writeln!(Stream::new(), "{}", serde_json::to_string(&recorded)?)?)
     }
 }

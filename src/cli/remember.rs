@@ -5,7 +5,7 @@ use std::io::{self, BufRead, Write};
 use anyhow::{Context as _, Result, anyhow};
 
 use super::exit::complain;
-use super::output::{Format, ID};
+use super::output::{Format, ID, Stream};
 use crate::base::input;
 use crate::base::json::Lines;
 use crate::context::{Context, Memories};
@@ -88,6 +88,6 @@ fn remember_lines(context: &Context, filing: &Filing) -> Result<()> {
     }
     let ids = remember::remember_all(&Memories::here(context)?, notes, filing)?;
     let printed: String = ids.iter().map(|id| format!("{{\"id\":\"{id}\"}}\n")).collect();
-    io::stdout().write_all(printed.as_bytes())?;
+    Stream::new().write_all(printed.as_bytes())?;
     if filing.rule { warn_of_overflow(context) } else { Ok(()) }
 }

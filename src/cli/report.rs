@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
-use super::output::Format;
+use super::output::{Format, Stream};
 use crate::base::text;
 use crate::context::Context;
 use crate::report;
@@ -43,7 +43,7 @@ impl Args {
         );
         let report = report::compose(&Context::from_environment()?, self.all)?;
         if to_stdout {
-            return Ok(io::stdout().write_all(report.html.as_bytes())?);
+            return Ok(Stream::new().write_all(report.html.as_bytes())?);
         }
         report.save(&self.out)?;
         let path = std::path::absolute(&self.out)?.to_string_lossy().into_owned();

@@ -4,9 +4,9 @@ use std::io::{self, Write};
 
 use anyhow::{Result, bail};
 
-use super::exit;
 use super::export::{describe, exclusion_notice};
 use super::output::{FAINT, Format};
+use super::{exit, progress};
 use crate::base::text;
 use crate::context::Context;
 use crate::sync::{self, SyncRequest, Synced, Waiting};
@@ -36,6 +36,7 @@ impl Args {
             all: self.all,
             forgets_only: self.forgets,
             dry_run: self.dry_run,
+            contact: progress::contact,
         };
         let context = Context::from_environment()?;
         let synced = sync::sync(&context, request)?;

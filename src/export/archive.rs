@@ -11,13 +11,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{BufRead, Write};
-use std::mem::take;
 
 use anyhow::{Context as _, Result, bail, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::ChangeCounts;
+use super::RecordSet;
 use super::identity::ProjectNames;
 use crate::base::id::RecordId;
 use crate::base::input::Encoding;
@@ -25,22 +24,16 @@ use crate::base::json::{Line, Lines, is_default};
 use crate::base::record::{FORMAT, Record};
 use crate::base::time::Timestamp;
 use crate::base::{input, json, text};
-use crate::memory::union::{Portable, Union};
-use crate::memory::{Entry, Scope};
-use crate::store::digests::DigestRecord;
+use crate::memory::Scope;
+use crate::memory::union::Portable;
 use crate::store::file::{self, NewerFormat, write_line, write_versioned};
-use crate::store::{Project, Store};
 
 /// Of a project's id, an alias or a record's id. The longest path that Linux takes.
 const NAME_BYTES: usize = 4_096;
 
-/// The records of one project, or the global ones. They are always [`Portable::clean`].
-#[derive(Clone, Debug, Default)]
-pub struct RecordSet {
-    pub owner: Option<ProjectNames>,
-    pub memories: Vec<Record<Entry>>,
-    pub digests: Vec<Record<DigestRecord>>,
-}
+/// A line that the first release cannot read, and so quotes to its user. It goes on to sync the rest of the file.
+pub const UPGRADE_NOTICE: &str =
+    r#"{"v":"upgrade afterwit to receive these memories, which are now kept in several files"}"#;
 
 #[derive(Debug, Default)]
 pub struct Archive {
@@ -100,11 +93,23 @@ impl Archive {
 
     /// Fails if any line is of a later format.
     pub fn read(reader: impl BufRead) -> Result<Self> {
+        Self::read_some(reader, |_| true)
+    }
+
+    /// Every set, with no records but its markers.
+    pub fn skim(reader: impl BufRead) -> Result<Self> {
+        Self::read_some(reader, |kind| kind == "forget")
+    }
+
+    fn read_some(reader: impl BufRead, is_wanted: fn(&str) -> bool) -> Result<Self> {
         let (mut sets, mut damaged, mut headers_say_all) = (BTreeMap::new(), Vec::new(), Vec::new());
         let (mut lines, mut encoding) = (Lines::new(reader, 0), Encoding::default());
         while let Some(line) = lines.next_line()? {
             encoding.note(line.bytes, line.number);
-            match add_line(&line, &mut sets) {
+            if line.bytes == UPGRADE_NOTICE.as_bytes() {
+                continue;
+            }
+            match add_line(&line, &mut sets, is_wanted) {
                 Ok(all) => headers_say_all.extend(all),
                 Err(error) if error.is::<NewerFormat>() => bail!("line {}: {error}", line.number),
                 Err(error) => {
@@ -116,6 +121,23 @@ impl Archive {
         let is_of_one_project =
             !headers_say_all.is_empty() && !headers_say_all.contains(&true) && sets.len() == 1;
         Ok(Self { is_of_one_project, sets: sets.into_values().collect(), damaged, encoding })
+    }
+
+    /// Takes in another file of the same log. Its sets join the first with the same id, or go last.
+    pub fn extend(&mut self, other: Self) {
+        let id = |set: &RecordSet| set.owner.as_ref().map(|owner| owner.id.clone());
+        for set in other.sets {
+            let Some(known) = self.sets.iter_mut().find(|known| id(known) == id(&set)) else {
+                self.sets.push(set);
+                continue;
+            };
+            if let (Some(known), Some(owner)) = (&mut known.owner, &set.owner) {
+                known.add_names(owner);
+            }
+            known.memories.extend(set.memories);
+            known.digests.extend(set.digests);
+        }
+        self.damaged.extend(other.damaged);
     }
 
     /// With its damaged lines, which are kept for a person to mend.
@@ -138,7 +160,11 @@ impl Archive {
 }
 
 /// Puts a line into its set. The header gives its `all`.
-fn add_line(line: &Line<'_>, sets: &mut BTreeMap<Option<String>, RecordSet>) -> Result<Option<bool>> {
+fn add_line(
+    line: &Line<'_>,
+    sets: &mut BTreeMap<Option<String>, RecordSet>,
+    is_wanted: fn(&str) -> bool,
+) -> Result<Option<bool>> {
     file::check_version(line.bytes)?;
     let Label { kind, scope, project, .. } = line.parse()?;
     if let Some(project) = &project {
@@ -152,6 +178,9 @@ fn add_line(line: &Line<'_>, sets: &mut BTreeMap<Option<String>, RecordSet>) -> 
                 set_of(sets, project).owner.as_mut().context("it names no project")?.aliases.extend(aliases);
             }
         },
+        (kind, Some("project"), true) | (kind, Some("global"), false) if !is_wanted(kind) => {
+            set_of(sets, project);
+        }
         ("digest", Some("project"), true) => {
             let record = clean_record(line)?;
             set_of(sets, project).digests.push(record);
@@ -179,7 +208,7 @@ fn clean_record<T: Portable + DeserializeOwned>(line: &Line<'_>) -> Result<Recor
 }
 
 /// The same on the way out as on the way in, so that no store sends what another would call damaged.
-fn clean_and_check<T: Portable>(record: &mut Record<T>) -> Result<()> {
+pub(super) fn clean_and_check<T: Portable>(record: &mut Record<T>) -> Result<()> {
     record.body.clean();
     ensure!(!record.body.is_blank(), "the text is blank");
     check_name(record.id.as_str())
@@ -191,48 +220,19 @@ fn check_name(name: &str) -> Result<()> {
 }
 
 impl RecordSet {
-    pub fn empty(project: Option<&Project>) -> Self {
-        Self { owner: project.map(ProjectNames::of), ..Self::default() }
-    }
-
-    /// All that a project has to send, or with `None` all that is global.
-    pub fn read(store: &Store, project: Option<&Project>) -> Result<Self> {
-        // A log may have been edited by hand.
-        fn cleaned<T: Portable>(mut records: Vec<Record<T>>) -> Vec<Record<T>> {
-            T::drop_void(&mut records);
-            records.retain_mut(|record| clean_and_check(record).is_ok());
-            records
-        }
-        let mut records = Self::empty(project);
-        records.memories = cleaned(store.log_of(project).file().read()?);
-        if let Some(project) = project {
-            records.digests = cleaned(project.digest_log().read()?);
-        }
-        Ok(records)
-    }
-
-    /// Becomes the union with the other's records.
-    pub fn merge(&mut self, other: Self) -> ChangeCounts {
-        let memories = Union::of(take(&mut self.memories), other.memories);
-        let digests = Union::of(take(&mut self.digests), other.digests);
-        let changes = ChangeCounts::of(&memories, &digests);
-        (self.memories, self.digests) = (memories.records, digests.records);
-        changes
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.memories.is_empty() && self.digests.is_empty()
-    }
-
     pub fn write(&self, out: &mut impl Write) -> Result<()> {
         if let Some(ProjectNames { id, aliases }) = self.owner.clone() {
             write_versioned(out, &Heading::Project { project: id, aliases })?;
         }
-        self.write_records(out, &self.memories)?;
-        self.write_records(out, &self.digests)
+        self.write_records(out)
     }
 
-    fn write_records<T: Serialize>(&self, out: &mut impl Write, records: &[Record<T>]) -> Result<()> {
+    pub fn write_records(&self, out: &mut impl Write) -> Result<()> {
+        self.write_labelled(out, &self.memories)?;
+        self.write_labelled(out, &self.digests)
+    }
+
+    fn write_labelled<T: Serialize>(&self, out: &mut impl Write, records: &[Record<T>]) -> Result<()> {
         #[derive(Serialize)]
         struct Labelled<'a, T> {
             v: u32,

@@ -4,6 +4,7 @@ mod archive;
 mod identity;
 mod markdown;
 mod receive;
+mod record_set;
 
 use std::io::{BufRead, Write};
 use std::path::Path;
@@ -13,9 +14,11 @@ use serde::Serialize;
 
 use crate::context::{Context, indexing};
 use crate::store::{Project, file, then_global};
-pub use archive::{Archive, RecordSet, is_export};
+pub use archive::{Archive, UPGRADE_NOTICE, is_export};
+pub use identity::ProjectNames;
 pub use markdown::markdown;
-pub use receive::{ChangeCounts, Incoming, KnownProjects, receive};
+pub use receive::{ChangeCounts, Incoming, KnownProjects, append, receive};
+pub use record_set::{LogPrefixes, RecordSet};
 
 #[derive(Debug, Serialize)]
 pub struct Imported {

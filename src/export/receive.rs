@@ -6,7 +6,7 @@ use anyhow::Result;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use super::archive::RecordSet;
+use super::RecordSet;
 use super::identity::ProjectNames;
 use crate::base::record::Record;
 use crate::context::{Context, indexing};
@@ -143,6 +143,20 @@ pub fn receive(context: &Context, mut incoming: Vec<Incoming>) -> Result<Vec<Cha
         }
     }
     incoming.into_iter().map(|one| merge(context, one)).collect()
+}
+
+/// [`receive`] for records that the logs are known to lack, and that no marker concerns.
+pub fn append(context: &Context, project: Option<&Project>, records: RecordSet) -> Result<()> {
+    if let Some(project) = project.filter(|_| !records.digests.is_empty()) {
+        project.merge_digests(records.digests)?;
+    }
+    if !records.memories.is_empty() {
+        let log = context.store.log_of(project);
+        log.append_received(records.memories)?;
+        // The records are stored whether or not the index can be brought up to date.
+        let _ = indexing::reindex(context, &log);
+    }
+    Ok(())
 }
 
 fn erase_copies(records: &mut RecordSet, eraser: &Eraser) -> Result<()> {

@@ -14,6 +14,8 @@ use super::file;
 
 pub const FILE_NAME: &str = ".lock";
 const PERIODS: usize = 3;
+/// A longer wait is announced, if anyone is listening.
+const SILENT_WAIT: Duration = Duration::from_secs(1);
 
 /// Held until dropped.
 #[derive(Debug)]
@@ -76,6 +78,12 @@ fn lock(file: File, folder: &Path, patience: Duration) -> io::Result<Option<File
     // so a thread waits in the kernel's queue, and lets go at once if its turn comes too late.
     let (sender, receiver) = mpsc::channel();
     std::thread::Builder::new().spawn(move || sender.send(FileExt::lock_exclusive(&file).map(|()| file)))?;
+    if super::LISTENER.get().is_some() && patience > SILENT_WAIT {
+        if let Ok(locked) = receiver.recv_timeout(SILENT_WAIT) {
+            return locked.map(Some);
+        }
+        super::warn(format_args!("waiting for another process to release {}", path_in(folder).display()));
+    }
     wait_while_changing(folder, || receiver.recv_timeout(patience).ok()).transpose()
 }
 

@@ -70,6 +70,24 @@ impl<T: Serialize + DeserializeOwned> Log<T> {
         Ok(contents)
     }
 
+    /// The records whose lines hold `word`, without the cost of parsing the others.
+    pub fn read_holding(&self, word: &str) -> Result<Vec<Record<T>>> {
+        let (finder, mut records) = (memchr::memmem::Finder::new(word), Vec::new());
+        self.for_each_line(|line| {
+            if finder.find(line.bytes).is_some() {
+                records.extend(parse(line).ok());
+            }
+            Ok(())
+        })?;
+        Ok(records)
+    }
+
+    /// Its length, and when it was last written. `None` if it is absent.
+    pub fn stamp(&self) -> Option<(u64, std::time::SystemTime)> {
+        let metadata = self.path.metadata().ok()?;
+        Some((metadata.len(), metadata.modified().ok()?))
+    }
+
     pub(super) fn for_each_line(&self, mut visit: impl FnMut(&Line<'_>) -> Result<()>) -> Result<()> {
         let Some(file) = file::if_present(File::open(&self.path), &self.path)? else { return Ok(()) };
         let mut lines = Lines::new(BufReader::with_capacity(1 << 16, file), 0);

@@ -26,6 +26,7 @@ pub mod log;
 mod mapped;
 mod memory_log;
 pub mod model;
+pub mod prefix;
 pub mod project;
 pub mod rebuilds;
 mod repository;
@@ -41,7 +42,7 @@ pub mod work;
 use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -127,6 +128,9 @@ impl Store {
     }
 }
 
+/// Set by a command that a person may be watching. It is given the warnings, and word of each long wait.
+pub static LISTENER: OnceLock<fn(&str)> = OnceLock::new();
+
 /// Reports damage that the work in hand can step over, once however often the file is read.
 pub fn warn(message: std::fmt::Arguments<'_>) {
     static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
@@ -134,6 +138,9 @@ pub fn warn(message: std::fmt::Arguments<'_>) {
     if let Ok(mut said) = SAID.lock()
         && said.insert(message.clone())
     {
-        let _ = writeln!(std::io::stderr(), "afterwit: {message}");
+        match LISTENER.get() {
+            Some(tell) => tell(&message),
+            None => _ = writeln!(std::io::stderr(), "afterwit: {message}"),
+        }
     }
 }

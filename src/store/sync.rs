@@ -1,14 +1,17 @@
-//! `sync.json`: the remotes that the user chose, and what each is known to hold.
+//! `sync.json`: the remotes that the user chose, and what each is known to hold. And `cache/sync/`.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::file::{self, Durability};
 use super::lock::Lock;
 use super::{Project, Store};
+use crate::base::id;
 use crate::base::json::is_default;
 
 const FILE_NAME: &str = "sync.json";
@@ -54,7 +57,7 @@ impl SyncState {
 }
 
 impl Store {
-    /// One sync at a time in a store. It guards `sync.json`.
+    /// One sync at a time in a store. It guards `sync.json` and the notes.
     pub fn lock_for_sync(&self) -> Result<Lock> {
         Lock::acquire(&self.cache().join("sync"), Duration::from_secs(300))
     }
@@ -69,5 +72,18 @@ impl Store {
             return Ok(());
         }
         file::write_json(&path, Durability::Synced, state)
+    }
+
+    /// What an earlier sync cached under `key`. `None` also if it cannot be read.
+    pub fn sync_note<T: DeserializeOwned>(&self, key: &[&str]) -> Option<T> {
+        file::read_json(&self.sync_note_path(key)).ok()?
+    }
+
+    pub fn save_sync_note(&self, _lock: &Lock, key: &[&str], note: &impl Serialize) -> Result<()> {
+        file::write_json(&self.sync_note_path(key), Durability::Buffered, note)
+    }
+
+    fn sync_note_path(&self, key: &[&str]) -> PathBuf {
+        self.cache().join("sync").join(id::short_hash(key)).with_added_extension("json")
     }
 }

@@ -1,28 +1,29 @@
-//! The records on the branch, and which log here each set of them belongs with.
+//! The logs on the branch, and which log here each set of their records belongs with.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
 
-use super::remote::{self, Push, Remote};
-use super::waiting;
+use super::branch_log::{BranchLog, Outline};
+use super::cache::Cache;
+use super::layout::{self, Files};
+use super::remote::Remote;
 use crate::context::Context;
-use crate::export::{Archive, ChangeCounts, KnownProjects, RecordSet};
-use crate::memory::Entry;
+use crate::export::{KnownProjects, ProjectNames};
 use crate::store::{Project, then_global};
 
 pub struct Branch {
-    /// By path.
-    files: BTreeMap<String, Archive>,
-    changed: BTreeSet<String>,
+    /// By the path of the head.
+    logs: BTreeMap<String, BranchLog>,
 }
 
 /// A project here, or the global memories, and the set on the branch that is its counterpart.
 pub struct Pairing {
     pub project: Option<Project>,
-    file: String,
-    /// Among the sets of that file.
-    position: usize,
+    pub head: String,
+    /// Among the sets of that log.
+    pub position: usize,
 }
 
 #[derive(Default)]
@@ -36,27 +37,65 @@ pub struct Pairings {
     pub not_joined: Vec<String>,
 }
 
+/// The outlines of a file, as they are cached.
+#[derive(Serialize, Deserialize)]
+struct Skimmed {
+    blob: String,
+    outlines: Vec<Outline>,
+}
+
 impl Branch {
-    pub fn read(remote: &Remote<'_>) -> Result<Self> {
-        let mut files = BTreeMap::new();
-        for path in remote.files()? {
-            let archive = Archive::read(&remote.read(&path)?[..])
-                .with_context(|| format!("could not read {path} on the remote"))?;
-            files.insert(path, archive);
+    /// Learns whose each log is, from the heads that have changed since they were last seen.
+    pub fn open(remote: &mut Remote<'_>, cache: Cache<'_>) -> Result<Self> {
+        let mut logs = BTreeMap::<String, BranchLog>::new();
+        for (path, blob) in remote.blobs() {
+            if let Some(head) = layout::head_of(path) {
+                logs.entry(head).or_default().blobs.insert(path.clone(), blob.clone());
+            }
         }
-        Ok(Self { files, changed: BTreeSet::new() })
+        let mut branch = Self { logs };
+        // A head that names nobody leaves it to the first part.
+        for file_number in [0, 1] {
+            branch.outline(remote, cache, file_number)?;
+        }
+        Ok(branch)
     }
 
-    pub fn records(&self, pairing: &Pairing) -> &RecordSet {
-        &self.files[&pairing.file].sets[pairing.position]
+    fn outline(&mut self, remote: &mut Remote<'_>, cache: Cache<'_>, file_number: usize) -> Result<()> {
+        let (address, mut unknown) = (remote.address(), Vec::new());
+        for log in self.logs.values_mut().filter(|log| log.outlines.is_empty()) {
+            let Some((path, blob)) = log.blobs.iter().nth(file_number) else { continue };
+            match cache.get::<Skimmed>(&["outlines", &address, path]) {
+                Some(skimmed) if skimmed.blob == *blob => log.outlines = skimmed.outlines,
+                _ => unknown.push((path.clone(), blob.clone(), log)),
+            }
+        }
+        let files = remote.read(unknown.iter().map(|(path, ..)| path))?;
+        for (path, blob, log) in unknown {
+            log.outlines = Outline::all_in(&path, &files[&path])?;
+            cache.put(&["outlines", &address, &path], &Skimmed { blob, outlines: log.outlines.clone() });
+        }
+        Ok(())
+    }
+
+    pub fn log(&self, pairing: &Pairing) -> &BranchLog {
+        &self.logs[&pairing.head]
+    }
+
+    pub fn log_mut(&mut self, pairing: &Pairing) -> &mut BranchLog {
+        self.logs.entry(pairing.head.clone()).or_default()
+    }
+
+    pub fn outline_of(&self, pairing: &Pairing) -> &Outline {
+        &self.log(pairing).outlines[pairing.position]
     }
 
     /// Pairs the logs here with their sets, adding an empty set for a covered log that has none.
     pub fn pair(&mut self, context: &Context, all: bool) -> Result<Pairings> {
         let mut owners = Vec::new();
-        for (file, archive) in &self.files {
-            for (number, set) in archive.sets.iter().enumerate() {
-                owners.push((file.clone(), number, set.owner.clone()));
+        for (head, log) in &self.logs {
+            for (number, outline) in log.outlines.iter().enumerate() {
+                owners.push((head.clone(), number, outline.owner.clone()));
             }
         }
         let projects = || owners.iter().filter_map(|(_, _, owner)| owner.as_ref());
@@ -78,63 +117,46 @@ impl Branch {
             let counterparts =
                 owners.iter().zip(&matching_keys).filter(|(_, matching_keys)| matching_keys.contains(&key));
             let mut places: Vec<_> =
-                counterparts.map(|((file, number, _), _)| (file.clone(), *number)).collect();
+                counterparts.map(|((head, number, _), _)| (head.clone(), *number)).collect();
             if is_covered && places.is_empty() {
-                let new = RecordSet::empty(project.as_ref());
-                if !all && new.owner.as_ref().is_some_and(|ours| ours.has_only_paths()) {
+                let owner = project.as_ref().map(ProjectNames::of);
+                if !all && owner.as_ref().is_some_and(|ours| ours.has_only_paths()) {
                     let unmatched = projects()
                         .filter(|theirs| theirs.has_only_paths() && known.has_no_checkout_here(theirs));
                     pairings.not_joined = unmatched.map(|theirs| theirs.id.clone()).collect();
                 }
-                let file = remote::file_for(project.as_ref());
-                let sets = &mut self.files.entry(file.clone()).or_default().sets;
-                places.push((file, sets.len()));
-                sets.push(new);
+                let head = layout::head_for(project.as_ref());
+                let outlines = &mut self.logs.entry(head.clone()).or_default().outlines;
+                places.push((head, outlines.len()));
+                outlines.push(Outline { owner, markers: BTreeSet::new() });
             }
             let list = if is_covered { &mut pairings.covered } else { &mut pairings.others };
-            for (file, position) in places {
-                list.push(Pairing { project: project.clone(), file, position });
+            for (head, position) in places {
+                list.push(Pairing { project: project.clone(), head, position });
             }
         }
         Ok(pairings)
     }
 
-    /// The first damage in a file that the sync covers.
-    pub fn damage(&self, covered: &[Pairing], all: bool) -> Option<String> {
-        let is_concerned = |path: &String| all || covered.iter().any(|pairing| pairing.file == *path);
-        self.files.iter().filter(|(path, _)| is_concerned(path)).find_map(|(path, archive)| {
-            Some(format!("{path} on the remote's branch {} has {}", remote::BRANCH, archive.damage()?))
-        })
+    /// Reads the logs in which no line says whose it is, so that their damage is known.
+    pub fn read_unowned(&mut self, remote: &mut Remote<'_>) -> Result<()> {
+        for log in self.logs.values_mut().filter(|log| log.outlines.is_empty()) {
+            log.read(remote)?;
+        }
+        Ok(())
     }
 
-    /// Makes a set of the branch its union with ours, and returns what it gained.
-    pub fn add(&mut self, pairing: &Pairing, ours: RecordSet) -> ChangeCounts {
-        let Some(archive) = self.files.get_mut(&pairing.file) else { return ChangeCounts::default() };
-        let theirs = &mut archive.sets[pairing.position];
-        let known_markers = waiting::markers(&theirs.memories);
-        let has_new_names = match (&mut theirs.owner, &ours.owner) {
-            (Some(theirs), Some(ours)) => theirs.add_names(ours),
-            _ => false,
-        };
-        let changes = theirs.merge(ours);
-        for record in theirs.memories.iter().filter(|record| !known_markers.contains(record.id.as_str())) {
-            if let Entry::Forget(marker) = &record.body {
-                let id = marker.memory.to_string();
-                archive.damaged.retain(|line| memchr::memmem::find(&line.bytes, id.as_bytes()).is_none());
-            }
-        }
-        if changes.records > 0 || has_new_names {
-            self.changed.insert(pairing.file.clone());
-        }
-        changes
+    /// The first damage in the logs that have been read.
+    pub fn damage(&self) -> Option<String> {
+        self.logs.values().find_map(BranchLog::damage)
     }
 
-    pub fn push(mut self, remote: &mut Remote<'_>) -> Result<Push> {
-        let mut files = Vec::new();
-        for (path, archive) in self.files.iter_mut().filter(|(path, _)| self.changed.contains(*path)) {
-            archive.sets.retain(|set| !set.is_empty());
-            files.push((path.as_str(), archive.to_bytes()?));
+    /// The files to write for what was added to the logs that were read.
+    pub fn into_changes(self) -> Result<Files> {
+        let mut files = Files::new();
+        for (head, log) in self.logs {
+            files.extend(log.into_changes(&head)?);
         }
-        if files.is_empty() { Ok(Push::Accepted) } else { remote.push(&files) }
+        Ok(files)
     }
 }

@@ -1,14 +1,18 @@
 //! Forgets that have not reached a remote that was sent their log.
 
 use std::collections::BTreeSet;
+use std::time::SystemTime;
 
 use anyhow::Result;
 use rustc_hash::FxHashSet;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use super::branch::{Branch, Pairing};
+use super::cache::Cache;
+use super::remote::Remote;
 use super::{command, quoted};
+use crate::base::id;
 use crate::base::record::Record;
-use crate::context::Context;
 use crate::export::RecordSet;
 use crate::memory::Entry;
 use crate::memory::union::Portable;
@@ -32,14 +36,59 @@ pub fn markers(records: &[Record<Entry>]) -> BTreeSet<String> {
     records.iter().filter(|record| is_marker(record)).map(|record| record.id.as_str().to_owned()).collect()
 }
 
-fn is_marker(record: &Record<Entry>) -> bool {
+pub fn is_marker(record: &Record<Entry>) -> bool {
     matches!(record.body, Entry::Forget { .. })
 }
 
-pub fn read_log(context: &Context, project: Option<&Project>) -> Result<Vec<Record<Entry>>> {
-    let mut records = context.store.log_of(project).file().read()?;
-    Entry::drop_void(&mut records);
-    Ok(records)
+/// [`markers`] of a log here, which is read only if it has been written to since the last sync.
+pub fn markers_of(cache: Cache<'_>, project: Option<&Project>) -> Result<BTreeSet<String>> {
+    #[derive(Serialize, Deserialize)]
+    struct Found {
+        stamp: (u64, SystemTime),
+        markers: BTreeSet<String>,
+    }
+    let (log, key) = (cache.store.log_of(project).file(), ["markers", log_name(project)]);
+    let Some(stamp) = log.stamp() else { return Ok(BTreeSet::new()) };
+    if let Some(found) = cache.get::<Found>(&key).filter(|found| found.stamp == stamp) {
+        return Ok(found.markers);
+    }
+    let found = Found { stamp, markers: markers(&log.read_holding("\"forget\"")?) };
+    cache.put(&key, &found);
+    Ok(found.markers)
+}
+
+/// [`was_sent`] for a log that the sync does not cover. That reads both sides, so a no is kept until it matters:
+/// while a forget here is not there, and either side has changed.
+pub fn is_on_branch(
+    cache: Cache<'_>,
+    remote: &mut Remote<'_>,
+    branch: &mut Branch,
+    pairing: &Pairing,
+) -> Result<bool> {
+    let project = pairing.project.as_ref();
+    let log = cache.store.log_of(project).file();
+    if log.stamp().is_none() {
+        return Ok(false);
+    }
+    let ours = markers_of(cache, project)?;
+    let mut state: Vec<&str> =
+        ours.difference(&branch.outline_of(pairing).markers).map(String::as_str).collect();
+    if !state.is_empty() {
+        state.extend(branch.log(pairing).blobs.values().map(String::as_str));
+    }
+    let (state, address) = (id::short_hash(&state), remote.address());
+    let key = ["never sent", &address, log_name(project), &pairing.head];
+    if cache.get(&key).as_ref() == Some(&state) {
+        return Ok(false);
+    }
+    let mut ours = log.read()?;
+    Entry::drop_void(&mut ours);
+    let theirs = &branch.log_mut(pairing).read(remote)?.archive.sets[pairing.position];
+    let was_sent = was_sent(&ours, &theirs.memories);
+    if !was_sent {
+        cache.put(&key, &state);
+    }
+    Ok(was_sent)
 }
 
 /// Whether a set on the branch holds any of our log, or what our log forgot. It may be a teammate's alone.
@@ -63,13 +112,13 @@ pub fn keep_forgets(ours: &mut RecordSet, theirs: &RecordSet) {
 
 /// `destination` has just been sent the logs in `covered`.
 pub fn find(
-    context: &Context,
+    cache: Cache<'_>,
     state: &SyncState,
     here: &Project,
     destination: &str,
     covered: &BTreeSet<String>,
 ) -> Result<Vec<Waiting>> {
-    let others = context.store.projects()?;
+    let others = cache.store.projects()?;
     let projects = others.iter().filter(|project| project.key != here.key).chain([here]);
     let mut waiting = Vec::new();
     for project in then_global(projects) {
@@ -85,7 +134,7 @@ pub fn find(
         if remotes.is_empty() {
             continue;
         }
-        let ours = markers(&read_log(context, project)?);
+        let ours = markers_of(cache, project)?;
         for (remote, sent) in remotes {
             let forgotten = ours.difference(sent).count();
             if forgotten > 0 {

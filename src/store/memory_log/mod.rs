@@ -2,6 +2,7 @@
 
 mod cache;
 mod last_append;
+mod received;
 mod rewritten;
 
 use std::path::PathBuf;

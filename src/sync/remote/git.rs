@@ -8,13 +8,15 @@ use super::settings::GitSettings;
 pub use crate::project::git::{failure, in_folder, locate, run, text};
 
 /// Nothing is checked out or added, so line endings, attributes and filters never apply.
-const SETTINGS: [&str; 9] = [
+const SETTINGS: [&str; 10] = [
     "core.hooksPath=/dev/null",
     "core.fsmonitor=false",
     "gc.auto=0",
     "maintenance.auto=false",
     "push.gpgSign=false",
     "push.negotiate=false",
+    // The parts of a log have no lines in common, so looking for deltas would be time lost.
+    "pack.window=0",
     "protocol.ext.allow=never",
     // A server that goes silent is given up on after a minute.
     "http.lowSpeedLimit=1",
@@ -52,4 +54,12 @@ pub fn on_scratch(repository: &Path, folder: &Path, settings: &GitSettings) -> C
     settings.apply_to(&mut git);
     git.args(SETTINGS.iter().flat_map(|setting| ["-c", setting]));
     git
+}
+
+/// Takes the first object off what `cat-file --batch=%(objectsize)` printed.
+pub fn next_object<'a>(output: &mut &'a [u8]) -> Option<&'a [u8]> {
+    let (size, rest) = output.split_at(memchr::memchr(b'\n', output)?);
+    let (object, rest) = rest[1..].split_at_checked(str::from_utf8(size).ok()?.parse().ok()?)?;
+    *output = rest.strip_prefix(b"\n")?;
+    Some(object)
 }

@@ -54,4 +54,9 @@ impl Scratch {
         }
         Ok(path)
     }
+
+    pub(super) fn remove_repository(&self, hash: ObjectFormat) -> Result<()> {
+        let path = self.path().join(hash.name());
+        fs::remove_dir_all(&path).with_context(|| format!("could not remove {}", path.display()))
+    }
 }
