@@ -8,7 +8,8 @@ use anyhow::Result;
 
 use crate::base::{block, text};
 use crate::briefing;
-use crate::context::{Context, Memories};
+use crate::context::{Context, Memories, Wanted};
+use crate::memory::shared::Sharing;
 use crate::memory::{Kind, Memory, MemoryState, Scope, Tier};
 use crate::project::checkout::Checkout;
 use crate::repository::branches;
@@ -33,7 +34,12 @@ pub fn markdown(context: &Context, all: bool) -> Result<String> {
             let _ = branches::update(&Memories::open(context, project.clone(), root.clone())?);
         }
         let memories = Memories::open(context, project, root)?;
-        let items: String = lessons(&memories, scope)?.iter().map(item).collect();
+        let mut lessons = lessons(&memories, scope)?;
+        if scope == Scope::Project {
+            let own_rules = lessons.partition_point(|lesson| lesson.state.is_rule);
+            lessons.splice(own_rules..own_rules, shared_rules(memories)?);
+        }
+        let items: String = lessons.iter().map(item).collect();
         if !items.is_empty() {
             sections.push(format!("## {}\n\n{items}", text::printable(&title)));
         }
@@ -74,10 +80,23 @@ fn lessons(memories: &Memories<'_>, scope: Scope) -> Result<Vec<Memory>> {
     Ok(lessons)
 }
 
+/// Those in the repository's shared file that are neither one's own too nor retired here.
+fn shared_rules(memories: Memories<'_>) -> Result<Vec<Memory>> {
+    let (memories, mut rules) = (memories.with_shared(Wanted::All)?, Vec::new());
+    for &doc in &memories.shared.standing {
+        let lesson = memories.memory(doc)?;
+        if lesson.content.shared == Some(Sharing::Rule) {
+            rules.push(lesson);
+        }
+    }
+    Ok(rules)
+}
+
 fn item(memory: &Memory) -> String {
     let package =
         memory.content.folder.as_ref().map(|folder| format!("about {}", inline(&text::one_line(folder))));
-    let record = memory.state.track_record().filter(|_| !memory.state.is_kept());
+    let record =
+        memory.state.track_record().filter(|_| !memory.state.is_kept() && memory.content.shared.is_none());
     let remarks: Vec<String> = package.into_iter().chain(record).collect();
     bullet(&block::defuse(memory.text()), &remarks.join(", "))
 }
@@ -113,13 +132,17 @@ fn inline(line: &str) -> String {
     };
     let part =
         |(number, part): (usize, &str)| if number % 2 == 0 { prose(part) } else { format!("`{part}`") };
-    let safe: String =
-        if has_plain_spans { line.split('`').enumerate().map(part).collect() } else { prose(line) };
+    let safe = if has_plain_spans {
+        // Two spans that touch must become one.
+        line.split('`').enumerate().map(part).collect::<String>().replace("``", "")
+    } else {
+        prose(line)
+    };
     // What would start a heading, a quotation or another list.
     let digits = safe.bytes().take_while(u8::is_ascii_digit).count();
     let (number, rest) = safe.split_at(digits);
     let starts_a_block = if digits > 0 {
-        rest.starts_with(". ") || rest.starts_with(") ")
+        matches!(rest.split([' ', '\t']).next(), Some("." | ")"))
     } else {
         rest.starts_with(['#', '>', '-', '+'])
     };
@@ -158,6 +181,15 @@ mod tests {
             inline("1. Keep __init__.py, max_len and *.rs &amp;"),
             r"1\. Keep \_\_init\_\_.py, max_len and \*.rs \&amp;"
         );
+        for (lesson, markdown) in [
+            ("[docs]: https://example.org", r"\[docs]: https://example.org"),
+            ("12.", r"12\."),
+            ("1)\tFirst", "1\\)\tFirst"),
+            ("1.5 is the least", "1.5 is the least"),
+            ("@scope/`name`", "`@scope/name`"),
+        ] {
+            assert_eq!(inline(lesson), markdown);
+        }
         assert_eq!(
             bullet("Build so:\n```\n# make\n\n```", "worked"),
             "- Build so: (worked)\n  ````\n  ```\n  # make\n\n  ```\n  ````\n"

@@ -160,6 +160,23 @@ fn markdown_has_the_proven_lessons_and_no_others() {
 }
 
 #[test]
+fn markdown_has_the_shared_rules_once_after_ones_own() {
+    let machine = clone_of("app");
+    remember(&machine, &["--pin", "Releases are cut on Tuesdays"]);
+    remember(&machine, &["--rule", "Use pnpm"]);
+    let shared = [
+        json!({"text": "Never edit vendor/", "rule": true}),
+        json!({"text": "Use pnpm", "rule": true}),
+        json!({"text": "Staging needs the VPN"}),
+    ];
+    machine.write("project/.afterwit/shared.jsonl", shared.map(|line| format!("{line}\n")).concat());
+    assert_eq!(
+        machine.run(&["export", "--markdown"]).ok().stdout,
+        "## Lessons learned\n\n- Use pnpm\n- Never edit vendor/\n- Releases are cut on Tuesdays\n"
+    );
+}
+
+#[test]
 fn all_says_that_it_includes_an_excluded_project() {
     let (hub, mut machine) = (Hub::new(), clone_of("payroll"));
     remember(&machine, &["Salaries go out on the 25th"]);
