@@ -7,7 +7,7 @@
 //! sessions/<safe id>/       state.json, turns.jsonl, events.jsonl, handoff.json, digest.json
 //! sync.json                 the remote of `sync --all`, and what each remote has been sent
 //! installs/                 receipts.json
-//! cache/                    indexes and vectors: always safe to delete
+//! cache/                    indexes, vectors and what sync has noted: always safe to delete
 //! ```
 //!
 //! Each folder has one lock, which its writers hold from read to write; readers take none. A session's

@@ -25,6 +25,7 @@ mod notices;
 mod opencode;
 mod overruling;
 mod places;
+mod progress;
 mod projects;
 mod recall;
 mod report;

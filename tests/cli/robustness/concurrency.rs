@@ -14,7 +14,7 @@ use crate::sandbox::Sandbox;
 use crate::upkeep::digests;
 
 /// Runs `work` on threads that start together, and `beside` again and again until they are done.
-fn at_once(workers: usize, work: impl Fn(usize) + Sync, mut beside: impl FnMut()) {
+pub fn at_once(workers: usize, work: impl Fn(usize) + Sync, mut beside: impl FnMut()) {
     let (start, work) = (&Barrier::new(workers), &work);
     thread::scope(|scope| {
         let spawn = |worker| scope.spawn(move || (start.wait(), work(worker)));

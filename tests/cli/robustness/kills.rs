@@ -316,7 +316,7 @@ fn is_killed(
 }
 
 /// Every JSON file must be whole at every moment.
-fn assert_whole(folder: &Path) {
+pub fn assert_whole(folder: &Path) {
     for path in files_in(folder) {
         assert!(!path.to_string_lossy().contains(".damaged-"), "{path:?}");
         if path.extension().is_some_and(|ending| ending == "json")

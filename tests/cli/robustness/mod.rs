@@ -11,6 +11,7 @@ mod kills;
 mod limits;
 mod privacy;
 mod shapes;
+mod syncs;
 
 use std::collections::BTreeSet;
 use std::os::unix::process::CommandExt;

@@ -46,8 +46,11 @@ proptest! {
     })]
 
     #[test]
-    fn three_stores_converge_after_any_order_of_steps(steps in prop::collection::vec((0..3usize, step()), 20..36)) {
+    fn three_stores_converge_after_any_order_of_steps(steps in prop::collection::vec((0..3usize, step()), 20..36), is_large in any::<bool>()) {
         let (hub, stores) = (Hub::new(), [(); 3].map(|()| clone_of("app")));
+        if is_large {
+            large::fill(&stores[0], "app", 1);
+        }
         let mut verdicts = std::collections::BTreeSet::new();
         let verdicts_of = |store: &Sandbox| -> Vec<String> {
             let export = store.run(&["export"]).ok().stdout;
