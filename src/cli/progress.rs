@@ -85,13 +85,19 @@ impl Line {
             self.drawn.get_or_insert_with(|| ProgressBar::no_length().with_finish(ProgressFinish::AndClear));
         match self.counter.upgrade().filter(|counter| counter.position() > 0) {
             Some(counter) => {
+                let is_first_frame = bar.position() == 0;
                 bar.set_style(counter.style());
                 bar.update(|state| {
                     state.set_len(counter.length().unwrap_or_default());
                     state.set_pos(counter.position());
                 });
+                // What was counted before it would seem to have taken no time.
+                if is_first_frame {
+                    bar.reset_eta();
+                }
             }
             None => {
+                bar.set_position(0);
                 bar.set_style(ProgressStyle::default_spinner());
                 bar.set_message(format!("afterwit {}, {} s", self.command, self.began.elapsed().as_secs()));
             }
