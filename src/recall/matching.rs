@@ -4,6 +4,8 @@
 //! then put no memory forward, and are only asked about those that the rarer terms bring near enough. This is known as
 //! MaxScore, and is exact.
 
+use std::ops::Range;
+
 use super::Doc;
 use super::index::{Index, ListReader, Posting, Slot};
 use super::shortlist::Leaders;
@@ -11,7 +13,7 @@ use super::terms::Key;
 use crate::memory::Scope;
 
 /// Slots are scored a window at a time. The first is small, so that there is soon a score to beat.
-const FIRST_WINDOW: Slot = 256;
+const FIRST_WINDOW: usize = 256;
 const LARGEST_WINDOW: usize = 2_048;
 /// Keeps rounding from putting a ceiling below the score itself.
 const SLACK: f32 = 1.001;
@@ -21,7 +23,7 @@ pub trait Scoring {
     const IS_OF_TEXT: bool = true;
     /// Lists go unread while they alone could give at most this share of the score to beat. Anything up to 1 is exact,
     /// but asking a list about a memory costs as much as reading ten of its postings.
-    const UNREAD_SHARE: f32 = 0.45;
+    const UNREAD_SHARE: f32 = 0.5;
 
     /// What a posting adds to a memory's sum, which is at most its term's weight.
     fn gain(&self, weight: f32, posting: Posting) -> f32;
@@ -120,9 +122,9 @@ impl<'a, S: Scoring> Matcher<'a, S> {
 
     /// Offers every memory that could be among the leaders.
     pub fn search(&mut self, leaders: &mut Leaders) {
-        let (scoring, mut window, mut candidates) = (&self.scoring, Window::new(), Vec::new());
+        let (scoring, mut window) = (&self.scoring, Window::new());
         for layer in &mut self.layers {
-            window.start = 0;
+            window.slots = 0..0;
             loop {
                 let floor = leaders.floor();
                 let is_read = |list: &WeightedList<'_>| {
@@ -130,15 +132,13 @@ impl<'a, S: Scoring> Matcher<'a, S> {
                 };
                 let read = layer.lists.partition_point(is_read);
                 let left = layer.lists.get(read).map(|list| list.left).unwrap_or_default();
-                let has_any = window.advance(&mut layer.lists[..read], scoring, |slot, found| {
-                    if scoring.ceiling(found, left) >= floor {
-                        candidates.push(Candidate { slot, found, boost: 1.0 });
-                    }
-                });
-                if !has_any {
+                if !window
+                    .advance(&mut layer.lists[..read], scoring, |found| scoring.ceiling(found, left) >= floor)
+                {
                     break;
                 }
-                layer.finish(read, &mut candidates, scoring, leaders);
+                let candidates = window.chosen().map(|(slot, found)| Candidate { slot, found, boost: 1.0 });
+                layer.finish(read, candidates, scoring, leaders);
             }
         }
     }
@@ -151,15 +151,16 @@ impl<'a, S: Scoring> Matcher<'a, S> {
         boost: impl Fn(f32) -> f32,
         leaders: &mut Leaders,
     ) {
-        let (mut window, mut candidates) = (Window::new(), Vec::new());
+        let mut window = Window::new();
+        let candidate = |(slot, found): (Slot, Found)| Candidate {
+            slot,
+            found: Found::default(),
+            boost: boost(found.sum),
+        };
         for (layer, others) in self.layers.iter_mut().zip(&mut other.layers) {
-            window.start = 0;
-            while window.advance(&mut others.lists, &other.scoring, |slot, found| {
-                if found.sum > 0.0 {
-                    candidates.push(Candidate { slot, found: Found::default(), boost: boost(found.sum) });
-                }
-            }) {
-                layer.finish(0, &mut candidates, &self.scoring, leaders);
+            window.slots = 0..0;
+            while window.advance(&mut others.lists, &other.scoring, |_| true) {
+                layer.finish(0, window.chosen().map(candidate), &self.scoring, leaders);
             }
         }
     }
@@ -170,12 +171,11 @@ impl LayerLists<'_> {
     fn finish<S: Scoring>(
         &mut self,
         first: usize,
-        candidates: &mut Vec<Candidate>,
+        candidates: impl Iterator<Item = Candidate>,
         scoring: &S,
         leaders: &mut Leaders,
     ) {
-        candidates.sort_unstable_by_key(|candidate| candidate.slot);
-        'candidates: for Candidate { slot, mut found, boost } in candidates.drain(..) {
+        'candidates: for Candidate { slot, mut found, boost } in candidates {
             for list in &mut self.lists[first..] {
                 if boost * scoring.ceiling(found, list.left) < leaders.floor() {
                     continue 'candidates;
@@ -194,44 +194,55 @@ impl LayerLists<'_> {
 
 /// A run of slots over which lists are summed.
 struct Window {
-    start: Slot,
-    size: Slot,
+    slots: Range<Slot>,
+    size: usize,
     cells: [Found; LARGEST_WINDOW],
-    /// The cell of each posting.
-    touched: Vec<u16>,
+    /// The places of the cells that are worth a closer look.
+    chosen: Vec<u16>,
 }
 
 impl Window {
     fn new() -> Self {
-        Self { start: 0, size: FIRST_WINDOW, cells: [Found::default(); LARGEST_WINDOW], touched: Vec::new() }
+        Self {
+            slots: 0..0,
+            size: FIRST_WINDOW,
+            cells: [Found::default(); LARGEST_WINDOW],
+            chosen: Vec::new(),
+        }
     }
 
-    /// Moves on to the next slots that some lists have, and gives what they add up to for each. False if there are
-    /// none. A slot that several lists have is then given again with nothing found, which is cheaper than asking.
+    /// Moves on to the next slots that some lists have, and sums those lists. False if there are none.
+    /// What `chooses` accepts, it must accept with more terms too.
     fn advance(
         &mut self,
         lists: &mut [WeightedList<'_>],
         scoring: &impl Scoring,
-        mut give: impl FnMut(Slot, Found),
+        chooses: impl Fn(Found) -> bool,
     ) -> bool {
-        let firsts = lists.iter_mut().filter_map(|list| list.reader.next_slot(self.start));
-        let Some(start) = firsts.min().filter(|&first| first >= self.start) else { return false };
-        let Some(end) = start.checked_add(self.size) else { return false };
+        let firsts = lists.iter_mut().filter_map(|list| list.reader.next_slot(self.slots.end));
+        let Some(start) = firsts.min().filter(|&first| first >= self.slots.end) else { return false };
+        let Some(end) = start.checked_add(self.size as Slot) else { return false };
+        let (cells, chosen) = (&mut self.cells, &mut self.chosen);
+        cells[..self.size].fill(Found::default());
+        chosen.clear();
         for WeightedList { reader, weight, .. } in lists {
+            let weight = *weight;
             reader.visit(start..end, |posting| {
                 // The remainder matters only to a garbled list.
                 let at = posting.slot.wrapping_sub(start) as usize % LARGEST_WINDOW;
-                self.cells[at].add(scoring.gain(*weight, posting), posting);
-                self.touched.push(at as u16);
+                cells[at].add(scoring.gain(weight, posting), posting);
+                if chooses(cells[at]) {
+                    chosen.push(at as u16);
+                }
             });
         }
-        for at in self.touched.drain(..) {
-            give(
-                start.wrapping_add(at.into()),
-                std::mem::take(&mut self.cells[usize::from(at) % LARGEST_WINDOW]),
-            );
-        }
-        (self.start, self.size) = (end, (2 * self.size).min(LARGEST_WINDOW as Slot));
+        chosen.sort_unstable();
+        chosen.dedup();
+        (self.slots, self.size) = (start..end, (2 * self.size).min(LARGEST_WINDOW));
         true
+    }
+
+    fn chosen(&self) -> impl Iterator<Item = (Slot, Found)> {
+        self.chosen.iter().map(|&at| (self.slots.start.wrapping_add(at.into()), self.cells[usize::from(at)]))
     }
 }

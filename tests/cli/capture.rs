@@ -274,7 +274,7 @@ fn nothing_is_deleted_while_a_setting_is_wrong() {
     let at = "2020-01-05T10:00:00.000Z";
     let state = json!({
         "v": 1, "id": "old", "project": "p", "project_path": sandbox.cwd, "started_at": at,
-        "last_activity_at": at, "finished_at": at,
+        "last_activity_at": at, "ended_at": at, "finished_at": at,
     });
     let state = sandbox.write(sandbox.data().join("sessions/old/state.json"), state.to_string());
     for wrong in ["retention.days = 36500\nbudget.promt = 1", "capture.exclude = ['$NOWHERE']"] {

@@ -69,8 +69,8 @@ fn forget_mends_the_index_without_a_rebuild_and_leaves_no_trace_of_a_word() {
 #[test]
 fn a_delta_that_outgrows_the_base_is_merged_into_it() {
     let mut world = World::new();
-    for round in 0..4 {
-        remember_services(&mut world, 10 * round * round..10 * (round + 1) * (round + 1));
+    for numbers in [0..10, 10..15, 15..40, 40..160] {
+        remember_services(&mut world, numbers);
         world.pass(TimeDelta::days(1));
         index(&world);
     }
