@@ -57,5 +57,8 @@ pub use crate::sessions::history as session_history;
 pub use crate::store::Store;
 pub use crate::store::file::Durability;
 pub use crate::store::log::parse as parse_record;
+pub use crate::sync::layout::{
+    head_of as branch_head_of, lines as branch_lines, rewrite as rewrite_branch_log,
+};
 pub use crate::turn::record::history as turn_history;
 pub use crate::verdict::{Recorded, record_response};

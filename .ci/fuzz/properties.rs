@@ -10,6 +10,7 @@ mod messages;
 #[path = "properties/settings.rs"]
 mod settings;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 
 use afterwit::internals::*;
@@ -164,6 +165,7 @@ pub fn payloads(data: &[u8]) {
 
 /// Whatever a log holds, it opens, reads the same through an index, takes a record and lets one be forgotten.
 pub fn logs(data: &[u8]) {
+    lay_out_on_branch(data);
     let (_folder, context) = throwaway();
     let (memory_log, id) = (context.store.global(), "s".parse::<SessionId>().unwrap());
     let session = context.store.session(&id);
@@ -195,8 +197,29 @@ pub fn logs(data: &[u8]) {
     if let Some(id) = before.first().and_then(|item| item["id"].as_str()) {
         let request = ForgetRequest { ids: vec![id.to_owned()], ..Default::default() };
         forget(&context, &request).unwrap();
-        assert!(listed().iter().all(|item| item["id"] != id));
+        let by_id = || BTreeMap::from_iter(listed().into_iter().map(|item| (item["id"].to_string(), item)));
+        let mended = by_id();
+        assert!(mended.values().all(|item| item["id"] != id));
+        std::fs::remove_dir_all(context.store.root().join("cache")).unwrap();
+        assert_eq!(by_id(), mended);
     }
+}
+
+/// However a log was divided among the files of a branch, it is laid out anew with each of its lines and no other.
+fn lay_out_on_branch(data: &[u8]) {
+    let (first, rest) = data.split_at(data.len() / 2);
+    let head = "projects/app-1.jsonl";
+    let mut files = BTreeMap::from([("projects/app-1/000001.jsonl".to_owned(), first.to_vec())]);
+    for name in rest.split(|&byte| byte == b'"').take(8).map(String::from_utf8_lossy) {
+        let path = format!("projects/app-1/{name}.jsonl");
+        if branch_head_of(&path).is_some() {
+            files.insert(path, rest.to_vec());
+        }
+    }
+    files.extend(rewrite_branch_log(head, &files, data.to_vec()));
+    let mut lines = BTreeSet::from_iter(files.values().flat_map(|file| branch_lines(file)));
+    assert!(branch_lines(data).collect::<BTreeSet<_>>().iter().all(|line| lines.remove(line)));
+    assert!(lines.len() <= 1, "only the notice for the first release is added");
 }
 
 fn throwaway() -> (TempDir, Context) {

@@ -14,7 +14,7 @@ use crate::sessions;
 /// Show what a session cost and how it ended, from any host's transcript
 #[derive(clap::Args)]
 pub struct Args {
-    /// A transcript of Claude Code, Codex CLI or Gemini CLI, or - for stdin
+    /// A transcript of any supported agent, or - for stdin
     file: PathBuf,
     #[command(flatten)]
     format: Format,

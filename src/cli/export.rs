@@ -16,7 +16,7 @@ pub struct Args {
     /// Cover every project, and the global memories
     #[arg(long)]
     all: bool,
-    /// Write only the proven lessons, as a section for CLAUDE.md or AGENTS.md
+    /// Write only the rules, pins and proven lessons, as a section for CLAUDE.md or AGENTS.md
     #[arg(long)]
     markdown: bool,
 }

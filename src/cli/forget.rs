@@ -8,6 +8,7 @@ use super::output::{FAINT, Format, ID};
 use crate::base::text;
 use crate::context::Context;
 use crate::forget::{self, ForgetRequest, Forgotten};
+use crate::memory::shared;
 
 /// Memories that are named one by one. `--json` has them all.
 const LISTED: usize = 20;
@@ -71,6 +72,9 @@ fn render(out: &mut dyn Write, forgotten: &Forgotten) -> io::Result<()> {
     }
     if forgotten.is_synced {
         writeln!(out, "The next sync of this project erases them for everyone who shares its remote.")?;
+    }
+    if forgotten.still_shared {
+        writeln!(out, "{} still has the text. Delete its line there, and commit that.", shared::PATH)?;
     }
     for exchange in &forgotten.drawn_from {
         writeln!(out, "It came from the exchange {ID}{exchange}{ID:#}, which stays and may say the same.")?;

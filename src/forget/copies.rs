@@ -10,7 +10,10 @@ use crate::base::id::{MemoryId, SessionId};
 use crate::context::Context;
 use crate::memory::erase::{Copies, DISTINCTIVE_BYTES, Eraser};
 use crate::memory::quote::Phrase;
+use crate::memory::shared::{self, SharedLesson};
 use crate::memory::{Content, Entry, Fact, FactKind, Kind, erase};
+use crate::project::checkout::Checkout;
+use crate::project::shared_file;
 use crate::recall::index::Records;
 use crate::store::{Project, Scrubber, then_global};
 
@@ -145,4 +148,11 @@ pub fn still_quoting(
         }
     }
     Ok(quoting)
+}
+
+/// Whether a line of the repository's shared file says the text. One that cannot be read is for `doctor` to report.
+pub fn is_shared(context: &Context, eraser: &Eraser) -> bool {
+    let file = shared_file::read(&Checkout::of(&context.cwd).root).unwrap_or_default();
+    let mut lessons = shared::lines(&file).filter_map(|(_, line)| SharedLesson::parse(line).ok());
+    lessons.any(|lesson| eraser.is_quoted_by(&Entry::Memory(lesson.into_content())))
 }

@@ -40,6 +40,8 @@ pub struct Forgotten {
     pub copies_erased: usize,
     /// The memories that were left as they are, though they quote the text.
     pub still_quoted_by: Vec<QuotingMemory>,
+    /// The shared file of the current directory's repository has the text, and is left as it is.
+    pub still_shared: bool,
     /// The exchanges that the forgotten takeaways and facts were drawn from.
     pub drawn_from: Vec<MemoryId>,
     pub dry_run: bool,
@@ -86,6 +88,7 @@ pub fn forget(context: &Context, request: &ForgetRequest) -> Result<Forgotten> {
     for selection in selections {
         let within = if request.everywhere { None } else { selection.project.as_ref() };
         quoting.extend(copies::still_quoting(context, &selection.eraser, within, &gone)?);
+        forgotten.still_shared |= copies::is_shared(context, &selection.eraser);
         let erased = erase_copies(context, &selection.eraser, within, request.is_dry)?;
         files.extend(erased.files);
         if !request.is_dry {

@@ -10,7 +10,7 @@ mod branch;
 mod branch_log;
 mod cache;
 mod choice;
-mod layout;
+pub mod layout;
 mod merge;
 mod news;
 mod remote;

@@ -123,3 +123,13 @@ fn two_branches_that_each_share_a_lesson_merge_with_no_conflict() {
     git(&sandbox, "merge -q left -m Merge");
     assert_eq!(with_file(sandbox.text(FILE)).texts(&["list"]).len(), 2);
 }
+
+#[test]
+fn forget_says_when_the_shared_file_still_has_the_text() {
+    let author = shop();
+    let [shared, own] =
+        ["Staging deploys need the VPN", "The nightly job starts at two"].map(|it| author.remember(it));
+    author.run(&["share", &shared]).ok();
+    assert_eq!(author.json(&["forget", &own])["still_shared"], false);
+    assert!(author.run(&["forget", &shared]).ok().stdout.contains("shared.jsonl still has the text"));
+}
