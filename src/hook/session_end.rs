@@ -22,7 +22,7 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
     let closed = sessions::close(&mut session);
     session.errors.tolerate(closed);
     let project = session.state.project.clone();
-    let has_moved = session.memories().is_ok_and(|memories| repository::is_due(&memories));
+    let has_moved = repository::is_due(&mut session);
     let answer = save_and_reply(session, Reply::Silent)?;
 
     let finished = sessions::finish(context, id, Some(deadline));

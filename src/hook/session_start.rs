@@ -21,8 +21,7 @@ pub fn handle(hook: Hook<'_>) -> Result<Answer> {
     let Hook { context, host, payload } = hook;
     let mut session = hook.session()?;
     session.follow_cwd()?;
-    let follows_commits = context.store.repository(&session.state.project).commits_read_to.is_some();
-    if is_another_unfinished(&mut session)? || follows_commits && repository::is_due(&session.memories()?) {
+    if is_another_unfinished(&mut session)? || repository::has_new_commits(&session) {
         indexing::request_with_sessions(context, &session.state.project);
     }
 

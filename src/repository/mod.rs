@@ -12,20 +12,25 @@ use anyhow::Result;
 use chrono::TimeDelta;
 
 use crate::base::time::Timestamp;
-use crate::context::{Context, Memories};
+use crate::context::{Context, Memories, OpenSession};
 use crate::memory::branch::TRUNKS;
 use crate::project::{checkout, git};
 use crate::recall::index::Listing;
 use crate::store::Project;
 use commits::Extent;
 
-/// Whether the head has moved since upkeep last looked, in a project that has something to learn from that.
-pub fn is_due(memories: &Memories<'_>) -> bool {
-    let state = memories.context.store.repository(&memories.project.key);
-    if state.commits_read_to.is_none() && !has_lessons_of_branches(memories) {
-        return false;
-    }
-    checkout::moved_at(&memories.root) != state.moved_at
+/// Whether the project follows commits, and the head has moved since upkeep last looked.
+pub fn has_new_commits(session: &OpenSession<'_>) -> bool {
+    let state = session.context.store.repository(&session.state.project);
+    state.commits_read_to.is_some() && checkout::moved_at(&session.state.project_path) != state.moved_at
+}
+
+/// The same, or that the head has moved in a project with lessons that wait for their branch to be merged.
+pub fn is_due(session: &mut OpenSession<'_>) -> bool {
+    let state = session.context.store.repository(&session.state.project);
+    checkout::moved_at(&session.state.project_path) != state.moved_at
+        && (state.commits_read_to.is_some()
+            || session.memories().is_ok_and(|it| has_lessons_of_branches(&it)))
 }
 
 /// Reads what is new in the checkout that a project was last used in.

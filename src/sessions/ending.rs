@@ -80,12 +80,17 @@ pub fn finish(context: &Context, id: &SessionId, deadline: Option<Instant>) -> R
     else {
         return Ok(());
     };
+    let is_settled = session.state.has_ended() && session.state.outbox.is_empty();
     if !session.state.has_ended() {
         promote(&mut session)?;
     }
     session.deliver()?;
     let state = session.state.clone();
-    session.commit()?;
+    if is_settled {
+        drop(session)
+    } else {
+        session.commit()?
+    }
     // Without the lock, since the session may be live and its transcript long.
     let Digested { is_complete, sightings } = digest::store_for_session(context, &state, deadline)?;
     let is_finished = is_complete && rewinds::settle(context, &state, deadline)?;
