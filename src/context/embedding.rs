@@ -1,28 +1,39 @@
 //! Embedding the texts of a log that have no vector yet.
 
+use std::cell::LazyCell;
+
 use anyhow::{Context as _, Result};
+use rustc_hash::FxHashSet;
 
 use crate::base::id::MemoryId;
 use crate::base::text;
 use crate::base::time::Timestamp;
 use crate::recall::embedding::{Encoder, Vector};
-use crate::recall::index::{ASKED_CHARS, Flag, Records, Row, Slot};
+use crate::recall::index::{ASKED_CHARS, Flag, Index, Records, Row, Slot};
 use crate::store::vectors::Vectors;
 use crate::store::{MemoryLog, Snapshot};
 
 /// Set in the key of a summary's vector, so that a memory is embedded again when it gets one.
 const SUMMARISED: u64 = 1 << 62;
+/// The other bits that an id leaves free. They count a text's cuts, so that no vector outlives the words that it lost.
+const CUT_BITS: [u32; 3] = [60, 61, 63];
 /// Vectors written at once. A choice: little is lost to a kill, and new memories are soon found.
 const BATCH: usize = 32;
 /// Texts of each kind that are embedded before the index gets its turn again. A choice.
 const ROUND: usize = 500;
 
 pub fn text_key(row: &Row) -> u64 {
-    row.id().bits() | if row.is(Flag::Summarised) { SUMMARISED } else { 0 }
+    prompt_key(row) | if row.is(Flag::Summarised) { SUMMARISED } else { 0 }
 }
 
-pub fn memory_of_text_key(key: u64) -> MemoryId {
-    MemoryId::from_bits(key & !SUMMARISED)
+fn prompt_key(row: &Row) -> u64 {
+    (0..)
+        .zip(CUT_BITS)
+        .fold(row.id().bits(), |key, (digit, bit)| key | u64::from(row.cuts >> digit & 1) << bit)
+}
+
+pub fn memory_of_key(key: u64) -> MemoryId {
+    MemoryId::from_bits(key & ((1 << CUT_BITS[0]) - 1))
 }
 
 #[derive(Clone, Copy)]
@@ -45,8 +56,13 @@ impl EmbeddedText {
     fn wanted(self, rows: impl Iterator<Item = (Slot, Row)>) -> impl Iterator<Item = (Slot, u64)> {
         rows.filter_map(move |(slot, row)| match self {
             Self::Text => Some((slot, text_key(&row))),
-            Self::JudgedPrompt => row.is(Flag::Asked).then(|| (slot, row.id().bits())),
+            Self::JudgedPrompt => row.is(Flag::Asked).then(|| (slot, prompt_key(&row))),
         })
+    }
+
+    fn prune(self, vectors: &mut Vectors, index: &Index) -> Result<()> {
+        let wanted = LazyCell::new(|| FxHashSet::from_iter(self.wanted(index.rows()).map(|(_, key)| key)));
+        vectors.retain(|key| wanted.contains(&key))
     }
 
     fn embed(self, snapshot: &Snapshot, slot: Slot, encoder: &Encoder) -> Result<Vector> {
@@ -97,6 +113,8 @@ pub fn embed_some(
             advance(new.len());
         }
         if !is_base_done && missing.len() < ROUND {
+            // A new base may follow a `forget` that found the caches locked.
+            kind.prune(&mut vectors, index)?;
             vectors.mark_done(base)?;
         }
         embedded += missing.len();
@@ -107,10 +125,21 @@ pub fn embed_some(
 /// Drops the vectors of texts that are gone.
 pub fn prune(log: &MemoryLog, now: Timestamp) -> Result<()> {
     let snapshot = log.snapshot(now, u64::MAX)?;
-    for kind in EmbeddedText::ALL {
-        let wanted: rustc_hash::FxHashSet<u64> =
-            kind.wanted(snapshot.index.rows()).map(|(_, key)| key).collect();
-        kind.vectors(log).retain(|key| wanted.contains(&key))?;
+    EmbeddedText::ALL.into_iter().try_for_each(|kind| kind.prune(&mut kind.vectors(log), &snapshot.index))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_text_that_loses_a_quotation_needs_a_new_vector_of_the_same_memory() {
+        let mut row = Row::default();
+        let keys = FxHashSet::from_iter((0..8).map(|cuts| {
+            row.cuts = cuts;
+            text_key(&row)
+        }));
+        assert_eq!(keys.len(), 8);
+        assert!(keys.into_iter().all(|key| memory_of_key(key | SUMMARISED) == row.id()));
     }
-    Ok(())
 }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::base::id::MemoryId;
 use crate::context::Memories;
-use crate::context::embedding::{memory_of_text_key, text_key};
+use crate::context::embedding::{memory_of_key, text_key};
 use crate::memory::Scope;
 use crate::recall::Meaning;
 use crate::recall::embedding::{Use, Vector};
@@ -41,7 +41,7 @@ impl Meaning for PromptMeaning {
     fn nearest(&self, scope: Scope, count: usize) -> Vec<MemoryId> {
         let nearest = self.texts[scope as usize].nearest(&self.prompt, count);
         self.cosines.borrow_mut().extend(nearest.iter().map(|&(key, cosine)| ((scope, key), Some(cosine))));
-        nearest.into_iter().map(|(key, _)| memory_of_text_key(key)).collect()
+        nearest.into_iter().map(|(key, _)| memory_of_key(key)).collect()
     }
 
     fn cosine(&self, scope: Scope, row: &Row) -> Option<f32> {
@@ -51,6 +51,6 @@ impl Meaning for PromptMeaning {
 
     fn similar_prompts(&self, count: usize) -> Vec<(MemoryId, f32)> {
         let nearest = self.judged_prompts.nearest(&self.prompt, count);
-        nearest.into_iter().map(|(key, cosine)| (MemoryId::from_bits(key), cosine)).collect()
+        nearest.into_iter().map(|(key, cosine)| (memory_of_key(key), cosine)).collect()
     }
 }

@@ -8,28 +8,25 @@ use std::io::{BufReader, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use memmap2::Mmap;
 use serde::Deserialize;
 use xxhash_rust::xxh3::xxh3_64;
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
 use super::digests::DigestRecord;
 use super::file::{self, Durability};
-use super::{Project, log};
+use super::{Project, log, mapped};
 use crate::base::json::Lines;
 use crate::digest::Digest;
 
 /// About two dozen digests. A choice.
 const TAIL_BYTES: u64 = 32 << 10;
-/// This much of a line holds its record's id.
-const OPENING_BYTES: u64 = 64;
 
 #[derive(Clone, Copy, Default, FromBytes, IntoBytes, Immutable, KnownLayout)]
 #[repr(C)]
 struct Header {
     offsets: u64,
     log_end: u64,
-    /// Where the last line that it covers starts, and the hash of its opening. A rewrite of the log moves that line.
+    /// Where the last line that it covers starts, and its hash. A rewrite of the log moves or changes that line.
     last_line: u64,
     last_line_hash: u64,
 }
@@ -74,8 +71,7 @@ impl Project {
     }
 
     fn starts_of(&self, log: &File, session_hash: u64, most_unlisted: u64) -> Result<Option<Vec<u64>>> {
-        // SAFETY: the file is only ever replaced by rename, so the mapped bytes do not change.
-        let map = File::open(self.offsets_path()).and_then(|file| unsafe { Mmap::map(&file) }).ok();
+        let map = File::open(self.offsets_path()).and_then(|file| mapped::map(&file)).ok();
         let length = log.metadata()?.len();
         let (mut header, listed) =
             map.as_ref().and_then(|map| valid_table(map, log, length)).unwrap_or_default();
@@ -94,8 +90,7 @@ impl Project {
             let mut all = [listed, &unlisted].concat();
             drop(map);
             all.sort();
-            (header.offsets, header.last_line_hash) =
-                (all.len() as u64, opening_hash(log, header.last_line)?);
+            (header.offsets, header.last_line_hash) = (all.len() as u64, last_line_hash(log, &header)?);
             // Only a cache.
             let _ = file::replace(&self.offsets_path(), Durability::Buffered, |out| {
                 out.write_all(header.as_bytes())?;
@@ -115,7 +110,7 @@ fn valid_table<'a>(bytes: &'a [u8], log: &File, length: u64) -> Option<(Header, 
     let offsets = <[Offset]>::ref_from_bytes(rest).ok()?;
     let is_valid = offsets.len() as u64 == header.offsets
         && header.log_end <= length
-        && opening_hash(log, header.last_line).ok()? == header.last_line_hash;
+        && last_line_hash(log, &header).ok()? == header.last_line_hash;
     is_valid.then_some((header, offsets))
 }
 
@@ -144,11 +139,11 @@ fn lines_from(mut log: &File, start: u64) -> Result<Lines<BufReader<&File>>> {
     Ok(Lines::new(BufReader::new(log), start))
 }
 
-fn opening_hash(mut log: &File, start: u64) -> Result<u64> {
-    let mut opening = Vec::with_capacity(OPENING_BYTES as usize);
-    log.seek(SeekFrom::Start(start))?;
-    log.take(OPENING_BYTES).read_to_end(&mut opening)?;
-    Ok(xxh3_64(&opening))
+fn last_line_hash(mut log: &File, header: &Header) -> Result<u64> {
+    let mut line = Vec::new();
+    log.seek(SeekFrom::Start(header.last_line))?;
+    log.take(header.log_end.saturating_sub(header.last_line)).read_to_end(&mut line)?;
+    Ok(xxh3_64(&line))
 }
 
 #[cfg(test)]
@@ -188,6 +183,25 @@ mod tests {
                 assert_eq!(found.as_ref(), all.get(&uid(number)));
             }
         }
+
+        // As `forget` does: the last line that is listed stays where it is, and grows shorter.
+        let add = |number, bytes| {
+            let digest = Digest {
+                session_uid: uid(number),
+                first_prompt: Some("x".repeat(bytes)),
+                ..Digest::default()
+            };
+            project.append_digests(vec![digest], now).unwrap();
+        };
+        add(20, TAIL_BYTES as usize);
+        project.digest_of(&uid(20), u64::MAX).unwrap();
+        add(21, 100);
+        let shorten = |DigestRecord::Digest(it): &mut _| {
+            it.session_uid == uid(20) && it.first_prompt.as_mut().unwrap().pop().is_some()
+        };
+        log.change_records(&project.lock().unwrap(), shorten).unwrap();
+        assert!(matches!(project.digest_of(&uid(21), u64::MAX).unwrap(), StoredDigest::Best(_)));
+
         assert!(!matches!(project.digest_of(&uid(0), TAIL_BYTES).unwrap(), StoredDigest::Unknown));
         std::fs::remove_file(project.offsets_path()).unwrap();
         assert!(matches!(project.digest_of(&uid(0), TAIL_BYTES).unwrap(), StoredDigest::Unknown));

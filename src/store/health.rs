@@ -58,7 +58,7 @@ impl Store {
             && !File::create_new(self.fallback_path(&cause)).is_err_and(|error| error.kind() == AlreadyExists)
     }
 
-    fn health_paths(&self) -> [PathBuf; 2] {
+    pub(super) fn health_paths(&self) -> [PathBuf; 2] {
         [self.root.join(FILE_NAME), self.fallback_path(FILE_NAME)]
     }
 

@@ -249,8 +249,12 @@ fn last_line(file: &mut File, length: u64) -> io::Result<Vec<u8>> {
 }
 
 fn id_of(line: &[u8]) -> RecordId {
-    let id = line.strip_prefix(br#"{"v":1,"id":""#).and_then(|rest| rest.get(..RecordId::LENGTH));
-    id.and_then(|id| str::from_utf8(id).ok()).map(RecordId::from).unwrap_or_default()
+    id_in(line).and_then(|id| str::from_utf8(id).ok()).map(RecordId::from).unwrap_or_default()
+}
+
+/// The id of a record that afterwit wrote, found without parsing it.
+pub(super) fn id_in(line: &[u8]) -> Option<&[u8]> {
+    line.strip_prefix(br#"{"v":1,"id":""#)?.get(..RecordId::LENGTH)
 }
 
 #[cfg(test)]

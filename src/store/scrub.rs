@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::checkup::is_log;
 use super::file;
 use super::memory_log::{FILE_NAME as MEMORY_LOG, holds_text_of};
-use super::{MemoryLog, Project, SessionFolder, Store, health, lock, project, torn};
+use super::{MemoryLog, Project, SessionFolder, Store, lock, project, torn};
 use crate::base::id::MemoryId;
 use crate::base::json;
 use crate::base::record::Record;
@@ -52,7 +52,16 @@ impl Scrubber<'_> {
         if !self.is_dry {
             self.store.discard_former_progress()?;
         }
-        Ok(Vec::from_iter(self.file(self.store.root.join(health::FILE_NAME), None)?))
+        let [usual, fallback] = self.store.health_paths();
+        let mut changed = Vec::from_iter(self.file(usual, None)?);
+        // That one is in a folder which is not ours to lock.
+        if self.has_copy(&fallback, None).unwrap_or(false) {
+            if !self.is_dry {
+                file::remove(&fallback)?;
+            }
+            changed.push(fallback);
+        }
+        Ok(changed)
     }
 
     fn folder(&self, folder: &Path, session: Option<&str>) -> Result<Vec<PathBuf>> {
@@ -73,12 +82,17 @@ impl Scrubber<'_> {
         Ok(changed)
     }
 
-    fn file(&self, path: PathBuf, session: Option<&str>) -> Result<Option<PathBuf>> {
+    fn has_copy(&self, path: &Path, session: Option<&str>) -> Result<bool> {
         let mut has_copy = false;
-        for_each_record(&path, |line| {
-            has_copy = has_copy || self.erased(&path, line, session)?.is_some();
+        for_each_record(path, |line| {
+            has_copy = has_copy || self.erased(path, line, session)?.is_some();
             Ok(())
         })?;
+        Ok(has_copy)
+    }
+
+    fn file(&self, path: PathBuf, session: Option<&str>) -> Result<Option<PathBuf>> {
+        let has_copy = self.has_copy(&path, session)?;
         if has_copy && !self.is_dry {
             // Again under the lock, which is taken only for the few files that need it.
             let _lock = self.store.lock(path.parent().unwrap_or(&self.store.root))?;

@@ -376,3 +376,21 @@ fn what_the_first_release_forgot_from_an_import_is_in_no_later_handoff_or_digest
     assert!(sandbox.files_holding("Rotate").iter().any(|path| path.ends_with("handoff.json")));
     assert_eq!(sandbox.files_holding("zebra"), NOTHING);
 }
+
+#[test]
+fn an_error_that_was_noted_outside_the_store_loses_the_text_too() {
+    const NOTE: &str = "The vault opens with the word swordfish";
+    let sandbox = Sandbox::new();
+    let (id, outside) = (sandbox.remember(NOTE), sandbox.home().with_file_name("tmp"));
+    std::fs::create_dir_all(&outside).unwrap();
+    std::fs::create_dir(sandbox.data().join("health.json")).unwrap();
+    sandbox.hook(&["stop"], "s", json!({"stop_hook_active": NOTE}));
+    let holding = || {
+        let files = outside.read_dir().unwrap().map(|entry| std::fs::read_to_string(entry.unwrap().path()));
+        files.filter(|text| text.as_ref().is_ok_and(|text| text.contains("swordfish"))).count()
+    };
+    assert_eq!(holding(), 1);
+    std::fs::remove_dir(sandbox.data().join("health.json")).unwrap();
+    sandbox.run(&["forget", &id]).ok();
+    assert_eq!(holding(), 0);
+}

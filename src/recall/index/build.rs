@@ -12,6 +12,7 @@ use crate::base::id::MemoryId;
 use crate::base::record::Record;
 use crate::base::text;
 use crate::base::time::Timestamp;
+use crate::memory::erase::MARK;
 use crate::memory::{
     self, Category, Content, Entry, Fact, FactKind, Kind, Location, MemoryState, SessionKey,
 };
@@ -242,6 +243,8 @@ impl<'a> LayerBuilder<'a> {
         self.parts.header.documents += 1;
         self.parts.header.total_length += u64::from(length);
         row.length = length;
+        row.cuts =
+            summary.into_iter().chain([&*content.text]).flat_map(|text| text.matches(MARK)).count() as u8;
         row.set(Flag::HasText, true);
         row.set(Flag::EditedFiles, !content.edited.is_empty());
         row.set(Flag::Summarised, summary.is_some());

@@ -30,6 +30,8 @@ pub struct Row {
     /// In thousandths; zero until a briefing could need it.
     pub(super) importance: u16,
     pub(super) flags: u8,
+    /// How many quotations `forget` has taken out of its texts.
+    pub cuts: u8,
 }
 
 #[derive(Clone, Copy)]

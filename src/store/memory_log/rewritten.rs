@@ -10,27 +10,27 @@ use crate::base::json::{Line, Lines};
 use crate::memory::Location;
 use crate::recall::index::{Index, LogEdit, Provenance};
 use crate::store::file::NewerFormat;
+use crate::store::lock::Lock;
 use crate::store::log;
-
-/// The start of a line up to the end of its id, by which a changed record is told from the one after it.
-const ID_END: usize = br#"{"v":1,"id":""#.len() + crate::base::id::RecordId::LENGTH;
 
 impl MemoryLog {
     /// Runs what may replace the log, and then mends the index. If that cannot be done, upkeep builds a new one.
     pub fn rewriting<T>(&self, rewrite: impl FnOnce() -> Result<T>) -> Result<T> {
         let before = File::open(self.file().path()).ok().and_then(|file| self.indexed(file).ok());
+        let before = before.filter(|(_, index)| !index.layers().is_empty());
+        // Taken first, or a hook that saw the new log would start a whole rebuild.
+        let cache = before.as_ref().and_then(|_| self.try_lock_cache().ok()?);
         let result = rewrite()?;
-        if let Some((old, index)) = before.filter(|(_, index)| !index.layers().is_empty()) {
-            let _ = self.mend_index(&old, index);
+        if let (Some((old, index)), Some(cache)) = (before, cache) {
+            let _ = self.mend_index(&cache, &old, index);
         }
         Ok(result)
     }
 
-    fn mend_index(&self, old: &LogFile, index: Index) -> Result<()> {
+    fn mend_index(&self, _cache: &Lock, old: &LogFile, index: Index) -> Result<()> {
         if self.is_only_appended_to(old) {
             return Ok(());
         }
-        let Some(_cache) = self.try_lock_cache()? else { return Ok(()) };
         anyhow::ensure!(index.layers().iter().all(|layer| layer.is_intact()), "the index is damaged");
         let new = self.open_for_indexing()?;
         let mut damaged: u64 = index.layers().iter().map(|layer| layer.header.provenance.damaged).sum();
@@ -44,8 +44,7 @@ impl MemoryLog {
             let mut is_kept = false;
             while let Some(line) = old_line.take() {
                 let new_bytes = new_line.as_ref().map(|new| new.bytes);
-                let is_same_record =
-                    new_bytes.is_some_and(|new| new.get(..ID_END) == line.bytes.get(..ID_END));
+                let is_same_record = new_bytes.is_some_and(|new| log::id_in(new) == log::id_in(line.bytes));
                 is_kept = new_bytes == Some(line.bytes);
                 match &new_line {
                     Some(new) if is_kept => edit.keep(line.offset, new.offset),
