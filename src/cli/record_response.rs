@@ -10,7 +10,7 @@ use super::output::Stream;
 use crate::base::id::SessionId;
 use crate::base::{json, skim};
 use crate::context::Context;
-use crate::host::payload;
+use crate::host::{environment, payload};
 use crate::memory::Outcome;
 use crate::verdict;
 use crate::verdict::Response;
@@ -64,7 +64,7 @@ impl Args {
             response.session_id = response.session_id.or(wrapper.session_id);
             context.cwd = wrapper.cwd.unwrap_or(context.cwd);
         }
-        response.session_id = self.session.or(response.session_id).or_else(payload::session_of_shell);
+        response.session_id = self.session.or(response.session_id).or_else(environment::session_of_shell);
         let recorded = verdict::record_response(&context, response)?;
         Ok(writeln!(Stream::new(), "{}", serde_json::to_string(&recorded)?)?)
     }

@@ -9,7 +9,7 @@ use super::output::{Format, ID, Stream};
 use crate::base::input;
 use crate::base::json::Lines;
 use crate::context::{Context, Memories};
-use crate::host::payload;
+use crate::host::environment;
 use crate::inject;
 use crate::memory::Source;
 use crate::remember::{self, Filing, Note, Remembered};
@@ -57,7 +57,7 @@ impl Args {
         let Self { text, rule, global, profile, pin, tags, replaces, format, .. } = self;
         let filing = Filing { source: Source::Remember, global, profile, pin, rule, tags };
         let Some(text) = text else { return remember_lines(&context, &filing) };
-        let note = Note { text, session: payload::session_of_shell(), timestamp: None };
+        let note = Note { text, session: environment::session_of_shell(), timestamp: None };
         let Remembered { id, is_rule, remark } =
             remember::remember(&Memories::here(&context)?, note, filing, replaces.as_deref())?;
         let what = if is_rule { " as a rule" } else { "" };

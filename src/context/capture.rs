@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context as _, Result, ensure};
 
 use super::Context;
-use crate::host::payload;
+use crate::host::environment;
 use crate::project::exclusion::Exclusions;
 
 /// To go on with settings that are wrong would capture or delete what the person meant to spare.
@@ -41,8 +41,8 @@ impl Context {
     /// Whether the agent is working in an excluded folder, was started in one, or has one open.
     pub fn is_agent_excluded(&self) -> Result<bool> {
         let exclusions = self.exclusions()?;
-        let start = payload::starting_folder().filter(|start| *start != self.cwd);
-        let mut others = start.into_iter().chain(payload::workspace_of_server());
+        let start = environment::starting_folder().filter(|start| *start != self.cwd);
+        let mut others = start.into_iter().chain(environment::workspace_of_server());
         Ok(exclusions.cover(&self.cwd) || others.any(|folder| exclusions.cover(&folder)))
     }
 

@@ -36,7 +36,7 @@ pub struct Memories<'a> {
     /// The checkout against which paths in memories are resolved.
     pub root: PathBuf,
     pub shared: Shared,
-    pub(super) memory_logs: [Snapshot; 2],
+    pub(super) snapshots: [Snapshot; 2],
     /// How the first of each new note was spelled, so that one batch can hold `-d` and `-D`.
     spellings: RefCell<FxHashMap<MemoryId, MemoryId>>,
     pub(super) here: Here,
@@ -66,11 +66,11 @@ impl<'a> Memories<'a> {
 
     pub fn open(context: &'a Context, project: Project, root: PathBuf) -> Result<Self> {
         let most = if context.caller == Caller::Hook { HOOK_READS_BYTES } else { u64::MAX };
-        let memory_logs = [
+        let snapshots = [
             project.memory_log().snapshot(context.now, most)?,
             context.store.global().snapshot(context.now, most)?,
         ];
-        if memory_logs.iter().any(|memory_log| memory_log.is_behind) {
+        if snapshots.iter().any(|snapshot| snapshot.is_behind) {
             indexing::request(context, &project.key);
         }
         Ok(Self {
@@ -78,18 +78,18 @@ impl<'a> Memories<'a> {
             project,
             root,
             shared: Shared::default(),
-            memory_logs,
+            snapshots,
             spellings: RefCell::default(),
             here: Here::default(),
         })
     }
 
     pub fn corpus(&self) -> Corpus<'_> {
-        Corpus { project: &self.memory_logs[0].index, global: &self.memory_logs[1].index }
+        Corpus { project: &self.snapshots[0].index, global: &self.snapshots[1].index }
     }
 
     pub fn snapshot(&self, scope: Scope) -> &Snapshot {
-        &self.memory_logs[scope as usize]
+        &self.snapshots[scope as usize]
     }
 
     /// Every memory, whatever its status, newest first.
@@ -120,11 +120,11 @@ impl<'a> Memories<'a> {
     }
 
     pub fn memory(&self, doc: Doc) -> Result<Memory> {
-        let memory_log = self.snapshot(doc.scope);
+        let snapshot = self.snapshot(doc.scope);
         let state = self.corpus().state(doc).context("the index is damaged; run `afterwit gc`")?;
-        let (mut content, summary) = memory_log.texts(&state)?;
+        let (mut content, summary) = snapshot.texts(&state)?;
         for &location in &state.restatements {
-            if let Entry::Memory(again) = memory_log.record(location)?.body {
+            if let Entry::Memory(again) = snapshot.record(location)?.body {
                 let new: Vec<String> =
                     again.tags.into_iter().filter(|tag| !content.tags.contains(tag)).collect();
                 content.tags.extend(new);

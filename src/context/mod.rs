@@ -1,4 +1,4 @@
-//! The operations behind the commands, the MCP tools and the hooks. They join rules to the store, and never print.
+//! What every feature works with: the settings and the clock, what may be captured, and the open memories and session.
 
 pub mod capture;
 pub mod embedding;

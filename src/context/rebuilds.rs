@@ -55,13 +55,13 @@ fn one_more(context: &Context, earlier: Option<&FailedRebuilds>, cause: Option<S
 impl Memories<'_> {
     /// Whether part of a log went unread for want of an index. Any rule, or any sign of a `forget`, may be in it.
     pub fn is_partial(&self) -> bool {
-        self.memory_logs.iter().any(|snapshot| snapshot.is_partial)
+        self.snapshots.iter().any(|snapshot| snapshot.is_partial)
     }
 
     /// Fails, the first time that it is asked, if an index cannot be rebuilt.
     pub fn report_failed_rebuild(&self) -> Result<()> {
         let store = &self.context.store;
-        for (snapshot, project) in self.memory_logs.iter().zip([Some(&self.project), None]) {
+        for (snapshot, project) in self.snapshots.iter().zip([Some(&self.project), None]) {
             if !snapshot.is_behind {
                 continue;
             }

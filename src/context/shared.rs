@@ -81,7 +81,7 @@ impl Memories<'_> {
             at,
             body: Entry::Memory(lesson.into_content()),
         };
-        self.memory_logs[Scope::Project as usize]
+        self.snapshots[Scope::Project as usize]
             .add_unlogged(lessons.into_iter().map(record).collect(), at)?;
         let corpus = self.corpus();
         let standing = standing

@@ -138,7 +138,7 @@ pub fn receive(context: &Context, mut incoming: Vec<Incoming>) -> Result<Vec<Cha
     for (number, one) in incoming.iter_mut().enumerate() {
         for (source, (is_global, eraser)) in unseen_there.iter().enumerate() {
             if (source == number || *is_global) && !eraser.is_empty() {
-                erase_copies(&mut one.records, eraser)?;
+                erase_in_incoming(&mut one.records, eraser)?;
             }
         }
     }
@@ -159,7 +159,7 @@ pub fn append(context: &Context, project: Option<&Project>, records: RecordSet) 
     Ok(())
 }
 
-fn erase_copies(records: &mut RecordSet, eraser: &Eraser) -> Result<()> {
+fn erase_in_incoming(records: &mut RecordSet, eraser: &Eraser) -> Result<()> {
     for record in &mut records.memories {
         eraser.erase_entry(&mut record.body);
     }

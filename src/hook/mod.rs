@@ -17,7 +17,8 @@ use crate::activity::call::Action;
 use crate::context::capture::STORING_TOOLS;
 use crate::context::{Context, OpenSession};
 use crate::host::Host;
-use crate::host::payload::{self, Payload};
+use crate::host::environment;
+use crate::host::payload::Payload;
 use crate::host::reply::{HookEvent, Reply};
 use crate::inject::{self, Injection, Moment};
 pub use driver::run;
@@ -56,7 +57,7 @@ impl<'a> Hook<'a> {
             }
             // The MCP server refuses by itself, unless it was started elsewhere.
             let has_strayed = is_in_window
-                || payload::starting_folder().is_some_and(|start| !self.context.is_excluded(&start));
+                || environment::starting_folder().is_some_and(|start| !self.context.is_excluded(&start));
             return Ok(if has_strayed { when_left_out(event, self.payload) } else { Reply::Silent }.into());
         }
         match event {

@@ -12,6 +12,7 @@ mod claude;
 mod codex;
 mod copilot;
 mod cursor;
+pub mod environment;
 mod gemini;
 mod identity;
 mod kept;

@@ -20,7 +20,7 @@ struct Server;
 
 /// Serves until the host closes stdin. Nothing else starts an async runtime.
 pub fn serve() -> Result<()> {
-    if let Some(folder) = crate::host::payload::workspace_of_server().first() {
+    if let Some(folder) = crate::host::environment::workspace_of_server().first() {
         std::env::set_current_dir(folder).with_context(|| format!("could not enter {}", folder.display()))?;
     }
     heap::keep_small();

@@ -103,19 +103,18 @@ impl Branch {
         if all {
             projects().try_for_each(|theirs| known.add_if_unknown(context, theirs))?;
         }
-        let matching_keys = |owner: &Option<_>| match owner {
+        let keys_of = |owner: &Option<_>| match owner {
             Some(theirs) => known.matching(theirs).map(|project| Some(project.key.clone())).collect(),
             None => vec![None],
         };
-        let matching_keys: Vec<Vec<Option<String>>> =
-            owners.iter().map(|(_, _, owner)| matching_keys(owner)).collect();
+        let keys_by_set: Vec<Vec<Option<String>>> =
+            owners.iter().map(|(_, _, owner)| keys_of(owner)).collect();
 
         let mut pairings = Pairings { aliases: known.here().info.aliases.clone(), ..Pairings::default() };
         for project in then_global(known.projects.clone()) {
             let key = project.as_ref().map(|project| project.key.clone());
             let is_covered = all || key.as_ref() == Some(&known.here().key);
-            let counterparts =
-                owners.iter().zip(&matching_keys).filter(|(_, matching_keys)| matching_keys.contains(&key));
+            let counterparts = owners.iter().zip(&keys_by_set).filter(|(_, keys)| keys.contains(&key));
             let mut places: Vec<_> =
                 counterparts.map(|((head, number, _), _)| (head.clone(), *number)).collect();
             if is_covered && places.is_empty() {
