@@ -48,7 +48,7 @@ pub fn report(session: &mut OpenSession<'_>) -> Result<()> {
     let session_uid = digest::session_uid(state.host, state.id.as_str());
     let report = SessionReport { session_uid, branch, sightings: state.sighted.unreported.clone(), work };
     let at = state.last_activity_at.min(session.context.now);
-    let memories = session.memories()?;
+    let memories = session.memories_by_id()?;
     if memories.is_partial() {
         // Nobody knows which lines were forgotten, so it waits for a later report.
         return Ok(());

@@ -9,7 +9,7 @@ use crate::base::id::MemoryId;
 use crate::base::text;
 use crate::base::time::Timestamp;
 use crate::recall::embedding::{Encoder, Vector};
-use crate::recall::index::{ASKED_CHARS, Flag, Index, Records, Row, Slot};
+use crate::recall::index::{ASKED_CHARS, Flag, Index, Records, Row, Slot, Words};
 use crate::store::vectors::Vectors;
 use crate::store::{MemoryLog, Snapshot};
 
@@ -77,7 +77,7 @@ impl EmbeddedText {
 
 /// How many texts of a log have no vector yet.
 pub fn backlog(log: &MemoryLog, now: Timestamp) -> Result<usize> {
-    let snapshot = log.snapshot(now, u64::MAX)?;
+    let snapshot = log.snapshot(now, u64::MAX, Words::Indexed)?;
     let missing = |kind: EmbeddedText| {
         let vectors = kind.vectors(log);
         kind.wanted(snapshot.index.rows()).filter(|&(_, key)| !vectors.contains(key)).count()
@@ -92,7 +92,7 @@ pub fn embed_some(
     encoder: &Encoder,
     advance: &dyn Fn(usize),
 ) -> Result<usize> {
-    let snapshot = log.snapshot(now, u64::MAX)?;
+    let snapshot = log.snapshot(now, u64::MAX, Words::Indexed)?;
     let mut embedded = 0;
     for kind in EmbeddedText::ALL {
         let mut vectors = kind.vectors(log);
@@ -124,7 +124,7 @@ pub fn embed_some(
 
 /// Drops the vectors of texts that are gone.
 pub fn prune(log: &MemoryLog, now: Timestamp) -> Result<()> {
-    let snapshot = log.snapshot(now, u64::MAX)?;
+    let snapshot = log.snapshot(now, u64::MAX, Words::Indexed)?;
     EmbeddedText::ALL.into_iter().try_for_each(|kind| kind.prune(&mut kind.vectors(log), &snapshot.index))
 }
 

@@ -18,7 +18,7 @@ use crate::base::time::Timestamp;
 use crate::memory::erase::Eraser;
 use crate::memory::{Content, Entry, Fact, FactKind, Kind, Memory, Scope, SessionKey};
 use crate::project::checkout::Checkout;
-use crate::recall::index::{Flag, Listing, Records, RowDetails};
+use crate::recall::index::{Flag, Listing, Records, RowDetails, Words};
 use crate::recall::terms::{Key, Space};
 use crate::recall::{Corpus, Doc};
 use crate::store::file::Durability;
@@ -65,10 +65,14 @@ impl<'a> Memories<'a> {
     }
 
     pub fn open(context: &'a Context, project: Project, root: PathBuf) -> Result<Self> {
+        Self::open_with(context, project, root, Words::Indexed)
+    }
+
+    pub fn open_with(context: &'a Context, project: Project, root: PathBuf, words: Words) -> Result<Self> {
         let most = if context.caller == Caller::Hook { HOOK_READS_BYTES } else { u64::MAX };
         let snapshots = [
-            project.memory_log().snapshot(context.now, most)?,
-            context.store.global().snapshot(context.now, most)?,
+            project.memory_log().snapshot(context.now, most, words)?,
+            context.store.global().snapshot(context.now, most, words)?,
         ];
         if snapshots.iter().any(|snapshot| snapshot.is_behind) {
             indexing::request(context, &project.key);

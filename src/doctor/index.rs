@@ -3,6 +3,7 @@
 use super::Finding;
 use crate::base::text;
 use crate::context::{Context, HOOK_READS_BYTES};
+use crate::recall::index::Words;
 use crate::store::{MemoryLog, then_global};
 
 const CHECK: &str = "index";
@@ -19,7 +20,10 @@ pub fn check(context: &Context) -> Vec<Finding> {
 }
 
 fn of_log(context: &Context, log: &MemoryLog, name: &str) -> Option<Finding> {
-    let snapshot = log.snapshot(context.now, HOOK_READS_BYTES).ok().filter(|snapshot| snapshot.is_behind)?;
+    let snapshot = log
+        .snapshot(context.now, HOOK_READS_BYTES, Words::Skipped)
+        .ok()
+        .filter(|snapshot| snapshot.is_behind)?;
     let effect = match snapshot.is_partial {
         true => "so sessions get no briefing and recall only the newest records",
         false => "so hooks are slower",

@@ -14,7 +14,7 @@ use crate::memory::shared::{self, SharedLesson};
 use crate::memory::{Content, Entry, Fact, FactKind, Kind, erase};
 use crate::project::checkout::Checkout;
 use crate::project::shared_file;
-use crate::recall::index::Records;
+use crate::recall::index::{Records, Words};
 use crate::store::{Project, Scrubber, then_global};
 
 /// Every text that a memory has had, and the sessions that it came from.
@@ -93,7 +93,9 @@ pub fn erase_copies(
     }
     let scrubber = Scrubber { store, eraser, is_dry };
     // Before the log changes, while its index still holds.
-    let snapshot = within.map(|project| project.memory_log().snapshot(context.now, u64::MAX)).transpose()?;
+    let snapshot = within
+        .map(|project| project.memory_log().snapshot(context.now, u64::MAX, Words::Skipped))
+        .transpose()?;
     for folder in store.sessions()? {
         let state = folder.state()?;
         if let (Some(state), Some(project), Some(snapshot)) = (&state, within, &snapshot) {

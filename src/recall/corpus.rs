@@ -1,6 +1,6 @@
 //! The project's memories and the global ones, as one collection with one set of statistics.
 
-use super::index::{Flag, Index, Row, Slot};
+use super::index::{Flag, Index, Row, Slot, Words};
 use super::terms::Key;
 use crate::base::id::MemoryId;
 use crate::memory::{MemoryState, Scope};
@@ -68,6 +68,7 @@ impl<'a> Corpus<'a> {
     /// How rare a key is, from 0 to about 1, smoothed so that it means the same in a store of one memory.
     pub fn rarity(self, frequency: u32) -> f32 {
         const UNSEEN_MEMORIES: f32 = 20.0;
+        debug_assert!(self.project.layers().iter().all(|layer| layer.words == Words::Indexed));
         idf(self.size() + UNSEEN_MEMORIES, frequency) / idf(self.size() + UNSEEN_MEMORIES, 1)
     }
 }

@@ -30,7 +30,7 @@ pub fn is_due(session: &mut OpenSession<'_>) -> bool {
     let state = session.context.store.repository(&session.state.project);
     checkout::moved_at(&session.state.project_path) != state.moved_at
         && (state.commits_read_to.is_some()
-            || session.memories().is_ok_and(|it| has_lessons_of_branches(&it)))
+            || session.memories_by_id().is_ok_and(|it| has_lessons_of_branches(&it)))
 }
 
 /// Reads what is new in the checkout that a project was last used in.

@@ -21,6 +21,7 @@ use crate::digest::{self, Digest, DigestOrigin, Tally};
 use crate::host::transcript::files::TranscriptFile;
 use crate::host::transcript::rewinds::{self, TranscriptPart};
 use crate::host::transcript::{self, Counted, ForkedHistory, NoMessages, Transcript, files};
+use crate::recall::index::Words;
 use crate::store::StoredDigest;
 use crate::turn::SessionState;
 use crate::turn::record::TurnRecord;
@@ -131,7 +132,7 @@ pub fn store_for_session(
     };
     let folder = store.session(id);
     let turns = folder.turns().read()?;
-    let memories = Memories::open(context, project.clone(), state.project_path.clone())?;
+    let memories = Memories::open_with(context, project.clone(), state.project_path.clone(), Words::Skipped)?;
     let session_uid = digest::session_uid(state.host, id.as_str());
     let most = if context.caller == Caller::Hook { HOOK_READS_DIGEST_BYTES } else { u64::MAX };
     let stored = project.digest_of(&session_uid, most)?;

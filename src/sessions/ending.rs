@@ -67,7 +67,7 @@ pub fn close(session: &mut OpenSession<'_>) -> Result<Ended> {
 /// Raises the session's most salient `working` memories to `history`.
 pub fn promote(session: &mut OpenSession<'_>) -> Result<Ended> {
     session.deliver()?;
-    let memories = session.memories()?;
+    let memories = session.memories_by_id()?;
     let (ended, promotions) = review(&memories, &session.state.id)?;
     promotions.into_iter().for_each(|(scope, entry)| session.store(&memories, scope, entry));
     Ok(ended)

@@ -77,7 +77,7 @@ pub fn hide(session: &mut OpenSession<'_>, requests: &Requests) -> Result<()> {
         state.left_off.branch = branch;
     }
     session.deliver()?;
-    let memories = session.memories()?;
+    let memories = session.memories_by_id()?;
     for entry in marks(&memories, &session.state.id, requests)? {
         session.store(&memories, Scope::Project, entry);
     }

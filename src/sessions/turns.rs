@@ -157,7 +157,7 @@ fn conclude(session: &mut OpenSession<'_>, finished: Finished) {
 /// Hides the earlier exchange behind the later, unless it is another session's or the later is hidden itself.
 fn replace(session: &mut OpenSession<'_>, earlier: MemoryId, later: MemoryId) -> Result<()> {
     session.deliver()?;
-    let memories = session.memories()?;
+    let memories = session.memories_by_id()?;
     let corpus = memories.corpus();
     let current = |id| corpus.state(corpus.find(id)?).filter(|state| state.replaced_by.is_none());
     let is_own = current(earlier).is_some_and(|state| state.session == Some((&session.state.id).into()));
@@ -168,7 +168,7 @@ fn replace(session: &mut OpenSession<'_>, earlier: MemoryId, later: MemoryId) ->
 }
 
 fn store(session: &mut OpenSession<'_>, content: Content) -> Result<MemoryId> {
-    let memories = session.memories();
+    let memories = session.memories_by_id();
     let Some(memories) = session.errors.tolerate(memories) else {
         // The log cannot be read now, so the exchange waits in the session for a time when it can be written.
         let memory = MemoryId::of(&session.project()?.info.id, &content.text);

@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::OpenSession;
 use crate::context::Memories;
 use crate::project::checkout::Checkout;
+use crate::recall::index::Words;
 use crate::store::Project;
 
 impl<'a> OpenSession<'a> {
@@ -47,5 +48,15 @@ impl<'a> OpenSession<'a> {
 
     pub fn memories(&mut self) -> Result<Memories<'a>> {
         Memories::open(self.context, self.project()?.clone(), self.state.project_path.clone())
+    }
+
+    /// Cheaper to open, and fit for all but searching.
+    pub fn memories_by_id(&mut self) -> Result<Memories<'a>> {
+        Memories::open_with(
+            self.context,
+            self.project()?.clone(),
+            self.state.project_path.clone(),
+            Words::Skipped,
+        )
     }
 }

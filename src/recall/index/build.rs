@@ -21,6 +21,15 @@ use crate::recall::terms::{self, Key, Space};
 /// Prompts are compared by their start; what follows is usually something pasted.
 pub const ASKED_CHARS: usize = 1_000;
 
+/// Whether a layer knows the words of its texts. Finding them is most of the cost of building it.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Words {
+    #[default]
+    Indexed,
+    /// For a process that only looks memories up. Such a layer is never kept, and nothing is ranked by it.
+    Skipped,
+}
+
 /// Reads a record back from the log.
 pub trait Records {
     fn record(&self, location: Location) -> Result<Record<Entry>>;
@@ -85,6 +94,11 @@ impl<'a> LayerBuilder<'a> {
         self.new_facts.extend(facts.into_iter().map(|fact| (slot, id, fact)));
     }
 
+    pub fn with(mut self, words: Words) -> Self {
+        self.parts.words = words;
+        self
+    }
+
     pub fn add(&mut self, record: &Record<Entry>, location: Location) {
         memory::facts_of(record, location, |id, fact| {
             let slot = *self.slots.entry(id).or_insert_with(|| {
@@ -146,7 +160,8 @@ impl<'a> LayerBuilder<'a> {
         if let Some(state) = &after {
             let is_tested =
                 |fact: &Fact| matches!(fact.change, FactKind::Tested { .. } | FactKind::Taught { .. });
-            let needs_asked = !row.is(Flag::Asked) && details.links().any(is_tested);
+            let needs_asked =
+                self.parts.words == Words::Indexed && !row.is(Flag::Asked) && details.links().any(is_tested);
             let needs_importance = row.importance == 0 && state.kind == Kind::Note && state.is_proven();
             if is_new_text || needs_asked || needs_importance {
                 let (content, summary) = log.texts(state)?;
@@ -215,12 +230,14 @@ impl<'a> LayerBuilder<'a> {
         let tags = content.tags.iter().map(|tag| (tag.as_str(), 1));
         // Tuned on the coding sessions: an edited path says more of a turn than most words of its answer.
         let paths = content.edited.iter().map(|path| (path.as_str(), 2));
-        for (source, times) in tags.chain(paths).chain([(text, 1)]) {
+        let has_words = self.parts.words == Words::Indexed;
+        for (source, times) in tags.chain(paths).chain([(text, 1)]).filter(|_| has_words) {
             terms::each(source, |key, _| {
                 count(key, times);
                 length = length.saturating_add(times);
             });
         }
+        let text = if has_words { text } else { "" };
         let names = terms::identifiers(text).map(|(key, _)| key).chain(terms::ideographs(text));
         let files = content.edited.iter().map(|path| Key::new(Space::EditedFile, path));
         let committed = content.edited.iter().filter(|_| content.commit.is_some());

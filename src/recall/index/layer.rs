@@ -20,7 +20,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
 use super::postings::{self, Posting, Postings};
-use super::{Row, Slot};
+use super::{Row, Slot, Words};
 use crate::recall::terms::Key;
 
 /// Raise the last byte with any change to the layout, the terms or the folding rules.
@@ -106,6 +106,7 @@ impl LayerBytes for Vec<u8> {
 
 pub struct Layer {
     pub header: Header,
+    pub words: Words,
     bytes: Box<dyn LayerBytes>,
 }
 
@@ -113,6 +114,7 @@ pub struct Layer {
 #[derive(Default)]
 pub struct LayerParts {
     pub header: Header,
+    pub words: Words,
     /// Those of new slots in order, then those of `changed`.
     pub rows: Vec<Row>,
     pub changed: Vec<Slot>,
@@ -147,7 +149,7 @@ impl Layer {
         if header.magic != MAGIC || !is_whole {
             return None;
         }
-        let layer = Self { header, bytes: Box::new(bytes) };
+        let layer = Self { header, words: Words::Indexed, bytes: Box::new(bytes) };
         // Some readers allocate for every slot, so a garbled count must not get past.
         let changed = layer.count::<PackedSlot>(LayerSection::Changed);
         let new_rows = layer.count::<Row>(LayerSection::Rows).checked_sub(changed)?;
@@ -183,7 +185,7 @@ impl Layer {
         }
         header.checksum = xxh3_64(&bytes[Self::CHECKSUM.end..]);
         bytes[Self::CHECKSUM].copy_from_slice({ header.checksum }.as_bytes());
-        Ok(Self { header, bytes: Box::new(bytes) })
+        Ok(Self { header, words: parts.words, bytes: Box::new(bytes) })
     }
 
     pub fn bytes(&self) -> &[u8] {

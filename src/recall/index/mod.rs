@@ -14,7 +14,7 @@ mod row;
 
 use std::collections::BTreeSet;
 
-pub use build::{ASKED_CHARS, LayerBuilder, Records};
+pub use build::{ASKED_CHARS, LayerBuilder, Records, Words};
 pub use details::RowDetails;
 pub use layer::{Layer, LayerBytes, Provenance};
 pub use merge::LogEdit;

@@ -15,7 +15,7 @@ use crate::base::record::Record;
 use crate::base::text;
 use crate::base::time::Timestamp;
 use crate::memory::{Entry, Location};
-use crate::recall::index::{Index, Layer, LayerBuilder, Provenance, Records};
+use crate::recall::index::{Index, Layer, LayerBuilder, Provenance, Records, Words};
 use crate::store::file::{self, Durability, NewerFormat};
 use crate::store::lock::Lock;
 use crate::store::mapped::{self, SparseFile};
@@ -70,7 +70,7 @@ pub(super) struct LogFile {
 impl MemoryLog {
     /// Opens the log, taking no lock. If more than `most_unindexed` bytes of records are in no index
     /// file, only the newest few of those are read.
-    pub fn snapshot(&self, now: Timestamp, most_unindexed: u64) -> Result<Snapshot> {
+    pub fn snapshot(&self, now: Timestamp, most_unindexed: u64, words: Words) -> Result<Snapshot> {
         let path = self.file().path().to_owned();
         let Some(file) = file::if_present(File::open(&path), &path)? else { return Ok(Snapshot::default()) };
         let attempt = || -> Result<Snapshot> {
@@ -87,7 +87,7 @@ impl MemoryLog {
                     unindexed if unindexed <= most_unindexed => index.log_end(),
                     _ => log.length - PARTIAL_READ_BYTES.min(most_unindexed),
                 };
-                index.push(log.layer(&index, start..log.length, LayerUse::Reading, now)?);
+                index.push(log.layer(&index, start..log.length, LayerUse::Reading(words), now)?);
             }
             Ok(Snapshot { index, log: Some(log), is_behind, is_partial, unlogged: Vec::new() })
         };
@@ -225,7 +225,7 @@ fn expected_mtime(layer: &Layer) -> SystemTime {
 
 #[derive(Clone, Copy, PartialEq)]
 enum LayerUse {
-    Reading,
+    Reading(Words),
     /// For a file, which must end at the end of a line and say what it covers.
     Keeping,
 }
@@ -254,7 +254,8 @@ impl LogFile {
     }
 
     fn layer(&self, below: &Index, range: Range<u64>, purpose: LayerUse, now: Timestamp) -> Result<Layer> {
-        let mut builder = LayerBuilder::new(below, now);
+        let words = if let LayerUse::Reading(words) = purpose { words } else { Words::Indexed };
+        let mut builder = LayerBuilder::new(below, now).with(words);
         let (mut end, mut damaged) = (range.end, 0);
         let mut lines = Lines::new(self.reader(range.clone())?, range.start);
         while let Some(line) = lines.next_line()? {
@@ -273,7 +274,9 @@ impl LogFile {
         }
         let covered = match purpose {
             LayerUse::Keeping => self.provenance(range.start..end)?,
-            LayerUse::Reading => Provenance { log_start: range.start, log_end: end, ..Provenance::default() },
+            LayerUse::Reading(_) => {
+                Provenance { log_start: range.start, log_end: end, ..Provenance::default() }
+            }
         };
         builder.finish(
             self,
