@@ -20,9 +20,16 @@ fn encode(value: u64, digits: usize) -> String {
 }
 
 fn decode(text: &str) -> Option<u64> {
-    text.bytes().try_fold(0, |value: u64, byte| {
-        Some(value << 5 | DIGITS.iter().position(|&digit| digit == byte.to_ascii_lowercase())? as u64)
-    })
+    const VALUES: [Option<u8>; 256] = {
+        let (mut values, mut value) = ([None; 256], 0);
+        while value < DIGITS.len() {
+            values[DIGITS[value] as usize] = Some(value as u8);
+            value += 1;
+        }
+        values
+    };
+    let digit = |byte: u8| VALUES[usize::from(byte.to_ascii_lowercase())];
+    text.bytes().try_fold(0, |value: u64, byte| Some(value << 5 | u64::from(digit(byte)?)))
 }
 
 /// 60 bits of the SHA-256 of some texts.
@@ -182,6 +189,11 @@ impl MemoryId {
         Self(hash(&["", "session", session.as_str()]))
     }
 
+    /// As parsing, for the many texts that turn out to be no id.
+    pub fn in_text(text: &str) -> Option<Self> {
+        decode(text).filter(|_| text.len() == Self::LENGTH).map(Self)
+    }
+
     pub const fn from_bits(bits: u64) -> Self {
         Self(bits)
     }
@@ -200,8 +212,7 @@ impl FromStr for MemoryId {
     type Err = anyhow::Error;
 
     fn from_str(id: &str) -> anyhow::Result<Self> {
-        let bits = decode(id).filter(|_| id.len() == Self::LENGTH);
-        bits.map(Self).ok_or_else(|| anyhow!("{:?} is not a memory id", text::head(id, 40)))
+        Self::in_text(id).ok_or_else(|| anyhow!("{:?} is not a memory id", text::head(id, 40)))
     }
 }
 

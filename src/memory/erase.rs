@@ -1,7 +1,9 @@
 //! Taking the copies of forgotten text out of other text.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
+use regex::bytes::Regex;
 use rustc_hash::FxHashSet;
 
 use super::quote::{Finder, Phrase, Quotation, Words};
@@ -13,7 +15,7 @@ pub const MARK: &str = "[forgotten]";
 
 /// From this length a prompt, an answer or a command is taken to be nobody else's.
 pub const DISTINCTIVE_BYTES: usize = 32;
-/// With more clues than this, looking for each in a line costs more than parsing it.
+/// With more clues than this, looking for them in a line costs more than parsing it.
 const MOST_CLUES: usize = 32;
 
 /// Whether `forget` has left nothing of a text but its marks.
@@ -90,13 +92,15 @@ pub struct Eraser {
     /// The sessions that any of it came from.
     origins: FxHashSet<String>,
     finder: Finder<ErasedIn>,
-    clues: Vec<Vec<String>>,
+    clues: Vec<String>,
+    any_clue: OnceCell<Option<Regex>>,
     /// Something is looked for that no clue gives away.
     lacks_clues: bool,
 }
 
 impl Eraser {
     pub fn add_copies(&mut self, copies: &Copies, everywhere: bool) {
+        self.any_clue.take();
         let in_sessions = self.add_origins(copies.memory, &copies.sessions);
         for (phrases, extent) in
             [(&copies.quotes, ErasedIn::of_quotes(everywhere)), (&copies.parts, in_sessions)]
@@ -152,8 +156,9 @@ impl Eraser {
         if self.lacks_clues || !line.is_ascii() && has_other_letters() {
             return true;
         }
-        let line = line.to_ascii_lowercase();
-        self.clues.iter().any(|clue| clue.iter().all(|run| line.contains(run)))
+        let any_clue =
+            self.any_clue.get_or_init(|| Regex::new(&format!("(?i-u){}", self.clues.join("|"))).ok());
+        any_clue.as_ref().is_none_or(|clue| clue.is_match(line.as_bytes()))
     }
 
     /// The text without its quotations, or `None` if it has none.
@@ -332,5 +337,22 @@ mod tests {
     fn a_mark_is_not_erased_again() {
         let [eraser, _] = erasers("forgotten", "", false);
         assert_eq!(eraser.erase("It is [forgotten].", OTHER), None);
+    }
+
+    #[test]
+    fn the_quick_test_passes_every_line_that_quotes_and_few_others() {
+        let mut eraser = Eraser::default();
+        let quotes = Vec::from_iter(Phrase::of("Use a-b, class it: on port 8080"));
+        eraser.add_copies(&Copies { quotes, ..Copies::default() }, false);
+        for quoting in [
+            "so USE a-b, class it: on port 8080.",
+            "Use\n\t**a-b**, \"class\" it: on port 8080",
+            "Use\u{a0}a-b,\u{b}“class” it: on port…",
+            "Use a-b, claß it: on port 8080",
+        ] {
+            assert!(eraser.erase(quoting, Holder::Record(None)).is_some(), "{quoting}");
+            assert!(eraser.might_be_in(&serde_json::to_string(quoting).unwrap()), "{quoting}");
+        }
+        assert!(!eraser.might_be_in(r#"{"text": "A class — use it, a-b"}"#));
     }
 }

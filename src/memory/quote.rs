@@ -141,12 +141,11 @@ impl Phrase {
         !self.alone && words.folded.contains(self.start())
     }
 
-    /// Runs of letters that any quotation of it has, in some case, the longest first.
-    pub fn clue(&self) -> Option<Vec<String>> {
-        let runs = self.start().split(|c: char| !c.is_ascii_alphanumeric());
-        let mut runs: Vec<String> = runs.map(str::to_ascii_lowercase).collect();
-        runs.sort_by_key(|run| std::cmp::Reverse(run.len()));
-        self.start().is_ascii().then_some(runs)
+    /// A pattern that any quotation of it matches in a line of JSON, if case is ignored and its letters are plain.
+    pub fn clue(&self) -> Option<String> {
+        const GAP: &str = r"(?:[^a-z0-9]|\\[a-z]|\\u[0-9a-f]{4})*";
+        let runs = self.start().split(|c: char| !c.is_ascii_alphanumeric()).filter(|run| !run.is_empty());
+        self.start().is_ascii().then(|| Vec::from_iter(runs).join(GAP))
     }
 
     fn start(&self) -> &str {

@@ -121,7 +121,7 @@ pub(super) fn holds_text_of(line: &[u8], is_wanted: impl Fn(MemoryId) -> bool) -
     let after_quotes = memchr::memchr_iter(b'"', line).map(|quote| &line[quote + 1..]);
     let strings = after_quotes.filter(|rest| rest.get(MemoryId::LENGTH).is_none_or(|&end| end == b'"'));
     let strings = strings.filter_map(|rest| rest.get(..MemoryId::LENGTH));
-    let mut ids = strings.filter_map(|id| str::from_utf8(id).ok()?.parse().ok());
+    let mut ids = strings.filter_map(|id| MemoryId::in_text(str::from_utf8(id).ok()?));
     ids.any(&is_wanted)
         && json::from_slice(line)
             .map_or(true, |record: Record<Entry>| record.body.text_of().is_some_and(&is_wanted))
