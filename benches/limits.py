@@ -13,7 +13,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-MEMORY_BYTES = 4 << 30
+MEMORY_BYTES = 1 << 30
 PROCESSOR_SECONDS = 120
 # Linear work grows ten times, and quadratic work a hundred.
 MOST_GROWTH = 25

@@ -71,7 +71,7 @@ fn render(out: &mut dyn Write, forgotten: &Forgotten) -> io::Result<()> {
         list(out, lines)?;
     }
     if forgotten.is_synced {
-        writeln!(out, "The next sync of this project erases them for everyone who shares its remote.")?;
+        writeln!(out, "The next sync of this project erases the same for everyone who shares its remote.")?;
     }
     if forgotten.still_shared {
         writeln!(out, "{} still has the text. Delete its line there, and commit that.", shared::PATH)?;

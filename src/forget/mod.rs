@@ -45,7 +45,7 @@ pub struct Forgotten {
     /// The exchanges that the forgotten takeaways and facts were drawn from.
     pub drawn_from: Vec<MemoryId>,
     pub dry_run: bool,
-    /// A whole project goes that other stores have too.
+    /// Other stores have the project too.
     #[serde(skip)]
     pub is_synced: bool,
 }
@@ -78,8 +78,8 @@ pub fn forget(context: &Context, request: &ForgetRequest) -> Result<Forgotten> {
     for selection in &selections {
         let log = selection.project.as_ref().map(|project| project.key.clone());
         gone.extend(selection.memories.iter().map(|memory| (log.clone(), memory.id)));
-        forgotten.is_synced |= selection.is_whole_project
-            && selection.project.as_ref().is_some_and(|project| project.info.sync_remote.is_some());
+        forgotten.is_synced |=
+            selection.project.as_ref().is_some_and(|project| project.info.sync_remote.is_some());
         forgotten.memories.extend(selection.memories.iter().filter(|gone| listed.insert(gone.id)).cloned());
         forgotten.sessions.extend(selection.sessions.iter().cloned());
         forgotten.drawn_from.extend(&selection.drawn_from);

@@ -40,7 +40,7 @@ fn a_forget_in_another_project_waits_for_that_projects_remote() {
     enter(&mut machine, "my site");
     let id = remember(&machine, &[TEXT]);
     sync(&machine, &other);
-    machine.run(&["forget", &id]).ok();
+    assert!(machine.run(&["forget", &id]).ok().stdout.contains("The next sync of this project"));
     let command = format!("cd '{}' && afterwit sync", machine.cwd.display());
     enter(&mut machine, "project");
     assert_command_sends(&machine, &other, &command);
