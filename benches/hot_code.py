@@ -11,7 +11,6 @@ release, and after a change of compiler. It needs Linux, valgrind and nm.
 import argparse
 import bisect
 import json
-import os
 import re
 import subprocess
 import tempfile
@@ -40,7 +39,9 @@ exec {binary} "$@"
 
 
 def build() -> Path:
-    command = "cargo rustc --release --locked --config .cargo/static.toml --bin afterwit --message-format json"
+    command = (
+        "cargo rustc --release --locked --config .cargo/static.toml --bin afterwit --message-format json"
+    )
     output = subprocess.check_output([*command.split(), "--", "-C", "strip=none"], cwd=ROOT, text=True)
     messages = [json.loads(line) for line in output.splitlines()]
     return Path([message["executable"] for message in messages if message.get("executable")][-1])
@@ -65,6 +66,11 @@ def stable(name: str) -> str:
     return UNSTABLE.sub("*", name)
 
 
+def shared_start(one: str, other: str) -> int:
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((at for at, (left, right) in pairs if left != right), min(len(one), len(other)))
+
+
 def patterns(hot: list[str], every: list[str]) -> list[str]:
     """For each function that ran, the shortest start of its name that none of the others has."""
     hot = [stable(name) for name in hot]
@@ -72,7 +78,7 @@ def patterns(hot: list[str], every: list[str]) -> list[str]:
     found: dict[str, None] = {}
     for name in hot:
         at = bisect.bisect(cold, name)
-        shared = [len(os.path.commonprefix([name, other])) for other in cold[max(at - 1, 0) : at + 1]]
+        shared = [shared_start(name, other) for other in cold[max(at - 1, 0) : at + 1]]
         found[name[: max(LEAST_CHARS, *shared) + 1].rstrip("*") + "*"] = None
     return list(found)
 
@@ -80,20 +86,31 @@ def patterns(hot: list[str], every: list[str]) -> list[str]:
 def c_objects(hot: list[str]) -> list[str]:
     """The C library has one section for each file, and none for each function."""
     library = subprocess.check_output(["cc", "-print-file-name=libc.a"], text=True).strip()
-    symbols = subprocess.check_output(["nm", "--quiet", "--print-file-name", "--defined-only", library], text=True)
+    symbols = subprocess.check_output(
+        ["nm", "--quiet", "--print-file-name", "--defined-only", library], text=True
+    )
     owners = {name: owner for owner, name in re.findall(r":(\S+\.o):\w+ [TtiW] (\S+)", symbols)}
     return list(dict.fromkeys(owners[name] for name in hot if name in owners))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, help="a static build with symbols, to use instead of a new one")
+    parser.add_argument(
+        "--binary", type=Path, help="a static build with symbols, to use instead of a new one"
+    )
     binary = (parser.parse_args().binary or build()).resolve()
     every = subprocess.check_output(["nm", "--just-symbols", binary], text=True).split()
     hot = functions_run(binary)
     lines = ["*crt1.o(.text)", *(f"*libc.a:{name}(.text*)" for name in c_objects(hot))]
-    lines += [f"*(.text*.{name})" for name in patterns([name for name in hot if name.startswith(RUST)], every)]
-    script = ["/* Written by benches/hot_code.py. */", "SECTIONS { .text.hooks : {", *lines, "} } INSERT BEFORE .text;"]
+    lines += [
+        f"*(.text*.{name})" for name in patterns([name for name in hot if name.startswith(RUST)], every)
+    ]
+    script = [
+        "/* Written by benches/hot_code.py. */",
+        "SECTIONS { .text.hooks : {",
+        *lines,
+        "} } INSERT BEFORE .text;",
+    ]
     (ROOT / ".cargo/hot-code.ld").write_text("\n".join(script) + "\n")
     print(f"{len(lines)} patterns")
 

@@ -33,7 +33,8 @@ pub fn uninstall(target: &SettingsFile, text: Option<&str>, receipt: &Receipt) -
 /// Each character that is not spacing, after the gap before it, and then the last gap.
 fn pieces(text: &str) -> impl Iterator<Item = (&str, &str)> {
     let is_spacing = |c: char| c.is_ascii_whitespace() || c == ',';
-    let body = text.trim_end_matches(is_spacing);
+    // The editors take a file of any blanks for an empty one.
+    let body = if text.trim().is_empty() { "" } else { text.trim_end_matches(is_spacing) };
     let pieces = body.split_inclusive(move |c| !is_spacing(c));
     let split =
         pieces.map(move |piece| piece.split_at(piece.len() - piece.trim_start_matches(is_spacing).len()));
@@ -64,4 +65,16 @@ fn respace(bare: &str, spacing: &Spacing) -> String {
             [spacing.gaps.get(&index).map_or(gap, String::as_str), character]
         })
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_of_unusual_blanks_is_given_back() {
+        for original in ["\u{b}", " \u{a0}\n"] {
+            assert_eq!(respace("", &spacing("", original).unwrap()), original);
+        }
+    }
 }
