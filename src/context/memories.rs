@@ -225,8 +225,7 @@ impl<'a> Memories<'a> {
 
     /// The facts of a memory, forgotten or not, in folding order.
     pub fn facts(&self, scope: Scope, memory: MemoryId) -> Vec<Fact> {
-        let index = self.corpus().index(scope);
-        index.slot_of(memory).map(|slot| index.facts(slot)).unwrap_or_default()
+        self.details(scope, memory).into_facts(self.corpus().index(scope))
     }
 
     /// What a hook may ask of a memory, however many facts it has.

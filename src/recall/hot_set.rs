@@ -44,11 +44,7 @@ pub fn proven(corpus: Corpus<'_>, count: usize, now: Timestamp) -> Vec<Doc> {
                     && !row.is(Flag::BareCode)
                     && let Some(state) = corpus.state(doc).filter(is_proven)
                 {
-                    best.insert((
-                        (state.salience(row.importance(), now) * 1_000.0).round() as u16,
-                        row.seniority(),
-                        doc,
-                    ));
+                    best.insert((row.salience(&state, now), row.seniority(), doc));
                     if best.len() > count {
                         best.pop_first();
                     }

@@ -343,7 +343,7 @@ pub(super) fn listing(state: &MemoryState, row: &Row, now: Timestamp) -> Option<
         }
         _ => return None,
     };
-    Some((listing, (state.salience(row.importance(), now) * 1_000.0).round() as u16))
+    Some((listing, row.salience(state, now)))
 }
 
 pub(super) fn sort_by_salience(postings: &mut [Posting], row: impl Fn(Slot) -> Option<Row>) {

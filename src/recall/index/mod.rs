@@ -68,6 +68,16 @@ impl Index {
         self.layers.last().map_or(0, |layer| layer.header.provenance.log_end)
     }
 
+    /// How many lines among those could not be read.
+    pub fn damaged_lines(&self) -> u64 {
+        self.layers.iter().map(|layer| layer.header.provenance.damaged).sum()
+    }
+
+    /// Reads every layer in full.
+    pub fn is_intact(&self) -> bool {
+        self.layers.iter().all(Layer::is_intact)
+    }
+
     pub fn slots(&self) -> Slot {
         self.layers.last().map_or(0, |layer| layer.header.end_slot)
     }
@@ -86,18 +96,19 @@ impl Index {
 
     /// Every memory that has text.
     pub fn rows(&self) -> impl DoubleEndedIterator<Item = (Slot, Row)> {
-        (0..self.slots())
-            .filter_map(|slot| Some((slot, self.row(slot)?)))
-            .filter(|(_, row)| row.is(Flag::HasText))
+        self.with_text(0..self.slots())
     }
 
     /// Those of [`Self::rows`] that are new or have changed since the base was built.
     pub fn rows_above_base(&self) -> impl DoubleEndedIterator<Item = (Slot, Row)> {
-        let slots = BTreeSet::from_iter(self.layers.iter().skip(1).flat_map(Layer::slots));
-        slots
-            .into_iter()
-            .filter_map(|slot| Some((slot, self.row(slot)?)))
-            .filter(|(_, row)| row.is(Flag::HasText))
+        self.with_text(BTreeSet::from_iter(self.layers.iter().skip(1).flat_map(Layer::slots)).into_iter())
+    }
+
+    fn with_text(
+        &self,
+        slots: impl DoubleEndedIterator<Item = Slot>,
+    ) -> impl DoubleEndedIterator<Item = (Slot, Row)> {
+        slots.filter_map(|slot| Some((slot, self.row(slot)?))).filter(|(_, row)| row.is(Flag::HasText))
     }
 
     pub fn details(&self, slot: Slot) -> RowDetails {

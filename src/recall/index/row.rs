@@ -6,7 +6,7 @@ use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
 use crate::base::id::MemoryId;
 use crate::base::time::Timestamp;
-use crate::memory::SessionKey;
+use crate::memory::{MemoryState, SessionKey};
 
 /// A memory's number in its index, in order of first appearance.
 pub type Slot = u32;
@@ -97,6 +97,11 @@ impl Row {
 
     pub fn importance(&self) -> f64 {
         f64::from(self.importance) / 1_000.0
+    }
+
+    /// In thousandths, as a listing's postings hold it.
+    pub fn salience(&self, state: &MemoryState, now: Timestamp) -> u16 {
+        (state.salience(self.importance(), now) * 1_000.0).round() as u16
     }
 
     /// Breaks ties in the same way however the index is layered: the newer memory is the greater.

@@ -9,8 +9,7 @@ use anyhow::{Context, Result, ensure};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::MemoryLog;
-use super::rewritten::location;
-use crate::base::json::{self, Lines};
+use crate::base::json::{self, Line, Lines};
 use crate::base::record::Record;
 use crate::base::text;
 use crate::base::time::Timestamp;
@@ -92,7 +91,7 @@ impl MemoryLog {
             Ok(Snapshot { index, log: Some(log), is_behind, is_partial, unlogged: Vec::new() })
         };
         let snapshot = attempt().with_context(|| format!("could not read {}", path.display()))?;
-        let damaged: u64 = snapshot.index.layers().iter().map(|layer| layer.header.provenance.damaged).sum();
+        let damaged = snapshot.index.damaged_lines();
         if damaged > 0 {
             let lines = text::count(damaged as usize, "damaged line", "damaged lines");
             warn(format_args!("skipped {lines} of {}; see `afterwit doctor`", path.display()));
@@ -133,7 +132,7 @@ impl MemoryLog {
         index.truncate(usize::from(is_trusted));
         let is_due = log.length - index.log_end() > DELTA_BYTES.min(index.log_end());
         // The base is read in full only here, where any damage would be carried into the next.
-        if is_due && !index.layers().iter().all(Layer::is_intact) {
+        if is_due && !index.is_intact() {
             index.truncate(0);
         }
         let mut attempt = || -> Result<(usize, Layer)> {
@@ -141,9 +140,9 @@ impl MemoryLog {
             if !is_due || index.layers().is_empty() {
                 return Ok((index.layers().len(), layer));
             }
-            let Provenance { log_end, built_at, damaged, .. } = layer.header.provenance;
-            let damaged = damaged + index.layers()[0].header.provenance.damaged;
+            let Provenance { log_end, built_at, .. } = layer.header.provenance;
             index.push(layer);
+            let damaged = index.damaged_lines();
             Ok((0, index.merged(Provenance { built_at, damaged, ..log.provenance(0..log_end)? })?))
         };
         let (level, layer) =
@@ -301,6 +300,10 @@ impl LogFile {
         let length = range.end - range.start;
         Ok(BufReader::with_capacity(length.clamp(1, 1 << 16) as usize, (&self.file).take(length)))
     }
+}
+
+pub(super) fn location(line: &Line<'_>) -> Location {
+    Location { offset: line.offset, length: line.bytes.len() as u32 }
 }
 
 fn checksum_of(index: &Index) -> u64 {

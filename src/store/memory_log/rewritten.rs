@@ -5,9 +5,8 @@ use std::fs::File;
 use anyhow::Result;
 
 use super::MemoryLog;
-use super::cache::LogFile;
-use crate::base::json::{Line, Lines};
-use crate::memory::Location;
+use super::cache::{LogFile, location};
+use crate::base::json::Lines;
 use crate::recall::index::{Index, LogEdit, Provenance};
 use crate::store::file::NewerFormat;
 use crate::store::lock::Lock;
@@ -31,9 +30,9 @@ impl MemoryLog {
         if self.is_only_appended_to(old) {
             return Ok(());
         }
-        anyhow::ensure!(index.layers().iter().all(|layer| layer.is_intact()), "the index is damaged");
+        anyhow::ensure!(index.is_intact(), "the index is damaged");
         let new = self.open_for_indexing()?;
-        let mut damaged: u64 = index.layers().iter().map(|layer| layer.header.provenance.damaged).sum();
+        let mut damaged = index.damaged_lines();
         let (mut edit, mut end) = (LogEdit::default(), 0);
         let mut old_lines = Lines::new(old.reader(0..index.log_end())?, 0);
         let mut new_lines = Lines::new(new.reader(0..new.length)?, 0);
@@ -73,8 +72,4 @@ impl MemoryLog {
         let provenance = Provenance { built_at, damaged, ..new.provenance(0..end)? };
         self.publish(0, &index.edited(&edit, &new, provenance)?)
     }
-}
-
-pub(super) fn location(line: &Line<'_>) -> Location {
-    Location { offset: line.offset, length: line.bytes.len() as u32 }
 }
